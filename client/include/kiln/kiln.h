@@ -1,0 +1,392 @@
+/* libkiln runs compute jobs on the GPU of a Kiln daemon.
+ *
+ * Connect, make buffers, load kernels, describe a job as a list of steps, and run it:
+ *
+ *     kiln_job *job = kiln_job_create(client);
+ *     kiln_job_write(job, values, 0, sizeof data, data);
+ *     kiln_step *step = kiln_job_dispatch(job, kernel, KILN_THREADS, 1000, 1, 1);
+ *     kiln_step_bind(step, "values", values);
+ *     kiln_step_set_number(step, "gain", 2.5);
+ *     kiln_job_read(job, values, 0, sizeof data, data);
+ *     if (kiln_job_run(job) != KILN_OK) {
+ *         fprintf(stderr, "%s\n", kiln_message(client));
+ *     }
+ *
+ * ERRORS. A call that can fail returns a kiln_status, and kiln_message then gives a sentence that
+ * names the cause. The calls that describe a job return none: the job remembers its first mistake
+ * and reports it when it is run. They accept the NULL that an earlier one returned. The library
+ * never exits, prints or raises a signal.
+ *
+ * THREADS. A client and its objects may be used from any thread, by one at a time. Clients are
+ * independent of each other, and the library starts no thread.
+ *
+ * BLOCKING. A function blocks only where its comment says so. The others queue a request, which
+ * kiln_flush or kiln_dispatch sends. If one of them returns an error its callback is never called;
+ * otherwise it is called exactly once, from kiln_dispatch, a blocking call or kiln_close. A
+ * callback may queue requests and destroy objects. It may not block, dispatch or close the client.
+ *
+ * OWNERSHIP. Arguments are copied unless the comment says otherwise. Objects belong to their
+ * client, and kiln_close destroys those that are left. Destructors accept NULL. An object may be
+ * destroyed while submitted jobs use it.
+ *
+ * COMPATIBILITY. Descriptors begin with their size, only grow at the end, and take zero to mean the
+ * default: write `&KILN_DESC(kiln_buffer_desc, .size = 4096)`. Structs that the library hands out
+ * also grow at the end, and enumerations gain values.
+ */
+#ifndef KILN_KILN_H
+#define KILN_KILN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+#define KILN_ABI_VERSION 1
+
+#define KILN_DESC(type, ...) ((type){.struct_size = sizeof(type), __VA_ARGS__})
+
+typedef struct kiln_client kiln_client;
+typedef struct kiln_buffer kiln_buffer;
+typedef struct kiln_kernel kiln_kernel;
+typedef struct kiln_job kiln_job;
+typedef struct kiln_step kiln_step;
+typedef struct kiln_argument kiln_argument;
+
+/* ---- Statuses and results ------------------------------------------------------------------- */
+
+typedef enum kiln_status {
+    KILN_OK,
+    KILN_INVALID,         /* the request makes no sense as it stands */
+    KILN_NOT_FOUND,       /* no such name, id or file */
+    KILN_OUT_OF_RANGE,    /* a range leaves its buffer */
+    KILN_OVER_LIMIT,      /* past a limit of the protocol or the device */
+    KILN_NO_MEMORY,       /* out of memory, or past this client's share */
+    KILN_BAD_SHADER,      /* the message has the file and the line */
+    KILN_UNSUPPORTED,     /* this daemon or device cannot do that */
+    KILN_DENIED,          /* not let in */
+    KILN_MALFORMED,       /* the peer broke the protocol */
+    KILN_NOT_RUN,         /* had no effect, because the connection or the daemon ended first */
+    KILN_OUTCOME_UNKNOWN, /* may have run, wholly or in part; the library never retries it */
+    KILN_TIMED_OUT,       /* ran past the daemon's time limit */
+    KILN_SYSTEM,          /* a call to the system or the driver failed */
+    KILN_NO_DAEMON,       /* no address was given, and no daemon is running or set up */
+    KILN_UNREACHABLE,     /* the daemon does not answer, or the connection has ended */
+    KILN_BUSY,            /* too much is pending: call kiln_dispatch, then try again */
+} kiln_status;
+
+/* How a request ended. It lives until the callback returns. */
+typedef struct kiln_result {
+    kiln_status status;
+    const char *message; /* empty on success */
+    uint64_t queue_ns;   /* how long a job waited in the daemon */
+    uint64_t gpu_ns;     /* how long its batch took on the GPU; see kiln_job_time */
+} kiln_result;
+
+typedef void kiln_done_fn(void *user, const kiln_result *result);
+
+/* The library's release, such as "1.2.0". Any thread. */
+const char *kiln_version(void);
+
+/* A status as one word, such as "not_found". Any thread. */
+const char *kiln_status_name(kiln_status status);
+
+/* Why the client's last failed call failed; valid until its next call. Accepts NULL. */
+const char *kiln_message(const kiln_client *client);
+
+/* ---- Connections ---------------------------------------------------------------------------- */
+
+typedef struct kiln_connect_desc {
+    size_t struct_size;
+    const char *address; /* "unix:PATH". Default: $KILN_ADDR, the user's daemon, the system's */
+} kiln_connect_desc;
+
+/* Connects; blocks. `desc` may be NULL. Even on failure `*client` must be passed to kiln_close,
+ * and until then it holds the message. */
+kiln_status kiln_connect(const kiln_connect_desc *desc, kiln_client **client);
+
+/* Ends pending requests as KILN_NOT_RUN or KILN_OUTCOME_UNKNOWN, and frees everything. */
+void kiln_close(kiln_client *client);
+
+/* For an event loop: wait until kiln_fd has one of kiln_events (POLLIN, and POLLOUT while requests
+ * are unsent), then call kiln_dispatch. The descriptor stays the library's. */
+int kiln_fd(const kiln_client *client);
+short kiln_events(const kiln_client *client);
+
+/* Sends as much of what is queued as the socket takes. */
+kiln_status kiln_flush(kiln_client *client);
+
+/* Flushes, and runs the callbacks of what has arrived. If nothing has and requests are pending, it
+ * blocks for up to `timeout_ms`: 0 is never, and -1 is until something does. It fails only if the
+ * connection has ended, and has then ended every pending request. */
+kiln_status kiln_dispatch(kiln_client *client, int timeout_ms);
+
+/* Blocks until no request is pending. */
+kiln_status kiln_finish(kiln_client *client);
+
+typedef struct kiln_info {
+    const char *version; /* the daemon's release */
+    const char *address; /* where this client found it */
+    const char *device_name;
+    const char *device_type; /* "discrete", "integrated", "cpu" or "other" */
+    const char *driver;
+    uint64_t device_memory;
+    uint64_t largest_binding;   /* the most bytes that one resource of a kernel may cover */
+    uint32_t binding_alignment; /* a bound range starts at a multiple of this; at most 256 */
+    uint32_t subgroup_size;
+    uint32_t loop_limit; /* the driver ends a thread's loops after this many turns, or 0 */
+    bool shared_memory;  /* false if shared buffers are copied through the socket */
+    uint32_t protocol;
+    uint32_t engine_pid;
+    uint64_t generation;   /* changes whenever the engine restarts and its objects are lost */
+    uint64_t memory_used;  /* bytes in all clients' buffers */
+    uint64_t memory_limit; /* what one client may hold */
+    uint64_t clients;
+    uint64_t jobs;         /* finished in this generation */
+    uint64_t batches;      /* the submits that those took */
+    uint64_t compilations; /* compilers started in this generation */
+} kiln_info;
+
+/* Asks the daemon about itself; blocks. `*info` is the client's, until this is called again. */
+kiln_status kiln_get_info(kiln_client *client, const kiln_info **info);
+
+/* ---- Buffers -------------------------------------------------------------------------------- */
+
+#define KILN_MAX_AXES 8
+
+/* As the size of a range: all that follows its offset. */
+#define KILN_REST UINT64_MAX
+
+typedef struct kiln_buffer_desc {
+    size_t struct_size;
+    uint64_t size;
+    /* In this process's memory, where the GPU reads and writes it over the bus with no copy. Bind
+     * it to a kernel that touches each byte once; for other kernels, copy it to a plain buffer. */
+    bool shared;
+    uint32_t stride; /* if not 0, a kernel whose elements have another size refuses the buffer */
+    /* A label that is kept for whoever opens the buffer by name: NumPy's `descr` of an element,
+     * such as "<f4", and the array's shape. */
+    const char *type;
+    uint32_t axes;
+    uint64_t shape[KILN_MAX_AXES];
+} kiln_buffer_desc;
+
+/* Makes a buffer of zeros; blocks. */
+kiln_status kiln_buffer_create(kiln_client *client, const kiln_buffer_desc *desc,
+                               kiln_buffer **buffer);
+
+/* The same without waiting. The buffer may be used at once; if the daemon refuses it, so it does
+ * the jobs that use it, and it must still be destroyed. `done` may be NULL. */
+kiln_status kiln_buffer_create_async(kiln_client *client, const kiln_buffer_desc *desc,
+                                     kiln_buffer **buffer, kiln_done_fn *done, void *user);
+
+void kiln_buffer_destroy(kiln_buffer *buffer);
+
+/* What the buffer was made with. Lives as long as the buffer. */
+const kiln_buffer_desc *kiln_buffer_describe(const kiln_buffer *buffer);
+
+/* A shared buffer's memory, or NULL for any other. From a job's submission to its completion, do
+ * not touch the ranges that it writes, nor change those that it reads. */
+void *kiln_buffer_data(const kiln_buffer *buffer);
+
+/* Move any number of bytes, in order with this client's jobs; they block. */
+kiln_status kiln_buffer_write(kiln_buffer *buffer, uint64_t offset, size_t size, const void *data);
+kiln_status kiln_buffer_read(kiln_buffer *buffer, uint64_t offset, size_t size, void *data);
+
+/* ---- Named objects: they belong to the user, and outlive the connection. All these block. --- */
+
+/* Names a buffer once this client's earlier jobs are done, replacing whatever had the name. A name
+ * is up to 128 letters, digits, '_', '-' and '.'. A shared buffer cannot be named. */
+kiln_status kiln_buffer_publish(kiln_buffer *buffer, const char *name);
+
+/* Destroying `*buffer` leaves the named buffer as it is. */
+kiln_status kiln_buffer_open(kiln_client *client, const char *name, kiln_buffer **buffer);
+
+/* Clients that have the buffer open keep it until they destroy it. */
+kiln_status kiln_buffer_remove(kiln_client *client, const char *name);
+
+/* Calls `visit` for each named buffer, in order of name. Its arguments live until it returns. */
+typedef void kiln_buffer_visit_fn(void *user, const char *name, const kiln_buffer_desc *desc);
+kiln_status kiln_buffer_list(kiln_client *client, kiln_buffer_visit_fn *visit, void *user);
+
+/* ---- Kernels -------------------------------------------------------------------------------- */
+
+typedef enum kiln_type {
+    KILN_BOOL, /* four bytes, as in a shader */
+    KILN_INT8,
+    KILN_UINT8,
+    KILN_INT16,
+    KILN_UINT16,
+    KILN_INT32,
+    KILN_UINT32,
+    KILN_INT64,
+    KILN_UINT64,
+    KILN_FLOAT16,
+    KILN_FLOAT32,
+    KILN_FLOAT64,
+} kiln_type;
+
+/* Such as "float32", and 4. Any thread. */
+const char *kiln_type_name(kiln_type type);
+size_t kiln_type_size(kiln_type type);
+
+typedef enum kiln_language {
+    KILN_BY_EXTENSION, /* .comp and .glsl are GLSL; .spv is SPIR-V */
+    KILN_GLSL,
+    KILN_SPIRV,
+} kiln_language;
+
+typedef struct kiln_kernel_desc {
+    size_t struct_size;
+    const char *path;   /* the file; with `source`, only its name in messages */
+    const void *source; /* the file's contents, if they are in memory already */
+    size_t source_size; /* default: `source` is a string */
+    kiln_language language;
+    const char *entry; /* default: the file's only kernel */
+    /* Lists that end in NULL. */
+    const char *const *defines;       /* "NAME" or "NAME=TEXT" */
+    const char *const *include_paths; /* searched after the including file's folder */
+    const char *const *constants;     /* specialisation constants, as "NAME=NUMBER" */
+} kiln_kernel_desc;
+
+/* Reads the file and those that it includes, and has the daemon compile them; blocks. */
+kiln_status kiln_kernel_load(kiln_client *client, const kiln_kernel_desc *desc,
+                             kiln_kernel **kernel);
+
+/* The same without waiting for the daemon, on the terms of kiln_buffer_create_async. This client's
+ * later requests wait in the daemon until the kernel is compiled. */
+kiln_status kiln_kernel_load_async(kiln_client *client, const kiln_kernel_desc *desc,
+                                   kiln_kernel **kernel, kiln_done_fn *done, void *user);
+
+void kiln_kernel_destroy(kiln_kernel *kernel);
+
+/* Scalars of one type: a single one, a vector (one row), a matrix, or an array of those. Each is at
+ * offset + index * array_stride + row * row_stride + column * column_stride. */
+typedef struct kiln_field {
+    const char *name;           /* such as "gain" or "lights[2].colour"; empty for a bare element */
+    const char *const *aliases; /* other names for it; ends in NULL */
+    kiln_type type;
+    uint32_t count, rows, columns; /* each 1 or more */
+    uint32_t offset, array_stride, row_stride, column_stride;
+} kiln_field;
+
+typedef enum kiln_resource_kind {
+    KILN_STORAGE_BUFFER,
+    KILN_UNIFORM_BLOCK, /* bind a buffer to it, or leave it unbound and set its parameters */
+} kiln_resource_kind;
+
+/* Something that is bound. A buffer for it is `header` bytes, then elements of `stride` bytes. */
+typedef struct kiln_resource {
+    const char *name;
+    const char *const *aliases; /* ends in NULL */
+    kiln_resource_kind kind;
+    bool writable;
+    uint32_t header;
+    uint32_t stride;
+    const kiln_field *const *fields; /* of one element; ends in NULL */
+} kiln_resource;
+
+/* What a kernel takes. Every list ends in NULL. */
+typedef struct kiln_interface {
+    const char *name;
+    uint32_t group_size[3];
+    const kiln_resource *const *resources;
+    const kiln_field *const *parameters; /* push constants and the members of uniform blocks */
+    const kiln_field *const *constants;  /* specialisation constants, fixed when it is loaded */
+    const char *const *unused;           /* names in the file that this kernel does not use */
+    const char *const *warnings;         /* show these to the user */
+} kiln_interface;
+
+/* NULL until the kernel has loaded; then it lives as long as the kernel. */
+const kiln_interface *kiln_kernel_interface(const kiln_kernel *kernel);
+
+/* ---- Jobs ----------------------------------------------------------------------------------- */
+
+/* A job is a list of steps that take effect in order, as do a client's jobs. The daemon checks it
+ * whole before any of it runs. It can be run any number of times, also while earlier runs are
+ * pending. Steps and arguments belong to the job. Returns NULL when out of memory. */
+kiln_job *kiln_job_create(kiln_client *client);
+
+/* Runs that are pending still complete. */
+void kiln_job_destroy(kiln_job *job);
+
+/* `data` is not copied now, but each time that the job is submitted. A job may write 256 MiB and
+ * read as much; kiln_buffer_write, kiln_buffer_read and shared buffers have no such limit. */
+kiln_step *kiln_job_write(kiln_job *job, kiln_buffer *to, uint64_t offset, size_t size,
+                          const void *data);
+
+/* `data` is filled before each run completes, and must live until then. */
+kiln_step *kiln_job_read(kiln_job *job, kiln_buffer *from, uint64_t offset, size_t size,
+                         void *data);
+
+/* Hands the bytes to `receive` as soon as they arrive, with the `user` of that submission. They
+ * live until it returns. */
+typedef void kiln_data_fn(void *user, const void *data, size_t size);
+kiln_step *kiln_job_receive(kiln_job *job, kiln_buffer *from, uint64_t offset, uint64_t size,
+                            kiln_data_fn *receive);
+
+/* Repeats four bytes; `offset` and `size` are multiples of four. */
+kiln_step *kiln_job_fill(kiln_job *job, kiln_buffer *to, uint64_t offset, uint64_t size,
+                         uint32_t value);
+
+kiln_step *kiln_job_copy(kiln_job *job, kiln_buffer *to, uint64_t to_offset, kiln_buffer *from,
+                         uint64_t from_offset, uint64_t size);
+
+typedef enum kiln_unit {
+    KILN_THREADS, /* rounded up to whole groups */
+    KILN_GROUPS,
+} kiln_unit;
+
+/* Runs a kernel. Bind each resource that it uses; a parameter that is not set is zero. */
+kiln_step *kiln_job_dispatch(kiln_job *job, kiln_kernel *kernel, kiln_unit unit, uint32_t x,
+                             uint32_t y, uint32_t z);
+
+/* Runs one of the daemon's own operations, such as "depth". docs/builtins.md lists them, with the
+ * names to bind and set. */
+kiln_step *kiln_job_builtin(kiln_job *job, const char *name);
+
+/* Give a step an argument by name, or change the one that has the name. */
+kiln_argument *kiln_step_bind(kiln_step *step, const char *name, kiln_buffer *buffer);
+kiln_argument *kiln_step_bind_range(kiln_step *step, const char *name, kiln_buffer *buffer,
+                                    uint64_t offset, uint64_t size);
+kiln_argument *kiln_step_set_number(kiln_step *step, const char *name, double value);
+kiln_argument *kiln_step_set_text(kiln_step *step, const char *name, const char *value);
+
+/* A vector, a matrix row by row, or an array without padding: `count` scalars of `type`. The daemon
+ * converts them to the parameter's type, and refuses a value that does not fit. */
+kiln_argument *kiln_step_set(kiln_step *step, const char *name, kiln_type type, const void *values,
+                             size_t count);
+
+/* Finds an argument, or gives NULL. Transfers call their ranges "from" and "to", and a dispatch
+ * calls its size "@threads" or "@groups". */
+kiln_argument *kiln_step_argument(kiln_step *step, const char *name);
+
+/* Change an argument for later runs, with no look-up. The first moves a range within its buffer. */
+void kiln_argument_move(kiln_argument *argument, uint64_t offset);
+void kiln_argument_set(kiln_argument *argument, kiln_type type, const void *values, size_t count);
+
+/* Makes the job run apart from all others, so that `gpu_ns` is its own, by the GPU's clock. Call it
+ * before kiln_job_prepare. */
+void kiln_job_time(kiln_job *job);
+
+/* Has the daemon resolve the job's names and keep it; blocks. From then on a run sends only the
+ * arguments that have changed, and no step or argument can be added. */
+kiln_status kiln_job_prepare(kiln_job *job);
+
+/* Queues one run of the job as it is now. `done` may be NULL. */
+kiln_status kiln_job_submit(kiln_job *job, kiln_done_fn *done, void *user);
+
+/* Submits the job, and blocks until that run completes. */
+kiln_status kiln_job_run(kiln_job *job);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,42 @@
+// The fixed header that opens every frame, before its msgpack message and its bulk bytes.
+#pragma once
+
+#include <stdint.h>
+
+#include "proto/error.h"
+
+enum {
+    FRAME_HEADER_BYTES = 16
+};
+
+enum frame_type {
+    FRAME_HELLO = 1,
+    FRAME_INFO = 2,
+    FRAME_BUFFER = 3,
+    FRAME_KERNEL = 4,
+    FRAME_RELEASE = 5,
+    FRAME_PUBLISH = 6,
+    FRAME_OPEN = 7,
+    FRAME_REMOVE = 8,
+    FRAME_LIST = 9,
+    FRAME_JOB = 10,
+    FRAME_PREPARE = 11,
+    FRAME_RUN = 12,
+
+    FRAME_DONE = 128,
+    FRAME_DATA = 129,
+};
+
+struct frame_header {
+    uint8_t type;
+    uint8_t descriptors; // 0 or 1
+    uint32_t tag;
+    uint32_t message_size;
+    uint32_t bulk_size;
+};
+
+void frame_encode(const struct frame_header *header, uint8_t bytes[FRAME_HEADER_BYTES]);
+
+// After a failure the stream cannot be trusted: the connection must end.
+enum status frame_decode(const uint8_t bytes[FRAME_HEADER_BYTES], struct frame_header *header,
+                         struct error *error);

@@ -1,0 +1,18 @@
+// The protocol's version and stated limits. A limit may rise in a later release, never fall.
+#pragma once
+
+enum {
+    PROTOCOL_VERSION = 1,
+
+    LIMIT_MESSAGE_BYTES = 16 << 20,
+    LIMIT_MESSAGE_VALUES = 1 << 20,
+    LIMIT_MESSAGE_DEPTH = 16,
+    LIMIT_BULK_BYTES = 256 << 20, // of a frame, and of all the reads of a job
+    LIMIT_OBJECT_ID = 65535,
+    LIMIT_JOB_STEPS = 16384,
+    LIMIT_NAME_BYTES = 128,
+    LIMIT_TYPE_BYTES = 4096,
+    LIMIT_SHAPE_AXES = 8,
+    LIMIT_KERNEL_RESOURCES = 32,
+    LIMIT_KERNEL_FILES = 256,
+};

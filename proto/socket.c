@@ -1,0 +1,58 @@
+// Socket calls that carry a descriptor.
+#include "proto/socket.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+union control {
+    struct cmsghdr header;
+    char space[CMSG_SPACE(sizeof(int))];
+};
+
+ssize_t socket_send(int socket, const struct iovec *parts, size_t part_count, int descriptor)
+{
+    struct msghdr message = {.msg_iov = (struct iovec *)parts, .msg_iovlen = part_count};
+    union control control = {.space = {0}};
+    if (descriptor >= 0) {
+        control.header.cmsg_level = SOL_SOCKET;
+        control.header.cmsg_type = SCM_RIGHTS;
+        control.header.cmsg_len = CMSG_LEN(sizeof descriptor);
+        memcpy(CMSG_DATA(&control.header), &descriptor, sizeof descriptor);
+        message.msg_control = &control;
+        message.msg_controllen = sizeof control;
+    }
+    return TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL));
+}
+
+ssize_t socket_receive(int socket, void *data, size_t size, int *descriptor)
+{
+    union control control;
+    struct msghdr message = {
+        .msg_iov = &(struct iovec){data, size},
+        .msg_iovlen = 1,
+        .msg_control = &control,
+        // No padding, where a second descriptor would fit: the kernel closes what it cannot
+        // deliver.
+        .msg_controllen = CMSG_LEN(sizeof *descriptor),
+    };
+    *descriptor = -1;
+    ssize_t received = TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC));
+    if (received < 0) {
+        return received;
+    }
+    const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+    if (header && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_RIGHTS) {
+        memcpy(descriptor, CMSG_DATA(header), sizeof *descriptor);
+    }
+    if (message.msg_flags & MSG_CTRUNC) {
+        if (*descriptor >= 0) {
+            close(*descriptor);
+            *descriptor = -1;
+        }
+        errno = EPROTO;
+        return -1;
+    }
+    return received;
+}

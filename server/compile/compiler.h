@@ -1,0 +1,19 @@
+// The compiler process: it turns one `kernel` request into validated SPIR-V and an interface.
+//
+// It reads one frame from its socket, whose message is [request, target]:
+//   request  the message of the client's `kernel` request, as in docs/protocol.md
+//   target   {group_size: [x, y, z], group_threads, group_memory, push_size, uniform_size,
+//             uniform_blocks, storage_buffers, loop_limit, features: [...]}: the device's limits,
+//             and those optional features of it that are switched on, by their Vulkan names
+// It answers with one `done` frame, whose result is {interface, push_size, spirv}. In that module
+// the entry point is "main", resource i of the interface is binding i of set 0, and specialisation
+// constants have their final values.
+#pragma once
+
+enum {
+    COMPILER_SECONDS = 60
+};
+
+// The whole life of a freshly forked process, in which `socket` is the only descriptor above
+// standard error. It limits its own time, memory and rights before it reads. Returns its exit code.
+int compiler_main(int socket);

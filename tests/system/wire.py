@@ -1,0 +1,64 @@
+"""A whole Kiln client, written from docs/protocol.md with nothing but msgpack."""
+
+import itertools
+import socket
+import struct
+
+import msgpack
+
+HEADER = struct.Struct("<cBBxIII")
+HELLO, INFO, BUFFER, KERNEL, RELEASE, PUBLISH, OPEN, REMOVE, LIST, JOB, PREPARE, RUN = range(1, 13)
+DONE, DATA = 128, 129
+
+
+class RefusedError(Exception):
+    def __init__(self, status, text):
+        super().__init__(text)
+        self.status = status
+
+
+class Wire:
+    def __init__(self, path):
+        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket.connect(str(path))
+        self.socket.settimeout(120)
+        self.incoming = self.socket.makefile("rb")
+        self.tags = itertools.count(1)
+        self.reads, self.replies = {}, {}
+        self.welcome = self.call(HELLO, {"version": 1})
+
+    def send(self, kind, message, bulk=b"", descriptor=None):
+        tag, packed = next(self.tags), msgpack.packb(message)
+        header = HEADER.pack(b"K", kind, descriptor is not None, tag, len(packed), len(bulk))
+        if descriptor is not None:
+            header = header[socket.send_fds(self.socket, [header], [descriptor]) :]
+        self.socket.sendall(header + packed + bulk)
+        return tag
+
+    def wait(self, tag):
+        """Returns a request's result, and leaves what a job read in self.reads[tag]."""
+        while tag not in self.replies:
+            _, kind, _, replied, size, bulk_size = HEADER.unpack(self.incoming.read(HEADER.size))
+            message = msgpack.unpackb(self.incoming.read(size), unicode_errors="replace")
+            bulk = self.incoming.read(bulk_size)
+            if kind == DATA:
+                self.reads.setdefault(replied, []).append(bulk)
+            elif kind == DONE:
+                self.replies[replied] = message
+        status, text, result = self.replies.pop(tag)[:3]
+        if status:
+            raise RefusedError(status, text)
+        return result
+
+    def call(self, *request, **options):
+        return self.wait(self.send(*request, **options))
+
+    def job(self, *steps, bulk=b""):
+        """Runs the steps, and returns the bytes of each read."""
+        tag = self.send(JOB, {"steps": steps}, bulk)
+        self.wait(tag)
+        return self.reads.pop(tag, [])
+
+    def close(self):
+        self.incoming.close()
+        self.socket.close()
