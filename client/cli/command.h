@@ -1,0 +1,71 @@
+// What every command is made of: a table that drives both parsing and --help, and a function.
+#pragma once
+
+#include <kiln/kiln.h>
+
+#include "client/cli/parse.h"
+
+enum exit_status {
+    EXIT_DONE,
+    EXIT_REFUSED,
+    EXIT_USAGE,
+    EXIT_NO_DAEMON,
+};
+
+// Each option may be given once, unless its parser is parse_list.
+struct command_option {
+    const char *name;  // without its dashes
+    const char *value; // what --help calls its value, or NULL if it takes none
+    parse_fn *parse;
+    size_t offset; // of the parser's target in the command's settings
+    const char *help;
+    const char *fallback; // parsed if the option is not given, and shown by --help
+    char letter;
+    bool required;
+};
+
+// One run of a command. Whoever calls the command frees all this, and prints the error.
+struct invocation {
+    const struct command *command;
+    void *settings; // zeros, then whatever the options' parsers stored
+    struct words operands;
+    const char *address; // from --connect, or NULL
+    kiln_client *client; // from command_connect
+    struct error error;
+    enum exit_status failure; // how to exit if there is an error
+};
+
+struct command {
+    const char *name;
+    const char *operands; // as --help shows them, such as "NAME FILE"
+    size_t fewest_operands;
+    size_t most_operands;
+    const char *summary;                  // one line
+    const char *details;                  // lines of up to 80 columns, or NULL
+    const char *example;                  // a whole command line
+    const struct command_option *options; // ends in {0}, or NULL
+    size_t settings_size;
+    enum status (*run)(struct invocation *call); // a failure is recorded in call->error
+    const struct command *const *subcommands;    // in place of `run`; ends in NULL
+};
+
+extern const struct command bench_command;
+extern const struct command buffer_command;
+extern const struct command depth_command;
+extern const struct command info_command;
+extern const struct command run_command;
+
+// Runs whichever command under `root` the arguments name, and reports its failure.
+enum exit_status command_main(const struct command *root, int count, char **arguments);
+
+// Sets call->client. If no address was given and no daemon runs, it starts one.
+enum status command_connect(struct invocation *call);
+
+// Takes what a libkiln call on call->client returned, and records its message if it failed.
+enum status command_check(struct invocation *call, kiln_status status);
+
+// Records a mistake in the command line, for which the exit status is EXIT_USAGE.
+enum status command_misused(struct invocation *call, const char *format, ...) PRINTF_LIKE(2);
+
+// Prints "kiln: " and a line to standard error.
+void command_note(const char *format, ...) PRINTF_LIKE(1);
