@@ -1,0 +1,26 @@
+// One client's part of `kiln bench`: keeps depth jobs in flight, times them and checks them.
+#pragma once
+
+#include "client/cli/bench_histogram.h"
+#include "client/cli/command.h"
+
+struct tally {
+    uint64_t jobs;           // each was checked at the pixels that changed just before it
+    uint64_t verified_whole; // those that were also checked at every pixel
+    uint64_t wrong;          // those that failed either check
+    uint64_t finished_ns;    // when the last one completed
+    struct histogram latency_ns;
+};
+
+struct load;
+
+// The same clock in every process.
+uint64_t load_now_ns(void);
+
+// Works on call->client. This and load_run record failures in call->error.
+struct load *load_create(struct invocation *call, struct extent size, uint32_t in_flight,
+                         uint64_t seed);
+void load_destroy(struct load *load);
+
+// Submits jobs until the deadline, though always at least one, and waits for them all.
+enum status load_run(struct load *load, uint64_t deadline_ns, struct tally *tally);
