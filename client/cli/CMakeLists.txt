@@ -1,0 +1,17 @@
+pkg_check_modules(SPNG REQUIRED IMPORTED_TARGET spng)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+# The parts that need no daemon, which the unit tests link too.
+add_library(cli_data STATIC
+    depth_map.c interface.c layout.c ndarray.c output.c parse.c values.c
+    formats/format.c formats/literal.c formats/npy.c formats/ply.c formats/png.c formats/raw.c
+    formats/table.c)
+target_include_directories(cli_data PUBLIC ${PROJECT_SOURCE_DIR}/client/include)
+target_link_libraries(cli_data PUBLIC proto PRIVATE PkgConfig::SPNG)
+
+add_executable(kiln
+    main.c command.c connect.c help.c
+    assignment.c binding.c transfer.c
+    buffer.c depth.c info.c run.c)
+target_link_libraries(kiln PRIVATE cli_data kiln_static PkgConfig::JANSSON)
+install(TARGETS kiln)

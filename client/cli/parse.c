@@ -1,3 +1,4 @@
+// Turns the text of options into values.
 #include "client/cli/parse.h"
 
 #include <ctype.h>

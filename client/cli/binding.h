@@ -1,0 +1,21 @@
+// Makes the buffers for a kernel's resources, and reads them back. Buffers are the client's.
+#pragma once
+
+#include "client/cli/command.h"
+#include "client/cli/ndarray.h"
+
+// Makes `count` elements of zeros.
+enum status binding_create(struct invocation *call, const kiln_resource *resource, uint64_t count,
+                           kiln_buffer **buffer);
+
+// Converts the array to the resource's elements. Raw bytes are taken as they are, header included.
+enum status binding_upload(struct invocation *call, const kiln_resource *resource,
+                           const struct ndarray *array, kiln_buffer **buffer);
+
+// Opens a named buffer, unless its label says that the kernel would misread it.
+enum status binding_open(struct invocation *call, const kiln_resource *resource, const char *name,
+                         kiln_buffer **buffer);
+
+// Reads the elements, without header or padding. Free `array` in any case.
+enum status binding_download(struct invocation *call, const kiln_resource *resource,
+                             kiln_buffer *buffer, struct ndarray *array);

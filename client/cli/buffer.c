@@ -1,0 +1,138 @@
+// kiln buffer: arrays that stay in the daemon under a name.
+#include <inttypes.h>
+
+#include "client/cli/output.h"
+#include "client/cli/transfer.h"
+
+struct get_settings {
+    const char *output;
+};
+
+// The name comes last, so that nobody sees half an array and a failure leaves the old one.
+static enum status run_put(struct invocation *call)
+{
+    const char *name = call->operands.list.items[0];
+    struct ndarray array;
+    kiln_buffer *buffer;
+    if (format_read_file(call->operands.list.items[1], &array, &call->error) ||
+        command_connect(call) || transfer_upload(call, &array, &buffer)) {
+        goto done;
+    }
+    command_check(call, kiln_buffer_publish(buffer, name));
+done:
+    ndarray_free(&array);
+    return call->error.status;
+}
+
+static enum status run_get(struct invocation *call)
+{
+    const struct get_settings *settings = call->settings;
+    const char *name = call->operands.list.items[0];
+    struct output output;
+    kiln_buffer *buffer;
+    if (output_plan(&output, settings->output, &call->error) || command_connect(call) ||
+        command_check(call, kiln_buffer_open(call->client, name, &buffer))) {
+        return call->error.status;
+    }
+    if (transfer_download(call, buffer, output.format == &format_raw, &output.array)) {
+        error_within(&call->error, "buffer '%s'", name);
+    } else {
+        output_write(&output, 1, &call->error);
+    }
+    ndarray_free(&output.array);
+    return call->error.status;
+}
+
+static void print_buffer(void *user, const char *name, const kiln_buffer_desc *desc)
+{
+    (void)user;
+    struct ndarray array;
+    struct error error = {0};
+    const char *type = "raw";
+    if (transfer_label(desc, &array, &error)) {
+        type = "unknown";
+    } else if (element_is_record(&array.element)) {
+        type = "records";
+    } else if (array.kind != NDARRAY_RAW) {
+        type = strchr(array.element.descr, 'b') ? "bool" : scalar_name(ndarray_type(&array));
+    }
+    char shape[SHAPE_TEXT_BYTES];
+    printf("%-24s %12" PRIu64 " bytes  %-8s %s\n", name, desc->size, type,
+           shape_text(&array.shape, shape));
+    ndarray_free(&array);
+}
+
+static enum status run_list(struct invocation *call)
+{
+    if (command_connect(call)) {
+        return call->error.status;
+    }
+    return command_check(call, kiln_buffer_list(call->client, print_buffer, NULL));
+}
+
+static enum status run_remove(struct invocation *call)
+{
+    if (command_connect(call)) {
+        return call->error.status;
+    }
+    return command_check(call, kiln_buffer_remove(call->client, call->operands.list.items[0]));
+}
+
+static const struct command put_command = {
+    .name = "put",
+    .operands = "NAME FILE",
+    .fewest_operands = 2,
+    .most_operands = 2,
+    .summary = "Upload a file under a name, replacing what had the name",
+    .details = "FILE is NPY, PNG or .bin. NAME is up to 128 letters, digits, '_', '-' and '.'.",
+    .example = "kiln buffer put weights weights.npy",
+    .run = run_put,
+};
+
+static const struct command_option get_options[] = {
+    {"output", "FILE", parse_text, offsetof(struct get_settings, output),
+     ".npy, .ply, .csv, .txt or .bin; - prints text", .letter = 'o', .required = true},
+    {0},
+};
+
+static const struct command get_command = {
+    .name = "get",
+    .operands = "NAME",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .summary = "Write a named buffer to a file",
+    .example = "kiln buffer get weights -o weights.npy",
+    .options = get_options,
+    .settings_size = sizeof(struct get_settings),
+    .run = run_get,
+};
+
+static const struct command list_command = {
+    .name = "list",
+    .summary = "List your named buffers, with their sizes, types and shapes",
+    .example = "kiln buffer list",
+    .run = run_list,
+};
+
+static const struct command remove_command = {
+    .name = "rm",
+    .operands = "NAME",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .summary = "Remove a named buffer",
+    .example = "kiln buffer rm weights",
+    .run = run_remove,
+};
+
+static const struct command *const commands[] = {
+    &put_command, &get_command, &list_command, &remove_command, NULL,
+};
+
+const struct command buffer_command = {
+    .name = "buffer",
+    .summary = "Keep arrays on the GPU under a name",
+    .details = "A named buffer belongs to you, and keeps its element type and shape. Bind it to a\n"
+               "kernel with 'kiln run --in NAME=@BUFFER'.",
+    .example = "kiln buffer put weights weights.npy",
+    .subcommands = commands,
+};

@@ -1,0 +1,33 @@
+// The file formats. Content picks the one to read, and the extension the one to write.
+#pragma once
+
+#include "client/cli/ndarray.h"
+
+// A whole file in memory. A reader may change the bytes, or take them and leave NULL.
+struct contents {
+    ARRAY(uint8_t) bytes;
+};
+
+struct format {
+    const char *extension;
+    const char *magic; // what its files begin with
+    enum status (*read)(struct contents *file, struct ndarray *array, struct error *error);
+    // The caller looks for the stream's own errors.
+    enum status (*write)(const struct ndarray *array, FILE *stream, struct error *error);
+};
+
+extern const struct format format_csv;
+extern const struct format format_npy;
+extern const struct format format_ply;
+extern const struct format format_png;
+extern const struct format format_raw;
+extern const struct format format_text;
+
+// The format that a path's extension names, in any letter case, or NULL.
+const struct format *format_of_path(const char *path);
+
+// Reads a file or a pipe, or standard input for "-". Errors name it. Free `array` in any case.
+enum status format_read_file(const char *path, struct ndarray *array, struct error *error);
+
+// Makes `array` the owner of the file's bytes, with its data at `offset`.
+void format_keep_bytes(struct contents *file, size_t offset, struct ndarray *array);

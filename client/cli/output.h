@@ -1,0 +1,25 @@
+// Output files, which are written whole or not at all.
+#pragma once
+
+#include <limits.h>
+
+#include "client/cli/formats/format.h"
+
+struct output {
+    const char *path; // as the user gave it
+    const struct format *format;
+    enum {
+        OUTPUT_FILE,   // replaced by a rename
+        OUTPUT_DEVICE, // or a FIFO: written as it is
+        OUTPUT_STANDARD,
+    } kind;
+    char target[PATH_MAX];    // a file's real path, with links followed
+    char temporary[PATH_MAX]; // empty unless it exists
+    struct ndarray array;     // what to write, for the caller to fill and free
+};
+
+// Picks the format, and checks that the file could be written. It changes nothing.
+enum status output_plan(struct output *output, const char *path, struct error *error);
+
+// Replaces no file unless all the outputs could be written.
+enum status output_write(struct output *outputs, size_t count, struct error *error);
