@@ -12,6 +12,6 @@ target_link_libraries(cli_data PUBLIC proto PRIVATE PkgConfig::SPNG)
 add_executable(kiln
     main.c command.c connect.c help.c
     assignment.c binding.c transfer.c
-    buffer.c depth.c info.c run.c)
+    bench.c bench_histogram.c bench_load.c buffer.c depth.c info.c run.c)
 target_link_libraries(kiln PRIVATE cli_data kiln_static PkgConfig::JANSSON)
 install(TARGETS kiln)

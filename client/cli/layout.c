@@ -47,6 +47,14 @@ static bool has_one_type(const kiln_resource *resource)
     return true;
 }
 
+// Such as (3, 2) for a matrix of two rows and three columns, which has as many numbers.
+static bool is_transposed(const struct shape *shape, const kiln_field *field)
+{
+    return field->rows > 1 && field->rows != field->columns && shape->axes > 1 &&
+           shape->size[shape->axes - 2] == field->columns &&
+           shape->size[shape->axes - 1] == field->rows;
+}
+
 // Pairs the field's `index`-th scalar with a place in a row.
 static enum status add_move(struct layout *layout, const kiln_field *field, uint64_t index,
                             enum scalar type, size_t offset, struct error *error)
@@ -79,9 +87,7 @@ static enum status match_field(struct layout *layout, const kiln_field *field,
                          field->name, record->descr);
     }
     const struct shape *shape = &member->shape;
-    bool transposed = field->rows > 1 && shape->axes > 1 &&
-                      shape->size[shape->axes - 1] == field->rows && field->rows != field->columns;
-    if (shape_count(shape) != field_scalars(field) || transposed) {
+    if (shape_count(shape) != field_scalars(field) || is_transposed(shape, field)) {
         struct shape wanted = field_shape(field);
         char texts[2][SHAPE_TEXT_BYTES];
         return error_set(error, STATUS_INVALID,
@@ -166,7 +172,14 @@ static uint64_t row_length(const struct ndarray *array, uint64_t scalars, uint64
 static enum status match_plain(struct layout *layout, const kiln_resource *resource,
                                const struct ndarray *array, struct error *error)
 {
-    size_t slot_size = scalar_size(field_type(resource->fields[0]));
+    const kiln_field *first = resource->fields[0];
+    if (!resource->fields[1] && is_transposed(&array->shape, first)) {
+        return error_set(error, STATUS_INVALID,
+                         "its matrices have %" PRIu32 " rows and %" PRIu32
+                         " columns, and the array's are the other way round",
+                         first->rows, first->columns);
+    }
+    size_t slot_size = scalar_size(field_type(first));
     uint64_t scalars = element_scalars(resource);
     uint64_t padded = has_one_type(resource) ? resource->stride / slot_size : scalars;
     uint64_t length = row_length(array, scalars, padded, resource->stride, error);
