@@ -1,0 +1,85 @@
+// Takes a kernel through the front end and the passes, in order.
+#include "server/compile/compilation.h"
+
+#include "proto/protocol.h"
+#include "server/compile/binary.h"
+#include "server/compile/front_end.h"
+#include "server/compile/passes/passes.h"
+
+static pass *const passes[] = {
+    pass_strip,          pass_choose_entry,      pass_specialise,   pass_fold_constants,
+    pass_fix_group_size, pass_check_specialised, pass_trace_usage,  pass_reflect,
+    pass_prune,          pass_check_features,    pass_check_limits, pass_bind,
+    pass_zero_variables, pass_clamp_indices,
+};
+
+static enum status compile(struct compilation *compilation, struct error *error)
+{
+    struct text spirv;
+    if (front_end_translate(compilation, &spirv, error)) {
+        return error->status;
+    }
+    binary_read(spirv, compilation->arena, &compilation->module, error);
+    for (size_t i = 0; i < COUNT_OF(passes) && !error->status; i++) {
+        passes[i](compilation, error);
+    }
+    if (!error->status) {
+        binary_write(&compilation->module, &compilation->spirv, error);
+    }
+    return error_within(error, "%s", compilation->request.files.items[0].name);
+}
+
+static void write_result(const struct compilation *compilation, struct writer *writer)
+{
+    writer_array(writer, 3);
+    writer_uint(writer, STATUS_OK);
+    writer_string(writer, "");
+    writer_map(writer, 3);
+    writer_string(writer, "interface");
+    interface_write(&compilation->interface, writer);
+    writer_field_uint(writer, "push_size", compilation->push_size);
+    writer_string(writer, "spirv");
+    writer_binary(writer, compilation->spirv.data, compilation->spirv.size);
+}
+
+void compilation_answer(const msgpack_object *message, struct writer *writer)
+{
+    struct arena arena = {0};
+    struct compilation compilation = {.arena = &arena};
+    struct error error = {0};
+    size_t start = writer->bytes.count;
+
+    target_read(message_item(message, 1, "target").object, &compilation.target, &error);
+    request_read(message_item(message, 0, "request").object, &arena, &compilation.request, &error);
+    if (!error.status && !compile(&compilation, &error)) {
+        write_result(&compilation, writer);
+    }
+    if (writer->bytes.count - start > LIMIT_MESSAGE_BYTES) {
+        error_set(&error, STATUS_OVER_LIMIT,
+                  "the compiled kernel takes %zu bytes, over the limit of %d",
+                  writer->bytes.count - start, LIMIT_MESSAGE_BYTES);
+        writer->bytes.count = start;
+    }
+    if (error.status) {
+        compilation_refuse(&error, writer);
+    }
+    arena_free(&arena);
+}
+
+void compilation_refuse(const struct error *error, struct writer *writer)
+{
+    writer_array(writer, 3);
+    writer_uint(writer, error->status);
+    writer_string(writer, error->message);
+    writer_nil(writer);
+}
+
+void compilation_warn(struct compilation *compilation, const char *sentence)
+{
+    enum {
+        MOST_WARNINGS = 32
+    };
+    if (compilation->interface.warnings.count < MOST_WARNINGS) {
+        *arena_push(compilation->arena, &compilation->interface.warnings) = sentence;
+    }
+}

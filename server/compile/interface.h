@@ -1,0 +1,50 @@
+// What a kernel takes, as "Kernels" in docs/protocol.md describes it.
+#pragma once
+
+#include "proto/scalar.h"
+#include "proto/writer.h"
+
+// For something that can be named, the first is its name and the others are its aliases.
+typedef ARRAY(const char *) string_list;
+
+enum {
+    BLOCK_PUSH_CONSTANTS = -1
+};
+
+struct field {
+    string_list names;
+    enum scalar type;
+    uint32_t count, rows, columns;
+    uint32_t offset, array_stride, row_stride, column_stride;
+    int block; // of a parameter: an index into the resources, or BLOCK_PUSH_CONSTANTS
+};
+
+typedef ARRAY(struct field) field_list;
+
+enum resource_kind {
+    RESOURCE_BUFFER,
+    RESOURCE_UNIFORMS
+};
+
+struct resource {
+    string_list names;
+    enum resource_kind kind;
+    bool writable;
+    uint32_t header, stride;
+    field_list fields;
+
+    uint32_t set, binding;                 // as the shader declares them
+    ARRAY(struct instruction *) variables; // the used ones that it does so for
+};
+
+struct interface {
+    const char *name;
+    uint32_t group_size[3];
+    ARRAY(struct resource) resources;
+    field_list parameters;
+    field_list constants;
+    string_list unused;
+    string_list warnings;
+};
+
+void interface_write(const struct interface *interface, struct writer *writer);

@@ -1,0 +1,48 @@
+// The passes over a validated module, in the order that compilation.c runs them.
+#pragma once
+
+#include "server/compile/compilation.h"
+
+typedef enum status pass(struct compilation *compilation, struct error *error);
+
+// Removes debug information, and hints that mean nothing to a driver. Names stay.
+pass pass_strip;
+
+// Keeps the one entry point that the request asks for, and calls it "main".
+pass pass_choose_entry;
+
+// Turns specialisation constants into plain ones, with the request's values.
+pass pass_specialise;
+
+// Works out the integer and boolean expressions over them, such as arrays' lengths.
+pass pass_fold_constants;
+
+// Finds the group size, checks it, and states it as a plain LocalSize.
+pass pass_fix_group_size;
+
+// Validates again, since constants can empty an array or make it overrun the next member.
+pass pass_check_specialised;
+
+// Sets `used` and `written` on instructions.
+pass pass_trace_usage;
+
+// Describes the resources and parameters, and names them.
+pass pass_reflect;
+
+// Removes all that is not `used`.
+pass pass_prune;
+
+// Refuses what is not known to be safe, or what the device lacks.
+pass pass_check_features;
+
+// Refuses a kernel that is too large for the device, and warns of its limit on loops.
+pass pass_check_limits;
+
+// Makes resource i binding i of set 0, and marks the ones that are only read.
+pass pass_bind;
+
+// Makes variables start at zero, so that no kernel sees what another left behind.
+pass pass_zero_variables;
+
+// Keeps indices in range wherever the device's robust access does not.
+pass pass_clamp_indices;

@@ -1,0 +1,126 @@
+// Reads and checks the compiler's input.
+#include "server/compile/request.h"
+
+#include <ctype.h>
+
+#include "proto/protocol.h"
+
+struct text request_text(const msgpack_object *string)
+{
+    return value_text((struct value){string, ""}, &(struct error){0});
+}
+
+static msgpack_object_map read_named_values(struct value value, struct error *error)
+{
+    msgpack_object_map map = value_map(value, error);
+    for (size_t i = 0; i < map.size; i++) {
+        if (request_text(&map.ptr[i].key).size == 0) {
+            error_set(error, STATUS_INVALID, "each key of '%s' must be a name", value.name);
+        }
+    }
+    return map;
+}
+
+static void read_files(struct value value, struct arena *arena, struct request *request,
+                       struct error *error)
+{
+    msgpack_object_array files = value_array(value, LIMIT_KERNEL_FILES, error);
+    if (files.size == 0) {
+        error_set(error, STATUS_INVALID, "'files' must hold the shader");
+    }
+    for (size_t i = 0; i < files.size; i++) {
+        struct source_file *file = arena_push(arena, &request->files);
+        struct text name = value_text_or(message_field(&files.ptr[i], "name"), "shader", error);
+        file->name = arena_print(arena, "%.*s", TEXT_ARGUMENTS(name));
+        file->text = value_text(message_field(&files.ptr[i], "text"), error);
+        file->includes = read_named_values(message_field(&files.ptr[i], "includes"), error);
+        for (size_t j = 0; j < file->includes.size; j++) {
+            const msgpack_object *index = &file->includes.ptr[j].val;
+            if (index->type != MSGPACK_OBJECT_POSITIVE_INTEGER || index->via.u64 >= files.size) {
+                error_set(error, STATUS_INVALID,
+                          "%s: each value of 'includes' must be an index into the %u files",
+                          file->name, files.size);
+            }
+        }
+    }
+}
+
+static bool is_identifier(struct text name)
+{
+    for (size_t i = 0; i < name.size; i++) {
+        unsigned char letter = (unsigned char)name.data[i];
+        if (letter != '_' && !(i ? isalnum(letter) : isalpha(letter))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// A definition becomes a line of the shader, and must stay one.
+static void check_define(const msgpack_object_kv *define, struct error *error)
+{
+    struct text name = request_text(&define->key);
+    struct text text = value_text((struct value){&define->val, "a macro's text"}, error);
+    if (!is_identifier(name)) {
+        error_set(error, STATUS_INVALID, "'%.*s' cannot be a macro's name", TEXT_ARGUMENTS(name));
+    }
+    if (text.size && (memchr(text.data, '\n', text.size) || memchr(text.data, '\r', text.size) ||
+                      memchr(text.data, '\0', text.size) || text.data[text.size - 1] == '\\')) {
+        error_set(error, STATUS_INVALID, "the text of macro '%.*s' must be one line",
+                  TEXT_ARGUMENTS(name));
+    }
+}
+
+enum status request_read(const msgpack_object *message, struct arena *arena,
+                         struct request *request, struct error *error)
+{
+    struct text language = value_text(message_field(message, "language"), error);
+    if (text_is(language, "glsl")) {
+        request->language = LANGUAGE_GLSL;
+    } else if (text_is(language, "spirv")) {
+        request->language = LANGUAGE_SPIRV;
+    } else {
+        error_set(error, STATUS_UNSUPPORTED, "the language '%.*s' is neither glsl nor spirv",
+                  TEXT_ARGUMENTS(language));
+    }
+    read_files(message_field(message, "files"), arena, request, error);
+    request->entry = value_text_or(message_field(message, "entry"), "", error);
+    request->constants = read_named_values(message_field(message, "constants"), error);
+    request->defines = read_named_values(message_field(message, "defines"), error);
+    for (size_t i = 0; i < request->defines.size; i++) {
+        check_define(&request->defines.ptr[i], error);
+    }
+    return error->status;
+}
+
+static uint32_t read_limit(struct value value, struct error *error)
+{
+    return (uint32_t)value_uint(value, UINT32_MAX, error);
+}
+
+enum status target_read(const msgpack_object *message, struct target *target, struct error *error)
+{
+    const msgpack_object *group_size = message_field(message, "group_size").object;
+    for (size_t axis = 0; axis < 3; axis++) {
+        target->group_size[axis] = read_limit(message_item(group_size, axis, "group_size"), error);
+    }
+    target->group_threads = read_limit(message_field(message, "group_threads"), error);
+    target->group_memory = read_limit(message_field(message, "group_memory"), error);
+    target->push_size = read_limit(message_field(message, "push_size"), error);
+    target->uniform_size = read_limit(message_field(message, "uniform_size"), error);
+    target->uniform_blocks = read_limit(message_field(message, "uniform_blocks"), error);
+    target->storage_buffers = read_limit(message_field(message, "storage_buffers"), error);
+    target->loop_limit = read_limit(message_field(message, "loop_limit"), error);
+    target->features = value_array(message_field(message, "features"), SIZE_MAX, error);
+    return error_within(error, "the compiler's target");
+}
+
+bool target_has(const struct target *target, const char *feature)
+{
+    for (size_t i = 0; i < target->features.size; i++) {
+        if (text_is(request_text(&target->features.ptr[i]), feature)) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,46 @@
+// What the compiler is asked: a client's kernel, and the device that it is for.
+#pragma once
+
+#include "proto/message.h"
+#include "server/compile/arena.h"
+
+enum language {
+    LANGUAGE_GLSL,
+    LANGUAGE_SPIRV
+};
+
+struct source_file {
+    const char *name;
+    struct text text;
+    msgpack_object_map includes; // from a string to a checked index into the request's files
+};
+
+struct request {
+    enum language language;
+    ARRAY(struct source_file) files; // the first is the shader
+    struct text entry;               // empty if not given
+    msgpack_object_map defines;      // from a string to a string
+    msgpack_object_map constants;    // from a string to a value that is not checked yet
+};
+
+struct target {
+    uint32_t group_size[3];
+    uint32_t group_threads;
+    uint32_t group_memory;
+    uint32_t push_size;
+    uint32_t uniform_size;
+    uint32_t uniform_blocks;
+    uint32_t storage_buffers;
+    uint32_t loop_limit; // 0 for none
+    msgpack_object_array features;
+};
+
+// Both results point into the message.
+enum status request_read(const msgpack_object *message, struct arena *arena,
+                         struct request *request, struct error *error);
+enum status target_read(const msgpack_object *message, struct target *target, struct error *error);
+
+bool target_has(const struct target *target, const char *feature);
+
+// The text of one of the strings above.
+struct text request_text(const msgpack_object *string);
