@@ -168,8 +168,8 @@ enum status assignments_resolve(struct assignments *all, const kiln_interface *i
         check_source(all, &all->list.items[i], error);
     }
     for (const kiln_resource *const *each = interface->resources; *each; each++) {
-        struct assignment wanted = {.kind = ASSIGNMENT_IN, .resource = *each};
         const char *name = (*each)->name;
+        struct assignment wanted = {ASSIGNMENT_IN, (char *)name, .resource = *each};
         if ((*each)->kind != KILN_UNIFORM_BLOCK && !assignments_source(all, &wanted)) {
             error_set(error, STATUS_INVALID,
                       "the kernel uses '%s', which is not bound; add --in %s=FILE or --new "

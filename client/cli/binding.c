@@ -10,14 +10,17 @@
 
 static enum status check_bytes(const kiln_resource *resource, uint64_t size, struct error *error)
 {
-    if (resource->kind == KILN_UNIFORM_BLOCK && size < resource->stride) {
+    if (resource->kind == KILN_UNIFORM_BLOCK) {
+        // A block's struct is often padded to a multiple of 16 bytes.
+        if (size >= resource->stride && size <= (resource->stride + UINT64_C(15)) / 16 * 16) {
+            return STATUS_OK;
+        }
         return error_set(error, STATUS_INVALID,
-                         "%" PRIu64 " bytes do not fill the block of %" PRIu32 " bytes", size,
+                         "%" PRIu64 " bytes do not fit the block of %" PRIu32 " bytes", size,
                          resource->stride);
     }
-    if (resource->kind == KILN_UNIFORM_BLOCK ||
-        (size >= resource->header &&
-         (resource->stride == 0 || (size - resource->header) % resource->stride == 0))) {
+    if (size >= resource->header &&
+        (resource->stride == 0 || (size - resource->header) % resource->stride == 0)) {
         return STATUS_OK;
     }
     char header[64] = "";

@@ -151,7 +151,7 @@ static uint64_t row_length(const struct ndarray *array, uint64_t scalars, uint64
     }
     bool flat = shape->axes <= 1;
     if (flat && count % scalars == 0) {
-        if (padded == scalars || count % padded != 0 || count == 0) {
+        if (padded <= scalars || count % padded != 0 || count == 0) {
             return scalars;
         }
         error_set(error, STATUS_INVALID,

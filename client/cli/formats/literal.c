@@ -83,7 +83,7 @@ static enum status refuse_type(struct text type, char kind, struct error *error)
     };
     const char *name = "values of an unknown type";
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (kind && strchr(names[i].kinds, kind)) {
+        if (strchr(names[i].kinds, kind)) {
             name = names[i].name;
         }
     }
@@ -96,10 +96,11 @@ static enum status refuse_type(struct text type, char kind, struct error *error)
 static enum status parse_type(struct text type, struct element *element, struct error *error)
 {
     const char *kind = type.data + (type.size && strchr("<>|=", type.data[0]));
-    char *end = NULL;
-    if (kind < type.data + type.size) {
-        element->size = strtoull(kind + 1, &end, 10);
+    if (kind == type.data + type.size) {
+        return refuse_type(type, '?', error);
     }
+    char *end;
+    element->size = strtoull(kind + 1, &end, 10);
     if (end != type.data + type.size) {
         return refuse_type(type, *kind, error);
     }
