@@ -1,4 +1,5 @@
 // kiln bench: runs the depth job from many client processes at once, and adds up what they saw.
+#include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <signal.h>
@@ -71,8 +72,7 @@ static void await_signal(int ends[2])
 {
     char nothing;
     close_end(&ends[1]);
-    while (TEMP_FAILURE_RETRY(read(ends[0], &nothing, 1)) > 0) {
-    }
+    TEMP_FAILURE_RETRY(read(ends[0], &nothing, 1));
 }
 
 static void run_client(struct invocation *call, struct race *race, struct outcome *outcome)
