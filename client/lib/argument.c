@@ -1,0 +1,237 @@
+// A step's arguments. Values are encoded when they are set, so a run only copies them.
+#include <math.h>
+#include <stdlib.h>
+
+#include "client/lib/job.h"
+#include "proto/protocol.h"
+
+void argument_free(kiln_argument *argument)
+{
+    kiln_buffer_destroy(argument->buffer);
+    writer_free(&argument->value);
+    free(argument);
+}
+
+uint64_t argument_size(const kiln_argument *argument)
+{
+    return argument->size == KILN_REST ? argument->buffer->desc.size - argument->offset
+                                       : argument->size;
+}
+
+kiln_argument *kiln_step_argument(kiln_step *step, const char *name)
+{
+    for (size_t i = 0; step && name && i < step->arguments.count; i++) {
+        if (strcmp(step->arguments.items[i]->name, name) == 0) {
+            return step->arguments.items[i];
+        }
+    }
+    return NULL;
+}
+
+static kiln_argument *find_or_add(kiln_step *step, const char *name, enum argument_kind kind)
+{
+    kiln_argument *argument = kiln_step_argument(step, name);
+    if (argument || !step) {
+        return argument;
+    }
+    struct error *mistake = &step->job->mistake;
+    if (!name) {
+        error_set(mistake, STATUS_INVALID, "an argument's name is NULL");
+        return NULL;
+    }
+    if (step->job->prepared) {
+        error_set(mistake, STATUS_INVALID, "'%s' must first be given before kiln_job_prepare",
+                  name);
+        return NULL;
+    }
+    size_t name_size = strlen(name) + 1;
+    argument = array_reserve(&step->arguments, 1) ? calloc(1, sizeof *argument + name_size) : NULL;
+    if (!argument) {
+        error_no_memory(mistake);
+        return NULL;
+    }
+    argument->step = step;
+    argument->index = step->arguments.count;
+    argument->kind = kind;
+    memcpy(argument->name, name, name_size);
+    step->arguments.items[step->arguments.count++] = argument;
+    return argument;
+}
+
+// Returns whether the argument may take a new value of this kind, and notes that it does.
+static bool begin_change(kiln_argument *argument, enum argument_kind kind)
+{
+    if (!argument) {
+        return false;
+    }
+    kiln_job *job = argument->step->job;
+    if (argument->kind != kind) {
+        error_set(&job->mistake, STATUS_INVALID,
+                  kind == ARGUMENT_RANGE ? "'%s' is a value, so it cannot be bound or moved"
+                                         : "'%s' is a range of a buffer, so it cannot be set",
+                  argument->name);
+        return false;
+    }
+    if (job->prepared && !argument->changed) {
+        if (!array_reserve(&job->changed, 1)) {
+            error_no_memory(&job->mistake);
+            return false;
+        }
+        job->changed.items[job->changed.count++] = argument;
+        argument->changed = true;
+    }
+    argument->value.bytes.count = 0;
+    return true;
+}
+
+kiln_argument *kiln_step_bind_range(kiln_step *step, const char *name, kiln_buffer *buffer,
+                                    uint64_t offset, uint64_t size)
+{
+    kiln_argument *argument = find_or_add(step, name, ARGUMENT_RANGE);
+    if (!begin_change(argument, ARGUMENT_RANGE) ||
+        job_check_object(step->job, (struct object *)buffer, name)) {
+        return NULL;
+    }
+    argument->rebound |=
+        argument->changed && (buffer != argument->buffer || size != argument->size);
+    object_retain(&buffer->object);
+    kiln_buffer_destroy(argument->buffer);
+    argument->buffer = buffer;
+    argument->offset = offset;
+    argument->size = size;
+    return argument;
+}
+
+kiln_argument *kiln_step_bind(kiln_step *step, const char *name, kiln_buffer *buffer)
+{
+    return kiln_step_bind_range(step, name, buffer, 0, KILN_REST);
+}
+
+void kiln_argument_move(kiln_argument *argument, uint64_t offset)
+{
+    if (begin_change(argument, ARGUMENT_RANGE)) {
+        argument->offset = offset;
+    }
+}
+
+// A whole number goes as an integer, which is shorter, and is what counts and sizes must be.
+static void write_number(struct writer *writer, double number)
+{
+    if (fabs(number) < 0x1p63 && (double)(int64_t)number == number &&
+        (number != 0 || !signbit(number))) {
+        writer_int(writer, (int64_t)number);
+    } else {
+        writer_double(writer, number);
+    }
+}
+
+static double half_value(uint16_t half)
+{
+    int exponent = half >> 10 & 0x1f;
+    int mantissa = half & 0x3ff;
+    double size = exponent ? ldexp(0x400 + mantissa, exponent - 25) : ldexp(mantissa, -24);
+    if (exponent == 0x1f) {
+        size = mantissa ? NAN : INFINITY;
+    }
+    return half >> 15 ? -size : size;
+}
+
+static void write_scalar(struct writer *writer, kiln_type type, const void *bytes, size_t size)
+{
+    // Narrow unsigned types are read as `bits`, since Kiln runs on little-endian machines only.
+    union {
+        uint64_t bits;
+        float single;
+        double number;
+    } scalar = {0};
+    memcpy(&scalar, bytes, size);
+    uint64_t sign = UINT64_C(1) << (size * 8 - 1);
+    switch (type) {
+    case KILN_BOOL:
+        writer_bool(writer, scalar.bits != 0);
+        break;
+    case KILN_INT8:
+    case KILN_INT16:
+    case KILN_INT32:
+    case KILN_INT64:
+        writer_int(writer, (int64_t)((scalar.bits ^ sign) - sign));
+        break;
+    case KILN_UINT8:
+    case KILN_UINT16:
+    case KILN_UINT32:
+    case KILN_UINT64:
+        writer_uint(writer, scalar.bits);
+        break;
+    case KILN_FLOAT16:
+        write_number(writer, half_value((uint16_t)scalar.bits));
+        break;
+    case KILN_FLOAT32:
+        write_number(writer, scalar.single);
+        break;
+    case KILN_FLOAT64:
+        write_number(writer, scalar.number);
+        break;
+    }
+}
+
+static void end_change(const kiln_argument *argument)
+{
+    if (argument->value.failed) {
+        error_no_memory(&argument->step->job->mistake);
+    }
+}
+
+void kiln_argument_set(kiln_argument *argument, kiln_type type, const void *values, size_t count)
+{
+    if (!begin_change(argument, ARGUMENT_VALUE)) {
+        return;
+    }
+    struct error *mistake = &argument->step->job->mistake;
+    size_t size = kiln_type_size(type);
+    if (!size) {
+        error_set(mistake, STATUS_INVALID, "'%s': %d is not a kiln_type", argument->name,
+                  (int)type);
+    } else if (count && !values) {
+        error_set(mistake, STATUS_INVALID, "the values of '%s' are NULL", argument->name);
+    } else if (count > LIMIT_MESSAGE_VALUES) {
+        error_set(mistake, STATUS_OVER_LIMIT,
+                  "'%s' has %zu values, over the limit of %d: put them in a buffer", argument->name,
+                  count, LIMIT_MESSAGE_VALUES);
+    } else {
+        if (count != 1) {
+            writer_array(&argument->value, count);
+        }
+        for (size_t i = 0; i < count; i++) {
+            write_scalar(&argument->value, type, (const uint8_t *)values + i * size, size);
+        }
+        end_change(argument);
+    }
+}
+
+kiln_argument *kiln_step_set(kiln_step *step, const char *name, kiln_type type, const void *values,
+                             size_t count)
+{
+    kiln_argument *argument = find_or_add(step, name, ARGUMENT_VALUE);
+    kiln_argument_set(argument, type, values, count);
+    return argument;
+}
+
+kiln_argument *kiln_step_set_number(kiln_step *step, const char *name, double value)
+{
+    return kiln_step_set(step, name, KILN_FLOAT64, &value, 1);
+}
+
+kiln_argument *kiln_step_set_text(kiln_step *step, const char *name, const char *value)
+{
+    kiln_argument *argument = find_or_add(step, name, ARGUMENT_VALUE);
+    if (!begin_change(argument, ARGUMENT_VALUE)) {
+        return NULL;
+    }
+    if (!value) {
+        error_set(&step->job->mistake, STATUS_INVALID, "the text of '%s' is NULL", name);
+        return NULL;
+    }
+    writer_string(&argument->value, value);
+    end_change(argument);
+    return argument;
+}

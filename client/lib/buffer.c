@@ -1,0 +1,195 @@
+// Makes plain and shared buffers.
+#include "client/lib/buffer.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "client/lib/client.h"
+#include "proto/protocol.h"
+
+enum {
+    SHARED_GRANULE = 65536 // the protocol's, which suits every driver's import
+};
+
+static void buffer_clear(struct object *object)
+{
+    kiln_buffer *buffer = (kiln_buffer *)object;
+    if (buffer->data) {
+        munmap(buffer->data, buffer->mapped_size);
+    }
+    free((char *)buffer->desc.type);
+}
+
+kiln_buffer *buffer_allocate(kiln_client *client, struct error *error)
+{
+    return object_create(client, sizeof(kiln_buffer), buffer_clear, error);
+}
+
+enum status buffer_set_desc(kiln_buffer *buffer, const kiln_buffer_desc *desc, struct error *error)
+{
+    buffer->desc = *desc;
+    buffer->desc.type = desc->type ? strdup(desc->type) : NULL;
+    return desc->type && !buffer->desc.type ? error_no_memory(error) : STATUS_OK;
+}
+
+enum status buffer_resolve(const kiln_buffer *buffer, uint64_t offset, uint64_t *size,
+                           struct error *error)
+{
+    uint64_t whole = buffer->desc.size;
+    if (offset > whole) {
+        return error_set(error, STATUS_OUT_OF_RANGE,
+                         "offset %" PRIu64 " is outside a buffer of %" PRIu64 " bytes", offset,
+                         whole);
+    }
+    if (*size == KILN_REST) {
+        *size = whole - offset;
+    } else if (*size > whole - offset) {
+        return error_set(error, STATUS_OUT_OF_RANGE,
+                         "%" PRIu64 " bytes at offset %" PRIu64 " leave a buffer of %" PRIu64
+                         " bytes",
+                         *size, offset, whole);
+    }
+    return STATUS_OK;
+}
+
+// The seals let the daemon map the memory without fear of SIGBUS.
+static int make_sealed_memory(size_t size, struct error *error)
+{
+    int memory = memfd_create("kiln", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (memory < 0 || ftruncate(memory, (off_t)size) < 0 ||
+        fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0) {
+        error_errno(error, STATUS_SYSTEM, "cannot make %zu bytes of shared memory", size);
+        if (memory >= 0) {
+            close(memory);
+        }
+        return -1;
+    }
+    return memory;
+}
+
+// Returns the descriptor to send, or -1 if the buffer is mirrored or there is a failure.
+static int map_memory(kiln_buffer *buffer, struct error *error)
+{
+    uint64_t size = buffer->desc.size ? buffer->desc.size : 1;
+    if (size > PTRDIFF_MAX - SHARED_GRANULE) {
+        error_set(error, STATUS_NO_MEMORY, "cannot share %" PRIu64 " bytes", size);
+        return -1;
+    }
+    buffer->mapped_size = (size + SHARED_GRANULE - 1) / SHARED_GRANULE * SHARED_GRANULE;
+    bool mirrored = !buffer->object.client->shared_memory;
+    int memory = mirrored ? -1 : make_sealed_memory(buffer->mapped_size, error);
+    if (error->status) {
+        return -1;
+    }
+    void *data = mmap(NULL, buffer->mapped_size, PROT_READ | PROT_WRITE,
+                      mirrored ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, memory, 0);
+    if (data == MAP_FAILED) {
+        error_errno(error, STATUS_NO_MEMORY, "cannot map %" PRIu64 " bytes", size);
+    } else {
+        buffer->data = data;
+    }
+    return memory;
+}
+
+static void write_desc(struct writer *writer, const kiln_buffer *buffer)
+{
+    const kiln_buffer_desc *desc = &buffer->desc;
+    writer_map(writer, desc->type ? 5 : 4);
+    writer_field_uint(writer, "id", buffer->object.id);
+    writer_field_uint(writer, "size", desc->size);
+    writer_field_uint(writer, "stride", desc->stride);
+    if (desc->type) {
+        writer_field_string(writer, "type", desc->type);
+    }
+    writer_field_array(writer, "shape", desc->axes);
+    for (size_t i = 0; i < desc->axes; i++) {
+        writer_uint(writer, desc->shape[i]);
+    }
+}
+
+static enum status check_label(const kiln_buffer_desc *desc, struct error *error)
+{
+    if (desc->axes > KILN_MAX_AXES) {
+        return error_set(error, STATUS_OVER_LIMIT, "a shape of %u axes is over the limit of %d",
+                         desc->axes, KILN_MAX_AXES);
+    }
+    if (desc->type && strlen(desc->type) > LIMIT_TYPE_BYTES) {
+        return error_set(error, STATUS_OVER_LIMIT, "a type of %zu bytes is over the limit of %d",
+                         strlen(desc->type), LIMIT_TYPE_BYTES);
+    }
+    return STATUS_OK;
+}
+
+// Returns the request, still to be queued, or NULL.
+static struct request *begin_create(kiln_client *client, const kiln_buffer_desc *given,
+                                    kiln_buffer **buffer, struct error *error)
+{
+    kiln_buffer_desc desc = {0};
+    if (descriptor_copy(&desc, sizeof desc, given, error) || check_label(&desc, error)) {
+        return NULL;
+    }
+    *buffer = buffer_allocate(client, error);
+    if (!*buffer || buffer_set_desc(*buffer, &desc, error)) {
+        return NULL;
+    }
+    struct request *request = request_begin(client, FRAME_BUFFER, error);
+    if (request) {
+        request_create(request, &(*buffer)->object);
+        request->descriptor = desc.shared ? map_memory(*buffer, error) : -1;
+        write_desc(request->writer, *buffer);
+    }
+    return request;
+}
+
+static kiln_status conclude(kiln_client *client, kiln_buffer **buffer, const struct error *error)
+{
+    if (error->status) {
+        kiln_buffer_destroy(*buffer);
+        *buffer = NULL;
+    }
+    return client_report(client, error);
+}
+
+kiln_status kiln_buffer_create(kiln_client *client, const kiln_buffer_desc *desc,
+                               kiln_buffer **buffer)
+{
+    struct error error = {0};
+    *buffer = NULL;
+    struct request *request =
+        client_may_block(client, &error) ? NULL : begin_create(client, desc, buffer, &error);
+    if (request) {
+        request_call(request, &error);
+    }
+    return conclude(client, buffer, &error);
+}
+
+kiln_status kiln_buffer_create_async(kiln_client *client, const kiln_buffer_desc *desc,
+                                     kiln_buffer **buffer, kiln_done_fn *done, void *user)
+{
+    struct error error = {0};
+    *buffer = NULL;
+    struct request *request =
+        client_may_queue(client, &error) ? NULL : begin_create(client, desc, buffer, &error);
+    if (request) {
+        request_queue(request, done, user, &error);
+    }
+    return conclude(client, buffer, &error);
+}
+
+void kiln_buffer_destroy(kiln_buffer *buffer)
+{
+    object_release((struct object *)buffer);
+}
+
+const kiln_buffer_desc *kiln_buffer_describe(const kiln_buffer *buffer)
+{
+    return buffer ? &buffer->desc : NULL;
+}
+
+void *kiln_buffer_data(const kiln_buffer *buffer)
+{
+    return buffer ? buffer->data : NULL;
+}

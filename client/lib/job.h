@@ -1,0 +1,67 @@
+// A job as the caller describes it: steps, and their arguments.
+#pragma once
+
+#include <sys/queue.h>
+
+#include "client/lib/buffer.h"
+#include "proto/writer.h"
+
+enum argument_kind {
+    ARGUMENT_RANGE,
+    ARGUMENT_VALUE,
+};
+
+struct kiln_argument {
+    kiln_step *step;
+    size_t index; // in the step
+    enum argument_kind kind;
+    bool changed; // since the job was prepared, so every run must send it
+    bool rebound; // and more than a range's offset has
+
+    kiln_buffer *buffer; // a range
+    uint64_t offset;
+    uint64_t size; // may be KILN_REST
+
+    struct writer value; // or a value, as msgpack
+    char name[];
+};
+
+enum step_kind {
+    STEP_WRITE,
+    STEP_READ,
+    STEP_FILL,
+    STEP_COPY,
+    STEP_DISPATCH,
+    STEP_BUILTIN,
+};
+
+struct kiln_step {
+    kiln_job *job;
+    size_t index; // in the job
+    enum step_kind kind;
+    kiln_kernel *kernel;
+    ARRAY(kiln_argument *) arguments; // the first of a write or a read is its range
+
+    void *data; // the caller's side of a write or a read
+    uint64_t data_size;
+    kiln_data_fn *receive;
+    char op[];
+};
+
+struct kiln_job {
+    kiln_client *client;
+    LIST_ENTRY(kiln_job) link;
+    ARRAY(kiln_step *) steps;
+    bool timed;
+    struct object *prepared;
+    ARRAY(kiln_argument *) changed;
+    struct error mistake; // the first that was made in describing it
+};
+
+// Records a mistake unless `object` exists and is this job's client's. `role` names it.
+enum status job_check_object(kiln_job *job, const struct object *object, const char *role);
+
+void argument_free(kiln_argument *argument);
+
+// The size of a range that is known to lie in its buffer.
+uint64_t argument_size(const kiln_argument *argument);

@@ -1,0 +1,113 @@
+// Ids and reference counts.
+#include "client/lib/object.h"
+
+#include <stdlib.h>
+
+#include "client/lib/client.h"
+#include "proto/protocol.h"
+
+static uint32_t take_id(struct object_table *table, struct error *error)
+{
+    if (table->free_ids.count) {
+        return table->free_ids.items[--table->free_ids.count];
+    }
+    if (table->by_id.count == LIMIT_OBJECT_ID) {
+        error_set(error, STATUS_OVER_LIMIT,
+                  "a client may hold %d buffers, kernels and prepared jobs: destroy some",
+                  LIMIT_OBJECT_ID);
+        return 0;
+    }
+    if (!array_reserve(&table->free_ids, table->by_id.count + 1) ||
+        !array_reserve(&table->by_id, 1)) {
+        error_no_memory(error);
+        return 0;
+    }
+    return (uint32_t)++table->by_id.count;
+}
+
+void *object_create(kiln_client *client, size_t size, object_clear_fn *clear, struct error *error)
+{
+    struct object *object = calloc(1, size);
+    if (!object) {
+        error_no_memory(error);
+        return NULL;
+    }
+    uint32_t id = take_id(&client->objects, error);
+    if (!id) {
+        free(object);
+        return NULL;
+    }
+    *object = (struct object){.client = client, .clear = clear, .references = 1, .id = id};
+    client->objects.by_id.items[id - 1] = object;
+    return object;
+}
+
+void object_retain(struct object *object)
+{
+    object->references++;
+}
+
+static void object_free(struct object *object)
+{
+    if (object->clear) {
+        object->clear(object);
+    }
+    free(object->refusal);
+    free(object);
+}
+
+static enum status queue_release(const struct object *object)
+{
+    struct error error = {0};
+    struct request *request = request_begin(object->client, FRAME_RELEASE, &error);
+    if (!request) {
+        return error.status;
+    }
+    request->internal = true;
+    writer_map(request->writer, 1);
+    writer_field_uint(request->writer, "id", object->id);
+    return request_queue(request, NULL, NULL, &error);
+}
+
+void object_release(struct object *object)
+{
+    if (!object || --object->references) {
+        return;
+    }
+    struct object_table *table = &object->client->objects;
+    table->by_id.items[object->id - 1] = NULL;
+    // The daemon takes requests in order, so the id is free once its release is queued.
+    if (!object->requested || queue_release(object) == STATUS_OK) {
+        table->free_ids.items[table->free_ids.count++] = object->id;
+    }
+    object_free(object);
+}
+
+void object_refuse(struct object *object, enum status status, const char *message)
+{
+    // Without memory for the reason, the daemon still refuses the id.
+    object->refusal = calloc(1, sizeof *object->refusal);
+    if (object->refusal) {
+        error_set(object->refusal, status, "%s", message);
+    }
+}
+
+enum status object_check(const struct object *object, struct error *error)
+{
+    if (!object->refusal) {
+        return STATUS_OK;
+    }
+    return error_set(error, object->refusal->status, "uses an object that could not be made: %s",
+                     object->refusal->message);
+}
+
+void object_table_free(struct object_table *table)
+{
+    for (size_t i = 0; i < table->by_id.count; i++) {
+        if (table->by_id.items[i]) {
+            object_free(table->by_id.items[i]);
+        }
+    }
+    free(table->by_id.items);
+    free(table->free_ids.items);
+}

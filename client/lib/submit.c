@@ -1,0 +1,235 @@
+// Turns a job into a request. A run of a prepared job allocates nothing and compares no string.
+#include "client/lib/submit.h"
+
+#include <inttypes.h>
+
+#include "client/lib/client.h"
+#include "client/lib/kernel.h"
+#include "client/lib/mirror.h"
+#include "proto/protocol.h"
+
+static enum status check_range(const kiln_argument *range, struct error *error)
+{
+    uint64_t size = range->size;
+    if (object_check(&range->buffer->object, error) ||
+        buffer_resolve(range->buffer, range->offset, &size, error)) {
+        return error_within(error, "'%s'", range->name);
+    }
+    return STATUS_OK;
+}
+
+// `moved` is the bytes of the job's earlier steps of the same kind.
+static enum status check_transfer(const kiln_step *step, uint64_t *moved, struct error *error)
+{
+    uint64_t size = argument_size(step->arguments.items[0]);
+    if (size > step->data_size) {
+        return error_set(error, STATUS_OUT_OF_RANGE,
+                         "its range now has %" PRIu64 " bytes, and its data only %" PRIu64, size,
+                         step->data_size);
+    }
+    if (size > LIMIT_BULK_BYTES - *moved) {
+        return error_set(error, STATUS_OVER_LIMIT,
+                         "%" PRIu64 " bytes take the job past the %d that it may %s: use "
+                         "kiln_buffer_%s or a shared buffer",
+                         size, LIMIT_BULK_BYTES, step->op, step->op);
+    }
+    *moved += size;
+    return STATUS_OK;
+}
+
+static enum status check_step(const kiln_step *step, uint64_t *written, uint64_t *read,
+                              struct error *error)
+{
+    if (step->kernel && object_check(&step->kernel->object, error)) {
+        return error->status;
+    }
+    for (size_t i = 0; i < step->arguments.count; i++) {
+        const kiln_argument *argument = step->arguments.items[i];
+        if (argument->kind == ARGUMENT_RANGE && check_range(argument, error)) {
+            return error->status;
+        }
+    }
+    if (step->kind == STEP_WRITE || step->kind == STEP_READ) {
+        return check_transfer(step, step->kind == STEP_WRITE ? written : read, error);
+    }
+    return STATUS_OK;
+}
+
+enum status submit_check(const kiln_job *job, struct error *error)
+{
+    if (job->mistake.status) {
+        return error_set(error, job->mistake.status, "%s", job->mistake.message);
+    }
+    uint64_t written = 0;
+    uint64_t read = 0;
+    for (size_t i = 0; i < job->steps.count; i++) {
+        if (check_step(job->steps.items[i], &written, &read, error)) {
+            return error_within(error, "step %zu (%s)", i + 1, job->steps.items[i]->op);
+        }
+    }
+    return STATUS_OK;
+}
+
+static void write_argument(struct writer *writer, const kiln_argument *argument)
+{
+    if (argument->kind == ARGUMENT_VALUE) {
+        writer_raw(writer, argument->value.bytes.items, argument->value.bytes.count);
+        return;
+    }
+    writer_map(writer, argument->size == KILN_REST ? 2 : 3);
+    writer_field_uint(writer, "id", argument->buffer->object.id);
+    writer_field_uint(writer, "offset", argument->offset);
+    if (argument->size != KILN_REST) {
+        writer_field_uint(writer, "size", argument->size);
+    }
+}
+
+static void write_step(struct writer *writer, const kiln_step *step)
+{
+    writer_map(writer, step->kernel ? 3 : 2);
+    writer_field_string(writer, "op", step->op);
+    if (step->kernel) {
+        writer_field_uint(writer, "kernel", step->kernel->object.id);
+    }
+    writer_field_map(writer, "args", step->arguments.count);
+    for (size_t i = 0; i < step->arguments.count; i++) {
+        writer_string(writer, step->arguments.items[i]->name);
+        write_argument(writer, step->arguments.items[i]);
+    }
+}
+
+// The message of `prepare` if the job has an id, and else of `job`.
+static void write_job(struct writer *writer, const kiln_job *job)
+{
+    writer_map(writer, job->prepared ? 3 : 2);
+    if (job->prepared) {
+        writer_field_uint(writer, "id", job->prepared->id);
+    }
+    writer_field_bool(writer, "timed", job->timed);
+    writer_field_array(writer, "steps", job->steps.count);
+    for (size_t i = 0; i < job->steps.count; i++) {
+        write_step(writer, job->steps.items[i]);
+    }
+}
+
+static void write_run(struct writer *writer, const kiln_job *job)
+{
+    writer_array(writer, 2);
+    writer_uint(writer, job->prepared->id);
+    writer_array(writer, job->changed.count * 3);
+    for (size_t i = 0; i < job->changed.count; i++) {
+        const kiln_argument *argument = job->changed.items[i];
+        writer_uint(writer, argument->step->index);
+        writer_uint(writer, argument->index);
+        if (argument->kind == ARGUMENT_RANGE && !argument->rebound && argument->size != KILN_REST) {
+            writer_uint(writer, argument->offset);
+        } else {
+            write_argument(writer, argument);
+        }
+    }
+}
+
+static void hold_objects(struct request *request, const kiln_step *step)
+{
+    if (step->kernel) {
+        request_hold(request, &step->kernel->object);
+    }
+    for (size_t i = 0; i < step->arguments.count; i++) {
+        if (step->arguments.items[i]->buffer) {
+            request_hold(request, &step->arguments.items[i]->buffer->object);
+        }
+    }
+}
+
+struct request *submit_begin(const kiln_job *job, void *receiver, struct error *error)
+{
+    struct request *request =
+        request_begin(job->client, job->prepared ? FRAME_RUN : FRAME_JOB, error);
+    if (!request) {
+        return NULL;
+    }
+    (job->prepared ? write_run : write_job)(request->writer, job);
+    // The request takes all that it needs, so the job may change or go while the run is pending.
+    for (size_t i = 0; i < job->steps.count; i++) {
+        const kiln_step *step = job->steps.items[i];
+        hold_objects(request, step);
+        if (step->kind == STEP_WRITE) {
+            request_bulk(request, step->data, argument_size(step->arguments.items[0]));
+        } else if (step->kind == STEP_READ) {
+            size_t size = argument_size(step->arguments.items[0]);
+            request_expect(request, (struct readback){step->data, step->receive, receiver, size});
+        }
+    }
+    return request;
+}
+
+enum status submit_job(kiln_job *job, kiln_done_fn *done, void *user, struct error *error)
+{
+    if (submit_check(job, error)) {
+        return error->status;
+    }
+    void *receiver = done == waiter_done ? NULL : user; // a blocking call's waiter is ours alone
+    if (mirror_is_needed(job)) {
+        return mirror_submit(job, done, user, receiver, error);
+    }
+    struct request *request = submit_begin(job, receiver, error);
+    return request ? request_queue(request, done, user, error) : error->status;
+}
+
+kiln_status kiln_job_submit(kiln_job *job, kiln_done_fn *done, void *user)
+{
+    if (!job) {
+        return KILN_NO_MEMORY;
+    }
+    struct error error = {0};
+    if (!client_may_queue(job->client, &error)) {
+        submit_job(job, done, user, &error);
+    }
+    return client_report(job->client, &error);
+}
+
+kiln_status kiln_job_run(kiln_job *job)
+{
+    if (!job) {
+        return KILN_NO_MEMORY;
+    }
+    kiln_client *client = job->client;
+    struct error error = {0};
+    struct waiter waiter = {.pending = 1, .error = &error};
+    if (!client_may_block(client, &error) && !submit_job(job, waiter_done, &waiter, &error)) {
+        waiter_wait(client, &waiter, 0);
+    }
+    return client_report(client, &error);
+}
+
+static enum status prepare(kiln_job *job, struct error *error)
+{
+    job->prepared = object_create(job->client, sizeof *job->prepared, NULL, error);
+    struct request *request =
+        job->prepared ? request_begin(job->client, FRAME_PREPARE, error) : NULL;
+    if (request) {
+        request_create(request, job->prepared);
+        write_job(request->writer, job);
+        for (size_t i = 0; i < job->steps.count; i++) {
+            hold_objects(request, job->steps.items[i]);
+        }
+        request_call(request, error);
+    }
+    if (error->status) {
+        object_release(job->prepared);
+        job->prepared = NULL;
+    }
+    return error->status;
+}
+
+kiln_status kiln_job_prepare(kiln_job *job)
+{
+    if (!job) {
+        return KILN_NO_MEMORY;
+    }
+    struct error error = {0};
+    if (!client_may_block(job->client, &error) && !submit_check(job, &error) && !job->prepared) {
+        prepare(job, &error);
+    }
+    return client_report(job->client, &error);
+}

@@ -1,0 +1,15 @@
+// Turns a job into requests.
+#pragma once
+
+#include "client/lib/job.h"
+#include "client/lib/request.h"
+
+// Queues one run, with the copying that its mirrored buffers need.
+enum status submit_job(kiln_job *job, kiln_done_fn *done, void *user, struct error *error);
+
+// Finds what is wrong with a job without asking the daemon.
+enum status submit_check(const kiln_job *job, struct error *error);
+
+// Writes one run of a job that has passed that check, and nothing else. The request is still to be
+// queued. `receiver` is the `user` of the job's kiln_data_fn callbacks.
+struct request *submit_begin(const kiln_job *job, void *receiver, struct error *error);

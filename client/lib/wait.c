@@ -1,0 +1,219 @@
+// Drives the socket: sends, receives, spins briefly, then sleeps.
+#include "client/lib/wait.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/socket.h>
+#include <time.h>
+
+#include "client/lib/client.h"
+
+// Waking from poll takes about as long as a small job does. These trade CPU time for that delay.
+enum {
+    SHORTEST_SPIN_NS = 100000,
+    LONGEST_SPIN_NS = 1000000,
+    FEWEST_CORES_TO_SPIN = 4,
+};
+
+#define NANOSECONDS_PER_SECOND INT64_C(1000000000)
+#define NEVER INT64_MAX
+
+typedef bool condition_fn(const kiln_client *client, const void *context);
+
+static int64_t now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * NANOSECONDS_PER_SECOND + now.tv_nsec;
+}
+
+static int64_t least(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+void spin_init(struct spin *spin, bool device_is_cpu)
+{
+    cpu_set_t cores;
+    spin->allowed = !device_is_cpu && sched_getaffinity(0, sizeof cores, &cores) == 0 &&
+                    CPU_COUNT(&cores) >= FEWEST_CORES_TO_SPIN;
+}
+
+// Long enough to outlast a typical wait, or nothing if that would be too long.
+static int64_t spin_budget(const struct spin *spin)
+{
+    if (!spin->allowed || spin->typical_wait_ns > LONGEST_SPIN_NS * 3 / 4) {
+        return 0;
+    }
+    return least(SHORTEST_SPIN_NS + spin->typical_wait_ns * 3 / 2, LONGEST_SPIN_NS);
+}
+
+// A moving average. The cap lets it forget one long wait, such as a compilation, at once.
+static void spin_learn(struct spin *spin, int64_t wait_ns)
+{
+    wait_ns = least(wait_ns, (int64_t)LONGEST_SPIN_NS * 2);
+    spin->typical_wait_ns += (wait_ns - spin->typical_wait_ns) / 4;
+}
+
+static void flush(kiln_client *client)
+{
+    if (!client->ending.status) {
+        outbox_send(&client->outbox, client->socket, &client->ending);
+    }
+}
+
+static void sleep_on_socket(kiln_client *client, int64_t deadline)
+{
+    int64_t left = deadline - least(now_ns(), deadline);
+    struct timespec timeout = {left / NANOSECONDS_PER_SECOND, left % NANOSECONDS_PER_SECOND};
+    struct pollfd watched = {.fd = client->socket, .events = kiln_events(client)};
+    if (ppoll(&watched, 1, deadline == NEVER ? NULL : &timeout, NULL) < 0 && errno != EINTR) {
+        error_errno(&client->ending, STATUS_SYSTEM, "cannot wait for the daemon");
+    }
+}
+
+// Waits until something is received or can be sent, or until the deadline.
+static void wait_once(kiln_client *client, int64_t deadline)
+{
+    int64_t start = now_ns();
+    int64_t budget = outbox_unsent(&client->outbox) ? 0 : spin_budget(&client->spin);
+    int64_t spin_end = least(start + budget, deadline);
+    for (int64_t now = start; now < spin_end; now = now_ns()) {
+        if (inbox_receive(client) || client->ending.status) {
+            spin_learn(&client->spin, now - start);
+            return;
+        }
+        sched_yield(); // many clients on few cores must not starve the daemon
+    }
+    sleep_on_socket(client, deadline);
+    spin_learn(&client->spin, now_ns() - start);
+    inbox_receive(client);
+}
+
+static void wait_until(kiln_client *client, condition_fn *is_met, const void *context,
+                       int64_t deadline)
+{
+    flush(client);
+    while (!client->ending.status && !is_met(client, context)) {
+        wait_once(client, deadline);
+        flush(client);
+        if (deadline != NEVER && now_ns() >= deadline) {
+            break;
+        }
+    }
+}
+
+enum status wait_abandon(kiln_client *client, struct error *error)
+{
+    if (client_owns_socket(client)) {
+        // What has arrived can still be read, and the daemon can add nothing to it.
+        shutdown(client->socket, SHUT_RDWR);
+        while (inbox_receive(client)) {
+        }
+    }
+    client->inbox.closed = true;
+    request_abandon_all(client);
+    error->status = STATUS_OK;
+    return client_check(client, error);
+}
+
+static kiln_status conclude(kiln_client *client, struct error *error)
+{
+    if (client->ending.status) {
+        wait_abandon(client, error);
+    }
+    return client_report(client, error);
+}
+
+void waiter_done(void *waiter, const kiln_result *result)
+{
+    struct waiter *self = waiter;
+    self->pending--;
+    if (result->status) {
+        error_set(self->error, (enum status)result->status, "%s", result->message);
+    }
+}
+
+struct goal {
+    const struct waiter *waiter;
+    size_t most;
+};
+
+static bool is_reached(const kiln_client *client, const void *context)
+{
+    (void)client;
+    const struct goal *goal = context;
+    return goal->waiter->pending <= goal->most;
+}
+
+enum status waiter_wait(kiln_client *client, struct waiter *waiter, size_t most)
+{
+    wait_until(client, is_reached, &(struct goal){waiter, most}, NEVER);
+    if (client->ending.status) {
+        wait_abandon(client, &(struct error){0}); // the requests' own statuses say more
+    }
+    return waiter->error->status;
+}
+
+int kiln_fd(const kiln_client *client)
+{
+    return client ? client->socket : -1;
+}
+
+short kiln_events(const kiln_client *client)
+{
+    return client && outbox_unsent(&client->outbox) ? POLLIN | POLLOUT : POLLIN;
+}
+
+kiln_status kiln_flush(kiln_client *client)
+{
+    struct error error = {0};
+    if (!client) {
+        return KILN_INVALID;
+    }
+    if (!client_check(client, &error)) {
+        flush(client);
+        client_check(client, &error);
+    }
+    return client_report(client, &error);
+}
+
+static bool is_idle(const kiln_client *client, const void *context)
+{
+    (void)context;
+    return client->requests.pending_count == 0;
+}
+
+static bool has_delivered(const kiln_client *client, const void *earlier)
+{
+    return client->deliveries != *(const uint64_t *)earlier || is_idle(client, NULL);
+}
+
+kiln_status kiln_dispatch(kiln_client *client, int timeout_ms)
+{
+    struct error error = {0};
+    if (client_may_block(client, &error)) {
+        return client_report(client, &error);
+    }
+    if (timeout_ms == 0 || is_idle(client, NULL)) {
+        flush(client);
+        inbox_receive(client);
+        flush(client);
+    } else {
+        uint64_t earlier = client->deliveries;
+        int64_t deadline = timeout_ms < 0 ? NEVER : now_ns() + timeout_ms * INT64_C(1000000);
+        wait_until(client, has_delivered, &earlier, deadline);
+    }
+    return conclude(client, &error);
+}
+
+kiln_status kiln_finish(kiln_client *client)
+{
+    struct error error = {0};
+    if (client_may_block(client, &error)) {
+        return client_report(client, &error);
+    }
+    wait_until(client, is_idle, NULL, NEVER);
+    return conclude(client, &error);
+}

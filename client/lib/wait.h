@@ -1,0 +1,31 @@
+// Drives the socket in both directions until what the caller waits for has happened.
+#pragma once
+
+#include <kiln/kiln.h>
+
+#include "proto/error.h"
+
+// Whether to poll the socket for a while before sleeping on it.
+struct spin {
+    bool allowed;
+    int64_t typical_wait_ns;
+};
+
+// Spinning pays only if the GPU is a real one, and the daemon has cores left to run on.
+void spin_init(struct spin *spin, bool device_is_cpu);
+
+// Counts requests for a blocking call, and keeps their first failure.
+struct waiter {
+    size_t pending;
+    struct error *error;
+};
+
+// The callback of each of a waiter's requests.
+void waiter_done(void *waiter, const kiln_result *result);
+
+// Blocks until no more than `most` are pending. Returns the first failure so far.
+enum status waiter_wait(kiln_client *client, struct waiter *waiter, size_t most);
+
+// Ends a connection whose `ending` is set: delivers the replies that have arrived, and completes
+// the other requests itself. Returns the failure.
+enum status wait_abandon(kiln_client *client, struct error *error);

@@ -1,0 +1,22 @@
+# Installs libkiln with its header, and the files by which pkg-config and find_package find it.
+# Both hold relative paths, so an installed tree can be moved.
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Kiln)
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
+           OUTPUT_VARIABLE KILN_PC_TO_PREFIX)
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
+           OUTPUT_VARIABLE KILN_PREFIX_TO_INCLUDE)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/kiln.pc.in kiln.pc @ONLY)
+configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/KilnConfig.cmake.in KilnConfig.cmake
+                              INSTALL_DESTINATION ${package_folder})
+write_basic_package_version_file(KilnConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+
+install(TARGETS kiln_shared kiln_static EXPORT KilnTargets COMPONENT library)
+install(EXPORT KilnTargets NAMESPACE Kiln:: DESTINATION ${package_folder} COMPONENT library)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/client/include/kiln TYPE INCLUDE COMPONENT library)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/KilnConfig.cmake
+              ${CMAKE_CURRENT_BINARY_DIR}/KilnConfigVersion.cmake
+        DESTINATION ${package_folder} COMPONENT library)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/kiln.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig
+        COMPONENT library)
