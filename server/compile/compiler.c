@@ -39,6 +39,9 @@ static enum status confine(struct error *error)
     signal(SIGALRM, SIG_DFL);
     alarm(COMPILER_SECONDS);
 
+    // For a shader with no #version, glslang prints all its built-in declarations there.
+    close(STDOUT_FILENO);
+
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         struct rlimit old;
         if (getrlimit(limits[i].resource, &old) != 0) {

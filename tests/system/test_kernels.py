@@ -391,6 +391,7 @@ def test_refusals(wire, case):
 
 def test_bad_requests(wire):
     assert "UTF-16" in refusal(wire, BAD_SHADER, AXPY.encode("utf-16"))
+    assert "#version" in refusal(wire, BAD_SHADER, "void main() {}")
     assert "empty" in refusal(wire, BAD_SHADER, "")
     assert "'cuda'" in refusal(wire, UNSUPPORTED, AXPY, "cuda")
     assert "one line" in refusal(wire, INVALID, AXPY, defines={"A": "1\n#error"})
