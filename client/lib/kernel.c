@@ -69,11 +69,11 @@ static bool write_integer(struct writer *writer, const char *text)
 {
     text += strspn(text, " \t");
     int base = strpbrk(text, "xX") ? 16 : 10;
-    char *end;
+    char *end = NULL;
     errno = 0;
     int64_t negative = text[0] == '-' ? strtoll(text, &end, base) : 0;
     uint64_t positive = text[0] == '-' ? 0 : strtoull(text, &end, base);
-    if (errno || end == text || *end) {
+    if (errno || !end || end == text || *end) {
         return false;
     }
     if (negative) {

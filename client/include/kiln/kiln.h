@@ -18,7 +18,7 @@
  * never exits, prints or raises a signal.
  *
  * THREADS. A client and its objects may be used from any thread, by one at a time. Clients are
- * independent of each other, and the library starts no thread.
+ * independent of each other, and the library starts no thread. A forked child connects again.
  *
  * BLOCKING. A function blocks only where its comment says so. The others queue a request, which
  * kiln_flush or kiln_dispatch sends. If one of them returns an error its callback is never called;
@@ -235,7 +235,7 @@ const char *kiln_type_name(kiln_type type);
 size_t kiln_type_size(kiln_type type);
 
 typedef enum kiln_language {
-    KILN_BY_EXTENSION, /* .comp and .glsl are GLSL; .spv is SPIR-V */
+    KILN_BY_EXTENSION, /* .comp and .glsl are GLSL; .spv is SPIR-V; no path is GLSL */
     KILN_GLSL,
     KILN_SPIRV,
 } kiln_language;
@@ -323,8 +323,8 @@ kiln_step *kiln_job_write(kiln_job *job, kiln_buffer *to, uint64_t offset, size_
 kiln_step *kiln_job_read(kiln_job *job, kiln_buffer *from, uint64_t offset, size_t size,
                          void *data);
 
-/* Hands the bytes to `receive` as soon as they arrive, with the `user` of that submission. They
- * live until it returns. */
+/* Hands the bytes to `receive` as soon as they arrive, with the `user` of that submission (NULL
+ * for kiln_job_run). They live until it returns. */
 typedef void kiln_data_fn(void *user, const void *data, size_t size);
 kiln_step *kiln_job_receive(kiln_job *job, kiln_buffer *from, uint64_t offset, uint64_t size,
                             kiln_data_fn *receive);

@@ -1,0 +1,175 @@
+// The library against a peer that the test plays, for what a real daemon will not do on demand.
+// It makes its socket and files in the working folder.
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "tests/system/library/support.h"
+
+#define PEER_TEST(test) cmocka_unit_test_setup_teardown(test, meet, part)
+
+// A message is a string literal of msgpack.
+#define REPLY(type, tag, message, bulk) reply(type, tag, message, sizeof(message) - 1, bulk)
+#define SUCCESS "\x93\x00\xa0\xc0"
+
+enum {
+    DONE = 128,
+    DATA = 129,
+    FIRST_TAG = 1, // hello's, and free again after it
+};
+
+static int peer;
+
+static void reply(uint32_t type, uint32_t tag, const char *message, uint32_t size, const char *bulk)
+{
+    const uint32_t header[] = {'K' | type << 8, tag, size, (uint32_t)strlen(bulk)};
+    assert_int_equal(send(peer, header, sizeof header, 0), sizeof header);
+    assert_int_equal(send(peer, message, size, 0), size);
+    assert_int_equal(send(peer, bulk, strlen(bulk), 0), strlen(bulk));
+}
+
+static void *welcome(void *listener)
+{
+    char hello[256];
+    peer = accept(*(int *)listener, NULL, NULL);
+    assert_true(recv(peer, hello, sizeof hello, 0) > 0);
+    REPLY(DONE, FIRST_TAG, "\x93\x00\xa0\x81\xa7version\x01", "");
+    return NULL;
+}
+
+static int meet(void **state)
+{
+    const struct sockaddr_un address = {AF_UNIX, "peer.sock"};
+    int listener = socket(AF_UNIX, SOCK_STREAM, 0);
+    assert_int_equal(bind(listener, (const struct sockaddr *)&address, sizeof address), 0);
+    assert_int_equal(listen(listener, 1), 0);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, welcome, &listener), 0);
+    kiln_client *client;
+    kiln_status status =
+        kiln_connect(&KILN_DESC(kiln_connect_desc, .address = "unix:peer.sock"), &client);
+    assert_ok(client, status);
+    pthread_join(thread, NULL);
+    close(listener);
+    *state = client;
+    return unlink(address.sun_path);
+}
+
+static int part(void **state)
+{
+    kiln_close(*state);
+    return close(peer);
+}
+
+// Takes FIRST_TAG.
+static kiln_buffer *ask_for_buffer(kiln_client *client, kiln_done_fn *done, void *user)
+{
+    kiln_buffer *buffer;
+    kiln_buffer_desc desc = KILN_DESC(kiln_buffer_desc, .size = 1 << 30);
+    assert_ok(client, kiln_buffer_create_async(client, &desc, &buffer, done, user));
+    return buffer;
+}
+
+static void a_break_tells_not_run_from_unknown(void **state)
+{
+    struct tally tally = {0};
+    kiln_job *job = kiln_job_create(*state);
+    kiln_job_fill(job, ask_for_buffer(*state, count_result, &tally), 0, 4, 1);
+    assert_ok(*state, kiln_job_submit(job, count_result, &tally));
+    assert_ok(*state, kiln_flush(*state));
+    assert_ok(*state, kiln_job_submit(job, count_result, &tally));
+    REPLY(200, 99, "\xc0", "a frame from a later release");
+    REPLY(DONE, FIRST_TAG, SUCCESS, "");
+    REPLY(DONE, 0, "\x93\x0d\xa4gone\xc0", "");
+    shutdown(peer, SHUT_RDWR);
+    assert_status(*state, kiln_finish(*state), KILN_UNREACHABLE, "gone");
+    assert_int_equal(tally.of[KILN_OK], 1);
+    assert_int_equal(tally.of[KILN_OUTCOME_UNKNOWN], 1);
+    assert_int_equal(tally.of[KILN_NOT_RUN], 1);
+}
+
+static void a_read_of_the_wrong_size_is_not_stored(void **state)
+{
+    char data[5] = "....";
+    struct tally tally = {0};
+    kiln_job *job = kiln_job_create(*state);
+    kiln_job_read(job, ask_for_buffer(*state, NULL, NULL), 0, 4, data);
+    assert_ok(*state, kiln_job_submit(job, count_result, &tally));
+    assert_ok(*state, kiln_job_submit(job, count_result, &tally));
+    REPLY(DATA, FIRST_TAG + 1, "\x91\x00", "good");
+    REPLY(DONE, FIRST_TAG + 1, SUCCESS, "");
+    REPLY(DATA, FIRST_TAG + 2, "\x91\x00", "much too long");
+    assert_status(*state, kiln_finish(*state), KILN_UNREACHABLE, "not asked for");
+    assert_string_equal(data, "good");
+    assert_int_equal(tally.of[KILN_OK], 1);
+    assert_int_equal(tally.of[KILN_OUTCOME_UNKNOWN], 1);
+}
+
+static void try_to_block(void *client, const kiln_result *result)
+{
+    assert_int_equal(result->status, KILN_OK);
+    assert_status(client, kiln_finish(client), KILN_INVALID, "callback");
+}
+
+static void mistakes_are_refused_and_the_connection_lives(void **state)
+{
+    kiln_buffer *buffer = ask_for_buffer(*state, try_to_block, *state);
+    kiln_job *job = kiln_job_create(*state);
+    kiln_job_read(job, buffer, 0, 1 << 30, &job);
+    assert_status(*state, kiln_job_run(job), KILN_OVER_LIMIT, "kiln_buffer_read");
+
+    struct {
+        kiln_buffer_desc known;
+        uint64_t later;
+    } desc = {{.struct_size = sizeof desc, .size = 4}, 1};
+    assert_status(*state, kiln_buffer_create(*state, &desc.known, &buffer), KILN_UNSUPPORTED, "");
+
+    REPLY(DONE, FIRST_TAG, SUCCESS, "");
+    assert_ok(*state, kiln_finish(*state));
+    assert_non_null(strstr(kiln_message(*state), "callback"));
+}
+
+static void put(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    fputs(text, file);
+    fclose(file);
+}
+
+static void includes_are_found_and_sent_once(void **state)
+{
+    mkdir("near", 0700);
+    mkdir("far", 0700);
+    put("main.COMP", "\xef\xbb\xbf#include \"near\\a.glsl\"\r\n/*\r\n#include \"no.glsl\"\r\n*/\r\n"
+                     "// #include \"no.glsl\"\r\n#include \"missing\"\r\n#include \"far\"\r\n");
+    put("near/a.glsl", "#include \"../near/a.glsl\"\n # /* */ include <b.glsl>\nNEAR");
+    put("far/b.glsl", "FAR");
+    put("no.glsl", "UNWANTED");
+    kiln_kernel *kernel;
+    kiln_kernel_desc desc = KILN_DESC(kiln_kernel_desc, .path = "main.COMP",
+                                      .include_paths = (const char *[]){"far", NULL});
+    assert_ok(*state, kiln_kernel_load_async(*state, &desc, &kernel, NULL, NULL));
+    assert_ok(*state, kiln_flush(*state));
+    char sent[4096];
+    ssize_t size = recv(peer, sent, sizeof sent, 0);
+    assert_true(size > 0);
+    assert_non_null(memmem(sent, (size_t)size, "files\x93", 6));
+    assert_non_null(memmem(sent, (size_t)size, "NEAR", 4));
+    assert_non_null(memmem(sent, (size_t)size, "FAR", 3));
+    assert_null(memmem(sent, (size_t)size, "UNWANTED", 8));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        PEER_TEST(a_break_tells_not_run_from_unknown),
+        PEER_TEST(a_read_of_the_wrong_size_is_not_stored),
+        PEER_TEST(mistakes_are_refused_and_the_connection_lives),
+        PEER_TEST(includes_are_found_and_sent_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,112 @@
+"""libkiln as a C programmer meets it: its calls, its examples and its installed files."""
+
+import os
+import re
+import shlex
+import subprocess
+
+import pytest
+from harness import BUILD, ROOT
+
+FIRST = ROOT / "client" / "examples" / "first.c"
+HEADER = ROOT / "client" / "include" / "kiln" / "kiln.h"
+SQUARES = [str(n * n) for n in range(1, 9)]
+
+
+def attempt(*command, cwd=None, **variables):
+    environment = {**os.environ, **{name: str(value) for name, value in variables.items()}}
+    options = {"capture_output": True, "text": True, "errors": "replace", "timeout": 300}
+    return subprocess.run(command, cwd=cwd, env=environment, check=False, **options)
+
+
+def run(*command, **options):
+    done = attempt(*command, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def sanitizer_flags():
+    sanitized = "KILN_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+    return ["-fsanitize=address,undefined"] if sanitized else []
+
+
+@pytest.fixture(scope="module")
+def libraries(tmp_path_factory):
+    """Installs the library, and gives the folder that holds it."""
+    prefix = tmp_path_factory.mktemp("prefix")
+    run("cmake", "--install", BUILD, "--prefix", prefix, "--component", "library")
+    return next(prefix.rglob("libkiln.a")).parent
+
+
+def test_jobs(either_daemon):
+    run(BUILD / "tests" / "library_jobs", KILN_ADDR=either_daemon.address)
+
+
+def test_scripted_peer(tmp_path):
+    run(BUILD / "tests" / "library_peer", cwd=tmp_path)
+
+
+def test_examples(either_daemon):
+    assert run(BUILD / "examples" / "first", KILN_ADDR=either_daemon.address).split() == SQUARES
+    assert "200 of 200" in run(BUILD / "examples" / "frame_loop", KILN_ADDR=either_daemon.address)
+
+
+def test_finds_the_users_daemon_unless_given_an_address(daemon):
+    first, folder = BUILD / "examples" / "first", daemon.socket.parent
+    assert run(first, KILN_ADDR="", XDG_RUNTIME_DIR=folder).split() == SQUARES
+    done = attempt(first, KILN_ADDR=f"unix:{folder}/absent.sock", XDG_RUNTIME_DIR=folder)
+    assert done.returncode == 1
+    assert "absent.sock" in done.stderr
+
+
+@pytest.mark.parametrize(("name", "flag"), [("libkiln.so.1", "-D"), ("libkiln.a", "-g")])
+def test_exports_the_header_and_nothing_else(libraries, name, flag):
+    listing = run("nm", flag, "--defined-only", libraries / name)
+    exported = set(re.findall(r"^\w+ [^A] (\w+)", listing, re.MULTILINE))
+    declared = re.findall(r"^(?!typedef)\w[\w *]*?(kiln_\w+)\(", HEADER.read_text(), re.MULTILINE)
+    assert exported == set(declared)
+
+
+def test_header_is_also_cpp():
+    run(
+        "c++",
+        "-xc++",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        "-fsyntax-only",
+        "-include",
+        HEADER,
+        os.devnull,
+    )
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_pkg_config(daemon, libraries, tmp_path, static):
+    query = ["pkg-config", "--cflags", "--libs", *(["--static"] if static else []), "kiln"]
+    flags = shlex.split(run(*query, PKG_CONFIG_PATH=libraries / "pkgconfig"))
+    flags = ["-l:libkiln.a" if static and flag == "-lkiln" else flag for flag in flags]
+    run("cc", FIRST, "-o", tmp_path / "first", *sanitizer_flags(), *flags)
+    search = "" if static else libraries
+    output = run(tmp_path / "first", KILN_ADDR=daemon.address, LD_LIBRARY_PATH=search)
+    assert output.split() == SQUARES
+
+
+@pytest.mark.parametrize("target", ["Kiln::kiln", "Kiln::static"])
+def test_find_package(daemon, libraries, tmp_path, target):
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.22)\nproject(First C)\nfind_package(Kiln REQUIRED)\n"
+        f'add_executable(first "{FIRST}")\ntarget_link_libraries(first PRIVATE {target})\n'
+    )
+    build, flags = tmp_path / "build", " ".join(sanitizer_flags())
+    run(
+        "cmake",
+        tmp_path,
+        "-B",
+        build,
+        f"-DKiln_DIR={libraries}/cmake/Kiln",
+        "-GNinja",
+        CFLAGS=flags,
+    )
+    run("cmake", "--build", build)
+    assert run(build / "first", KILN_ADDR=daemon.address).split() == SQUARES
