@@ -64,7 +64,7 @@ enum status submit_check(const kiln_job *job, struct error *error)
     uint64_t read = 0;
     for (size_t i = 0; i < job->steps.count; i++) {
         if (check_step(job->steps.items[i], &written, &read, error)) {
-            return error_within(error, "step %zu (%s)", i + 1, job->steps.items[i]->op);
+            return error_within(error, "step %zu (%s)", i, job->steps.items[i]->op);
         }
     }
     return STATUS_OK;
@@ -121,7 +121,7 @@ static void write_run(struct writer *writer, const kiln_job *job)
         const kiln_argument *argument = job->changed.items[i];
         writer_uint(writer, argument->step->index);
         writer_uint(writer, argument->index);
-        if (argument->kind == ARGUMENT_RANGE && !argument->rebound && argument->size != KILN_REST) {
+        if (argument->kind == ARGUMENT_RANGE && !argument->rebound) {
             writer_uint(writer, argument->offset);
         } else {
             write_argument(writer, argument);
