@@ -1,1 +1,21 @@
+find_package(Threads REQUIRED)
+pkg_check_modules(ENGINE REQUIRED IMPORTED_TARGET GLOBAL vulkan>=1.3 libuv libsodium)
+
 add_subdirectory(compile)
+
+add_library(engine STATIC
+    log.c
+    builtins/builtin.c builtins/depth.c builtins/probe.c builtins/shader.c builtins/transfer.c
+    engine/argument.c engine/buffer.c engine/chore.c engine/client.c engine/compilation.c
+    engine/dispatch.c engine/estimate.c engine/interface.c engine/job.c engine/kernel.c
+    engine/lifecycle.c engine/names.c engine/object.c engine/recipe.c engine/recorder.c
+    engine/requests.c engine/retire.c engine/run.c engine/scheduler.c engine/store.c
+    engine/supply.c engine/waves.c
+    gpu/device.c gpu/features.c gpu/instance.c gpu/memory.c gpu/pipeline.c gpu/pool.c gpu/queue.c
+    gpu/record.c gpu/selection.c gpu/waiter.c
+    net/acceptor.c net/connection.c net/inbox.c net/listener.c net/outbox.c)
+target_link_libraries(engine PUBLIC proto PkgConfig::ENGINE Threads::Threads PRIVATE shaders)
+
+add_executable(kilnd main.c settings.c supervisor.c)
+target_link_libraries(kilnd PRIVATE engine compile)
+install(TARGETS kilnd)

@@ -1,0 +1,58 @@
+// The table of built-in operations.
+#include "server/builtins/builtin.h"
+
+#include <inttypes.h>
+
+static const struct builtin *const builtins[] = {
+    &builtin_write, &builtin_read, &builtin_fill, &builtin_copy, &builtin_depth,
+};
+
+const struct builtin *builtin_find(struct text name, struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(builtins); i++) {
+        if (text_is(name, builtins[i]->name)) {
+            return builtins[i];
+        }
+    }
+    error_set(error, STATUS_NOT_FOUND, "kilnd " KILN_RELEASE " has no operation named '%.*s'",
+              TEXT_ARGUMENTS(name));
+    return NULL;
+}
+
+uint32_t builtin_resolve(const struct builtin *builtin, struct text name, struct error *error)
+{
+    for (uint32_t i = 0; i < builtin->rule_count; i++) {
+        if (text_is(name, builtin->rules[i].name)) {
+            return i;
+        }
+    }
+    error_set(error, STATUS_NOT_FOUND, "it has no argument named '%.*s'", TEXT_ARGUMENTS(name));
+    return 0;
+}
+
+void builtin_expand(const struct builtin *builtin, struct job *job,
+                    const struct argument *arguments)
+{
+    for (uint32_t i = 0; i < builtin->rule_count; i++) {
+        if (builtin->rules[i].required && !arguments[i].given) {
+            error_set(job->error, STATUS_INVALID, "'%s' is missing", builtin->rules[i].name);
+            return;
+        }
+    }
+    builtin->expand(job, arguments);
+}
+
+struct range builtin_take(struct job *job, const char *name, struct range range, uint64_t size)
+{
+    if (job->error->status) {
+        return range;
+    }
+    if (range.size < size) {
+        error_set(job->error, STATUS_OUT_OF_RANGE, "has %" PRIu64 " bytes, and needs %" PRIu64,
+                  range.size, size);
+    }
+    if (job->error->status || job_check_binding(job, range_part(range, 0, 0))) {
+        error_within(job->error, "'%s'", name);
+    }
+    return range_part(range, 0, size);
+}

@@ -1,0 +1,26 @@
+// The daemon's own operations. Each turns a step's arguments into ordinary commands of a job.
+#pragma once
+
+#include "server/engine/argument.h"
+#include "server/engine/job.h"
+
+struct builtin {
+    const char *name;
+    const struct argument_rule *rules;
+    uint32_t rule_count;
+    // Gets an argument for each rule, and reports a failure in job->error.
+    void (*expand)(struct job *job, const struct argument *arguments);
+};
+
+extern const struct builtin builtin_write, builtin_read, builtin_fill, builtin_copy, builtin_depth;
+
+const struct builtin *builtin_find(struct text name, struct error *error);
+
+// The index of the argument with this name.
+uint32_t builtin_resolve(const struct builtin *builtin, struct text name, struct error *error);
+
+void builtin_expand(const struct builtin *builtin, struct job *job,
+                    const struct argument *arguments);
+
+// The first `size` bytes of a range, checked for being there and for starting where a binding may.
+struct range builtin_take(struct job *job, const char *name, struct range range, uint64_t size);

@@ -1,0 +1,28 @@
+// The built-ins' shaders, whose pipelines are made when a job first needs them.
+#pragma once
+
+#include "server/engine/job.h"
+
+enum {
+    SHADER_CONSTANTS = 6
+};
+
+// Its bindings are all storage buffers.
+struct shader {
+    const uint32_t *code;
+    size_t code_size;
+    uint32_t binding_count;
+    uint32_t push_size;
+};
+
+// A shader with values for its specialisation constants.
+struct variant {
+    const struct shader *shader;
+    uint32_t constants[SHADER_CONSTANTS];
+};
+
+// Adds a dispatch to the job. Until the pipeline is made, the job fails with STATUS_BUSY.
+void shader_launch(struct job *job, struct variant variant, const struct use *uses,
+                   const void *push, uint32_t groups_x, uint32_t groups_y);
+
+void shader_free_all(struct engine *engine);

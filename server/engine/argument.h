@@ -1,0 +1,39 @@
+// The values that a step is given.
+#pragma once
+
+#include "server/engine/buffer.h"
+
+enum argument_kind {
+    ARGUMENT_RANGE,
+    ARGUMENT_COUNT, // a uint32
+    ARGUMENT_NUMBER,
+    ARGUMENT_FLAG,
+    ARGUMENT_CHOICE,
+    ARGUMENT_SIZE, // one to three counts
+};
+
+// What one argument must be.
+struct argument_rule {
+    const char *name;
+    enum argument_kind kind;
+    bool required;
+    const char *const *choices; // ends in NULL
+};
+
+// One that was not given is all zero.
+struct argument {
+    bool given;
+    bool to_end; // the range runs to the end of its buffer, wherever it is moved
+    union {
+        struct range range;
+        uint32_t count;
+        double number;
+        bool flag;
+        uint32_t choice;
+        uint32_t size[3];
+    };
+};
+
+// Reads a value from a message. An integer moves a range that was given before.
+enum status argument_read(struct argument *argument, const struct argument_rule *rule,
+                          const msgpack_object *value, struct client *client, struct error *error);

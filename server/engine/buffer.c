@@ -1,0 +1,127 @@
+// Buffers, and the ranges of them that steps work on.
+#include "server/engine/buffer.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "server/arithmetic.h"
+#include "server/engine/supply.h"
+
+static void destroy(struct object *object)
+{
+    struct buffer *buffer = (struct buffer *)object;
+    if (buffer->account) {
+        buffer->account->used -= buffer->size;
+        object->engine->memory_used -= buffer->size;
+    }
+    if (buffer->slot.slab) {
+        pool_give(&object->engine->pool, &buffer->slot);
+    } else {
+        supply_dispose(object->engine, buffer->slot.span.block);
+    }
+    free(buffer->type);
+    free(buffer);
+}
+
+static enum status read_label(struct buffer *buffer, const msgpack_object *message,
+                              struct error *error)
+{
+    buffer->stride = value_uint_or(message_field(message, "stride"), 0, UINT32_MAX, error);
+    struct value shape = message_field(message, "shape");
+    buffer->axes = value_array(shape, LIMIT_SHAPE_AXES, error).size;
+    for (uint32_t i = 0; i < buffer->axes; i++) {
+        buffer->shape[i] = value_uint(message_item(shape.object, i, "shape"), UINT64_MAX, error);
+    }
+    struct text type = value_text_or(message_field(message, "type"), "", error);
+    if (type.size > LIMIT_TYPE_BYTES) {
+        return error_set(error, STATUS_OVER_LIMIT, "'type' has %zu bytes, over the limit of %d",
+                         type.size, LIMIT_TYPE_BYTES);
+    }
+    buffer->type = strndup(type.data, type.size);
+    return buffer->type ? error->status : error_no_memory(error);
+}
+
+static enum status give_memory(struct buffer *buffer, const struct request *request,
+                               struct error *error)
+{
+    uint64_t size = larger(buffer->size, 1);
+    if (request->frame->descriptor < 0) {
+        buffer->stale = true;
+        return supply_slot(request->client, GPU_DEVICE, size, &buffer->slot, error);
+    }
+    buffer->on_host = true;
+    return supply_import(request->client, request->frame->descriptor, size,
+                         &buffer->slot.span.block, error);
+}
+
+enum status buffer_request(const struct request *request, struct error *error)
+{
+    struct client *client = request->client;
+    struct buffer *buffer = calloc(1, sizeof *buffer);
+    if (!buffer) {
+        return error_no_memory(error);
+    }
+    buffer->object = (struct object){OBJECT_BUFFER, 0, client->engine, destroy};
+    uint32_t id = client_claim_id(request, error);
+    buffer->size = value_uint(message_field(request->message, "size"), UINT64_MAX, error);
+    if (read_label(buffer, request->message, error) ||
+        account_check(&client->account, buffer->size, error) ||
+        give_memory(buffer, request, error)) {
+        destroy(&buffer->object);
+        return error->status;
+    }
+    buffer->account = &client->account;
+    client->account.used += buffer->size;
+    client->engine->memory_used += buffer->size;
+    client_adopt(client, id, &buffer->object);
+    return request_succeed(request);
+}
+
+enum status buffer_transfer(struct buffer *buffer, struct account *account, struct error *error)
+{
+    if (buffer->account != account && account_check(account, buffer->size, error)) {
+        return error->status;
+    }
+    buffer->account->used -= buffer->size;
+    buffer->account = account;
+    account->used += buffer->size;
+    return STATUS_OK;
+}
+
+void buffer_describe(const struct buffer *buffer, const char *name, struct writer *writer)
+{
+    writer_map(writer, 5);
+    writer_field_string(writer, "name", name);
+    writer_field_uint(writer, "size", buffer->size);
+    writer_field_uint(writer, "stride", buffer->stride);
+    writer_field_string(writer, "type", buffer->type);
+    writer_field_array(writer, "shape", buffer->axes);
+    for (uint32_t i = 0; i < buffer->axes; i++) {
+        writer_uint(writer, buffer->shape[i]);
+    }
+}
+
+enum status range_make(struct buffer *buffer, uint64_t offset, uint64_t size, struct range *range,
+                       struct error *error)
+{
+    if (offset > buffer->size) {
+        return error_set(error, STATUS_OUT_OF_RANGE,
+                         "offset %" PRIu64 " is outside a buffer of %" PRIu64 " bytes", offset,
+                         buffer->size);
+    }
+    uint64_t rest = buffer->size - offset;
+    if (size != RANGE_REST && size > rest) {
+        return error_set(error, STATUS_OUT_OF_RANGE,
+                         "%" PRIu64 " bytes from offset %" PRIu64 " end outside a buffer of "
+                         "%" PRIu64 " bytes",
+                         size, offset, buffer->size);
+    }
+    *range = (struct range){buffer, offset, smaller(size, rest)};
+    return STATUS_OK;
+}
+
+bool range_overlaps(struct range a, struct range b)
+{
+    return a.buffer == b.buffer &&
+           larger(a.offset, b.offset) < smaller(a.offset + a.size, b.offset + b.size);
+}

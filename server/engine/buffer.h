@@ -1,0 +1,56 @@
+// Buffers, and the ranges of them that steps work on.
+#pragma once
+
+#include "server/engine/client.h"
+#include "server/engine/waves.h"
+
+struct buffer {
+    struct object object;
+    struct account *account;
+    uint64_t size;
+    struct slot slot;   // without a slab if the memory is a client's
+    bool on_host;       // the GPU reaches it over the bus
+    bool stale;         // holds its last owner's bytes, until the first batch to use it clears it
+    bool conflict_free; // its ranges are never both written and used again
+    struct history history;
+    size_t slow_uses; // by unfinished jobs on the slow lane
+
+    uint32_t stride;
+    char *type;
+    uint32_t axes;
+    uint64_t shape[LIMIT_SHAPE_AXES];
+};
+
+struct range {
+    struct buffer *buffer;
+    uint64_t offset;
+    uint64_t size;
+};
+
+#define RANGE_REST UINT64_MAX
+
+request_fn buffer_request;
+
+// Charges the buffer to another account from now on.
+enum status buffer_transfer(struct buffer *buffer, struct account *account, struct error *error);
+
+// Writes the result of `open`.
+void buffer_describe(const struct buffer *buffer, const char *name, struct writer *writer);
+
+// Every range that a client gives comes through here. `size` may be RANGE_REST.
+enum status range_make(struct buffer *buffer, uint64_t offset, uint64_t size, struct range *range,
+                       struct error *error);
+
+bool range_overlaps(struct range a, struct range b);
+
+// For callers that have checked that the part lies within the range.
+static inline struct range range_part(struct range range, uint64_t offset, uint64_t size)
+{
+    return (struct range){range.buffer, range.offset + offset, size};
+}
+
+static inline struct gpu_span range_span(struct range range)
+{
+    const struct gpu_span *whole = &range.buffer->slot.span;
+    return (struct gpu_span){whole->block, whole->offset + range.offset, range.size};
+}

@@ -1,0 +1,54 @@
+// Work that would block the loop: allocating, importing, compiling.
+//
+// A request that lacks something starts a chore to supply it, or joins the one that is already at
+// it, and returns STATUS_BUSY. Its connection waits. When the chore ends, the request is simply
+// tried again from the top; or it is refused, if the chore failed.
+#pragma once
+
+#include <uv.h>
+
+#include "proto/error.h"
+#include "server/list.h"
+
+struct client;
+struct engine;
+
+enum chore_kind {
+    CHORE_SLAB,
+    CHORE_IMPORT,
+    CHORE_SHADER,
+    CHORE_KERNEL,
+    CHORE_DISPOSAL
+};
+
+// Chores with equal keys supply the same thing.
+struct chore_key {
+    uint64_t kind;
+    uint64_t words[4];
+};
+
+struct chore;
+typedef void chore_fn(struct chore *chore);
+
+struct chore {
+    struct link link;
+    struct engine *engine;
+    struct chore_key key;
+    struct link waiters;
+    struct error error;
+    uv_work_t request;
+    chore_fn *work;
+    chore_fn *after;
+};
+
+// If a chore with this key is under way, makes the client wait for it, and returns STATUS_BUSY.
+enum status chore_join(struct client *client, struct chore_key key, struct error *error);
+
+// Allocates `size` zeroed bytes that start with a chore. NULL when out of memory.
+void *chore_create(struct engine *engine, struct chore_key key, size_t size);
+
+// Calls `work` on another thread, and then `after` on the loop.
+void chore_run(struct chore *chore, chore_fn *work, chore_fn *after);
+
+// Lets the waiters go on, and frees the chore.
+void chore_end(struct chore *chore);

@@ -1,0 +1,218 @@
+// A connected client.
+#include "server/engine/client.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "server/engine/requests.h"
+#include "server/engine/supply.h"
+
+// A client's credit. More lets it keep the GPU busy over longer gaps, and costs the daemon memory.
+enum {
+    CREDIT_JOBS = 1024,
+    CREDIT_BYTES = 64 << 20
+};
+
+static struct client *client_of(struct connection *connection)
+{
+    return container_of(connection, struct client, connection);
+}
+
+static void forget_frame(struct client *client)
+{
+    client->refusal.status = STATUS_OK;
+    pool_give(&client->engine->pool, &client->upload);
+    supply_dispose(client->engine, client->imported);
+    client->imported = NULL;
+}
+
+// Bulk bytes go from the socket straight into memory that the GPU can read.
+static bool place_bulk(struct connection *connection, const struct frame *frame, void **place)
+{
+    struct client *client = client_of(connection);
+    if (client->refusal.status || !client->greeted || !requests_takes_bulk(frame->header.type)) {
+        return true;
+    }
+    if (!list_is_empty(&client->chore_link) || !client_has_credit(client)) {
+        return false;
+    }
+    struct error error = {0};
+    if (supply_slot(client, GPU_HOST, frame->header.bulk_size, &client->upload, &error) ==
+        STATUS_BUSY) {
+        return false;
+    }
+    if (error.status) {
+        client->refusal = error;
+    } else {
+        *place = gpu_span_data(client->upload.span);
+    }
+    return true;
+}
+
+static bool take_frame(struct connection *connection, const struct frame *frame)
+{
+    struct client *client = client_of(connection);
+    if (!list_is_empty(&client->chore_link)) {
+        return false;
+    }
+    struct error *error = &client->refusal;
+    msgpack_object message;
+    if (!error->status && !message_unpack(frame->message, frame->header.message_size, &client->zone,
+                                          &message, error)) {
+        requests_handle(&(struct request){client, frame, &message}, error);
+    }
+    msgpack_zone_clear(&client->zone);
+    if (error->status == STATUS_BUSY) {
+        error->status = STATUS_OK;
+        return false;
+    }
+    if (error->status) {
+        connection_refuse(connection, frame->header.tag, error);
+    }
+    forget_frame(client);
+    return true;
+}
+
+static void free_if_unused(struct client *client)
+{
+    if (client->gone && client->job_count == 0) {
+        free(client);
+    }
+}
+
+static void on_closed(struct connection *connection)
+{
+    struct client *client = client_of(connection);
+    scheduler_drop_waiting(client);
+    forget_frame(client);
+    for (size_t id = 0; id < client->objects.count; id++) {
+        object_release(client->objects.items[id]);
+    }
+    free(client->objects.items);
+    msgpack_zone_destroy(&client->zone);
+    list_remove(&client->chore_link);
+    list_remove(&client->link);
+    client->engine->client_count--;
+    client->gone = true;
+    free_if_unused(client);
+}
+
+void client_accept(void *context, int socket, const struct ucred *peer)
+{
+    static const struct connection_handler handler = {place_bulk, take_frame, on_closed};
+    struct engine *engine = context;
+    struct client *client = calloc(1, sizeof *client);
+    if (!client || !msgpack_zone_init(&client->zone, MSGPACK_ZONE_CHUNK_SIZE)) {
+        goto fail;
+    }
+    if (connection_open(&client->connection, &engine->net, socket, &handler, &client->refusal)) {
+        msgpack_zone_destroy(&client->zone);
+        goto fail;
+    }
+    client->engine = engine;
+    client->user = peer->uid;
+    client->account.limit = engine->memory_limit;
+    list_init(&client->chore_link);
+    list_init(&client->waiting_jobs);
+    list_init(&client->ready_link);
+    list_init(&client->link);
+    list_append(&engine->clients, &client->link);
+    engine->client_count++;
+    return;
+fail:
+    free(client);
+    close(socket);
+}
+
+enum status client_wait(struct error *error)
+{
+    return error_set(error, STATUS_BUSY, "waiting");
+}
+
+bool client_has_credit(const struct client *client)
+{
+    return client->job_count < CREDIT_JOBS && client->job_bytes < CREDIT_BYTES;
+}
+
+void client_return_credit(struct client *client, uint64_t job_bytes)
+{
+    client->job_count--;
+    client->job_bytes -= job_bytes;
+    connection_resume(&client->connection);
+    free_if_unused(client);
+}
+
+static struct object *object_at(const struct client *client, uint64_t id)
+{
+    return id < client->objects.count ? client->objects.items[id] : NULL;
+}
+
+uint32_t client_claim_id(const struct request *request, struct error *error)
+{
+    struct client *client = request->client;
+    uint32_t id = value_uint(message_field(request->message, "id"), LIMIT_OBJECT_ID, error);
+    if (id == 0) {
+        error_set(error, STATUS_INVALID, "ids start at 1");
+    } else if (object_at(client, id)) {
+        error_set(error, STATUS_INVALID, "id %u is in use; release it first", id);
+    }
+    while (!error->status && client->objects.count <= id) {
+        struct object **entry = array_push(&client->objects);
+        if (entry) {
+            *entry = NULL;
+        } else {
+            error_no_memory(error);
+        }
+    }
+    return id;
+}
+
+void client_adopt(struct client *client, uint32_t id, struct object *object)
+{
+    object_retain(object);
+    client->objects.items[id] = object;
+}
+
+void *client_find(struct client *client, struct value id, enum object_kind kind,
+                  struct error *error)
+{
+    uint32_t number = value_uint(id, UINT32_MAX, error);
+    struct object *object = object_at(client, number);
+    if (!object) {
+        error_set(error, STATUS_NOT_FOUND, "no %s has id %u", object_kind_name(kind), number);
+    } else if (object->kind != kind) {
+        error_set(error, STATUS_NOT_FOUND, "id %u is a %s, not a %s", number,
+                  object_kind_name(object->kind), object_kind_name(kind));
+    }
+    return error->status ? NULL : object;
+}
+
+enum status client_release_request(const struct request *request, struct error *error)
+{
+    uint32_t id = value_uint(message_field(request->message, "id"), UINT32_MAX, error);
+    struct object *object = object_at(request->client, id);
+    if (!object) {
+        return error_set(error, STATUS_NOT_FOUND, "nothing has id %u", id);
+    }
+    request->client->objects.items[id] = NULL;
+    object_release(object);
+    return request_succeed(request);
+}
+
+enum status request_succeed(const struct request *request)
+{
+    size_t start;
+    writer_nil(request_begin_reply(request, &start));
+    return request_end_reply(request, start);
+}
+
+struct writer *request_begin_reply(const struct request *request, size_t *start)
+{
+    return connection_begin_done(&request->client->connection, start);
+}
+
+enum status request_end_reply(const struct request *request, size_t start)
+{
+    connection_end_done(&request->client->connection, start, request->frame->header.tag);
+    return STATUS_OK;
+}

@@ -1,0 +1,157 @@
+// The chore that has a compiler process, and then the driver, turn a request into a cached kernel.
+#include "server/engine/compilation.h"
+
+#include <unistd.h>
+
+#include "proto/socket.h"
+#include "server/compile/compiler.h"
+#include "server/engine/kernel.h"
+#include "server/supervisor.h"
+
+// The supervisor runs only some at once, and the rest wait in its socket, which holds this many.
+enum {
+    MAX_COMPILATIONS = 256
+};
+
+struct compilation {
+    struct chore chore;
+    struct connection compiler;
+    char file[256]; // its name, for messages
+    uint64_t started_ms;
+    struct writer reply;
+    struct kernel *kernel;
+};
+
+static struct compilation *compilation_of(struct connection *connection)
+{
+    return container_of(connection, struct compilation, compiler);
+}
+
+static void build(struct chore *chore)
+{
+    struct compilation *compilation = (struct compilation *)chore;
+    kernel_create(chore->engine, compilation->reply.bytes.items, compilation->reply.bytes.count,
+                  &compilation->kernel, &chore->error);
+}
+
+static void finish(struct chore *chore)
+{
+    struct compilation *compilation = (struct compilation *)chore;
+    if (compilation->kernel) {
+        kernel_cache(compilation->kernel, chore->key);
+    }
+    writer_free(&compilation->reply);
+    chore->engine->compilers_running--;
+    chore_end(chore);
+}
+
+static bool discard_bulk(struct connection *connection, const struct frame *frame, void **place)
+{
+    (void)connection, (void)frame, (void)place;
+    return true;
+}
+
+static bool take_reply(struct connection *connection, const struct frame *frame)
+{
+    writer_raw(&compilation_of(connection)->reply, frame->message, frame->header.message_size);
+    connection_close(connection);
+    return true;
+}
+
+static void on_closed(struct connection *connection)
+{
+    struct compilation *compilation = compilation_of(connection);
+    struct chore *chore = &compilation->chore;
+    if (compilation->reply.bytes.count) {
+        chore_run(chore, build, finish);
+        return;
+    }
+    if (uv_now(&chore->engine->loop) - compilation->started_ms >=
+        COMPILER_SECONDS * UINT64_C(1000)) {
+        error_set(&chore->error, STATUS_BAD_SHADER, "%s: the compiler took more than %d s",
+                  compilation->file, COMPILER_SECONDS);
+    } else {
+        error_set(&chore->error, STATUS_BAD_SHADER,
+                  "%s: the compiler crashed or ran out of memory on this file", compilation->file);
+    }
+    finish(chore);
+}
+
+static void write_target(struct writer *writer, const struct engine *engine)
+{
+    const struct gpu_info *device = engine->device;
+    writer_map(writer, 9);
+    writer_field_array(writer, "group_size", 3);
+    for (int axis = 0; axis < 3; axis++) {
+        writer_uint(writer, device->group_size[axis]);
+    }
+    writer_field_uint(writer, "group_threads", device->group_threads);
+    writer_field_uint(writer, "group_memory", device->group_memory);
+    writer_field_uint(writer, "push_size", device->push_size);
+    writer_field_uint(writer, "uniform_size", device->uniform_size);
+    writer_field_uint(writer, "uniform_blocks", device->uniform_blocks);
+    writer_field_uint(writer, "storage_buffers", device->storage_buffers);
+    writer_field_uint(writer, "loop_limit", engine->loop_limit);
+    writer_field_array(writer, "features", device->feature_count);
+    for (size_t i = 0; i < device->feature_count; i++) {
+        writer_string(writer, device->features[i]);
+    }
+}
+
+// Forking the engine would stall its loop for tens of milliseconds, so the supervisor does it.
+static enum status connect_compiler(struct compilation *compilation, struct error *error)
+{
+    static const struct connection_handler handler = {discard_bulk, take_reply, on_closed};
+    struct engine *engine = compilation->chore.engine;
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0) {
+        return error_errno(error, STATUS_SYSTEM, "cannot start a compiler");
+    }
+    const struct iovec message = {&(char){SUPERVISOR_COMPILE}, 1};
+    if (socket_send(engine->start->supervisor, &message, 1, pair[1]) < 0) {
+        error_errno(error, STATUS_SYSTEM, "cannot start a compiler");
+    }
+    close(pair[1]);
+    if (error->status ||
+        connection_open(&compilation->compiler, &engine->net, pair[0], &handler, error)) {
+        close(pair[0]);
+    }
+    return error->status;
+}
+
+enum status compilation_start(const struct request *request, struct chore_key key,
+                              struct error *error)
+{
+    struct engine *engine = request->client->engine;
+    const msgpack_object *files = message_field(request->message, "files").object;
+    struct text file = value_text_or(message_field(message_item(files, 0, "file").object, "name"),
+                                     "the shader", error);
+    if (chore_join(request->client, key, error)) {
+        return error->status;
+    }
+    if (engine->compilers_running == MAX_COMPILATIONS) {
+        return error_set(error, STATUS_OVER_LIMIT, "%d kernels are being compiled; try again later",
+                         MAX_COMPILATIONS);
+    }
+    struct compilation *compilation = chore_create(engine, key, sizeof *compilation);
+    if (!compilation) {
+        return error_no_memory(error);
+    }
+    if (connect_compiler(compilation, error)) {
+        chore_end(&compilation->chore);
+        return error->status;
+    }
+    snprintf(compilation->file, sizeof compilation->file, "%.*s", TEXT_ARGUMENTS(file));
+    compilation->started_ms = uv_now(&engine->loop);
+    engine->compilers_running++;
+    engine->compilations++;
+
+    size_t start;
+    struct writer *writer = connection_begin_frame(&compilation->compiler, &start);
+    writer_array(writer, 2);
+    writer_raw(writer, request->frame->message, request->frame->header.message_size);
+    write_target(writer, engine);
+    connection_end_frame(&compilation->compiler, start,
+                         (struct frame_header){.type = FRAME_KERNEL, .tag = 1});
+    return chore_join(request->client, key, error);
+}

@@ -1,0 +1,34 @@
+// The state of the engine, which belongs to its loop's thread.
+#pragma once
+
+#include "server/engine/lifecycle.h"
+#include "server/engine/scheduler.h"
+#include "server/gpu/pool.h"
+#include "server/net/connection.h"
+
+struct engine {
+    const struct engine_start *start;
+    uv_loop_t loop;
+    struct net net;
+    bool stopping;
+
+    struct gpu *gpu;
+    const struct gpu_info *device;
+    uint32_t loop_limit;
+    struct pool pool;
+    struct scheduler scheduler;
+
+    struct link clients;
+    struct link users;
+    struct link chores;
+    struct link kernels;    // the cache, least recently wanted first
+    struct link shaders;    // the built-ins' pipelines
+    struct link spare_jobs; // finished ones, kept for their arrays
+    size_t spare_job_count;
+
+    uint64_t memory_limit; // for each client, and for each user's named objects
+    uint64_t memory_used;
+    uint64_t client_count;
+    uint64_t compilers_running;
+    uint64_t compilations;
+};

@@ -1,0 +1,233 @@
+// What a kernel takes. The compiler has handled a client's file, so its word is checked too.
+#include "server/engine/interface.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "server/arithmetic.h"
+
+static uint32_t number(const msgpack_object *map, const char *key, struct error *error)
+{
+    return value_uint(message_field(map, key), UINT32_MAX, error);
+}
+
+static msgpack_object_array list(const msgpack_object *map, const char *key, struct error *error)
+{
+    return value_array(message_field(map, key), LIMIT_MESSAGE_VALUES, error);
+}
+
+static void add_symbol(struct interface *interface, struct symbol symbol, struct error *error)
+{
+    struct symbol *added = array_push(&interface->symbols);
+    if (added) {
+        *added = symbol;
+    } else {
+        error_no_memory(error);
+    }
+}
+
+static void add_symbols(struct interface *interface, msgpack_object_array names,
+                        struct symbol symbol, struct error *error)
+{
+    for (size_t i = 0; i < names.size; i++) {
+        symbol.name = value_text((struct value){&names.ptr[i], "name"}, error);
+        add_symbol(interface, symbol, error);
+    }
+}
+
+// Adds the name and the aliases of a resource or a field, and returns the name.
+static struct text add_names(struct interface *interface, const msgpack_object *map,
+                             struct symbol symbol, struct error *error)
+{
+    symbol.name = value_text(message_field(map, "name"), error);
+    add_symbol(interface, symbol, error);
+    add_symbols(interface, list(map, "aliases", error), symbol, error);
+    return symbol.name;
+}
+
+static void read_resource(struct interface *interface, const msgpack_object *map,
+                          const struct gpu_info *device, struct error *error)
+{
+    uint32_t index = interface->resource_count++;
+    struct resource *resource = &interface->resources[index];
+    resource->name =
+        add_names(interface, map, (struct symbol){.kind = SYMBOL_RESOURCE, .index = index}, error);
+    resource->writable = value_flag(message_field(map, "writable"), error);
+    resource->header = number(map, "header", error);
+    bool uniform = text_is(value_text(message_field(map, "kind"), error), "uniforms");
+    resource->kind = uniform ? GPU_UNIFORM_BUFFER : GPU_STORAGE_BUFFER;
+    resource->stride = value_uint(message_field(map, "stride"),
+                                  uniform ? device->uniform_size : UINT32_MAX, error);
+    if (uniform) {
+        resource->constants_offset = interface->constants_size;
+        interface->constants_size += resource->stride;
+    }
+}
+
+static bool fits(const struct parameter *parameter, uint32_t block_size)
+{
+    return parameter->count && parameter->rows && parameter->columns &&
+           (double)parameter->offset + (parameter->count - 1.0) * parameter->array_stride +
+                   (parameter->rows - 1.0) * parameter->row_stride +
+                   (parameter->columns - 1.0) * parameter->column_stride +
+                   (double)scalar_size(parameter->type) <=
+               block_size;
+}
+
+static void read_parameter(struct interface *interface, const msgpack_object *map,
+                           struct error *error)
+{
+    struct symbol symbol = {.kind = SYMBOL_PARAMETER, .index = interface->parameters.count};
+    struct value block = message_field(map, "block");
+    struct parameter parameter = {
+        .name = add_names(interface, map, symbol, error),
+        .block = block.object ? (int)value_uint(block, LIMIT_KERNEL_RESOURCES - 1, error) : -1,
+        .type = value_scalar(message_field(map, "type"), error),
+        .count = value_uint(message_field(map, "count"), LIMIT_MESSAGE_VALUES, error),
+        .rows = value_uint(message_field(map, "rows"), 4, error),
+        .columns = value_uint(message_field(map, "columns"), 4, error),
+        .offset = number(map, "offset", error),
+        .array_stride = number(map, "array_stride", error),
+        .row_stride = number(map, "row_stride", error),
+        .column_stride = number(map, "column_stride", error),
+    };
+    const struct resource *owner = block.object ? &interface->resources[parameter.block] : NULL;
+    if ((owner && owner->kind != GPU_UNIFORM_BUFFER) ||
+        !fits(&parameter, owner ? owner->stride : interface->push_size)) {
+        error_set(error, STATUS_INVALID, "'%.*s' lies outside its block",
+                  TEXT_ARGUMENTS(parameter.name));
+    }
+    parameter.offset += owner ? owner->constants_offset : 0;
+    struct parameter *added = array_push(&interface->parameters);
+    if (added) {
+        *added = parameter;
+    } else {
+        error_no_memory(error);
+    }
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    struct text left = ((const struct symbol *)a)->name;
+    struct text right = ((const struct symbol *)b)->name;
+    if (left.size != right.size) {
+        return left.size < right.size ? -1 : 1;
+    }
+    return memcmp(left.data, right.data, left.size);
+}
+
+static int compare_symbols(const void *a, const void *b)
+{
+    int order = compare_names(a, b);
+    return order ? order
+                 : (int)((const struct symbol *)a)->kind - (int)((const struct symbol *)b)->kind;
+}
+
+enum status interface_read(struct interface *interface, const msgpack_object *result,
+                           const struct gpu_info *device, struct error *error)
+{
+    const msgpack_object *map = message_field(result, "interface").object;
+    *interface = (struct interface){
+        .name = value_text(message_field(map, "name"), error),
+        .push_size =
+            round_up(value_uint(message_field(result, "push_size"), device->push_size, error), 4),
+    };
+    interface->constants_size = interface->push_size;
+    for (size_t axis = 0; axis < 3; axis++) {
+        struct value size = message_item(message_field(map, "group_size").object, axis, "size");
+        interface->group_size[axis] = larger(1, value_uint(size, device->group_size[axis], error));
+    }
+    msgpack_object_array items =
+        value_array(message_field(map, "resources"), LIMIT_KERNEL_RESOURCES, error);
+    for (size_t i = 0; i < items.size; i++) {
+        read_resource(interface, &items.ptr[i], device, error);
+    }
+    items = list(map, "parameters", error);
+    for (size_t i = 0; i < items.size; i++) {
+        read_parameter(interface, &items.ptr[i], error);
+    }
+    items = list(map, "constants", error);
+    for (size_t i = 0; i < items.size; i++) {
+        add_names(interface, &items.ptr[i], (struct symbol){.kind = SYMBOL_CONSTANT}, error);
+    }
+    add_symbols(interface, list(map, "unused", error), (struct symbol){.kind = SYMBOL_UNUSED},
+                error);
+    if (interface->symbols.count) {
+        qsort(interface->symbols.items, interface->symbols.count, sizeof(struct symbol),
+              compare_symbols);
+    }
+    return error_within(error, "the compiler described the kernel wrongly");
+}
+
+void interface_free(struct interface *interface)
+{
+    free(interface->parameters.items);
+    free(interface->symbols.items);
+}
+
+static void refuse_name(const struct interface *interface, struct text name, struct error *error)
+{
+    char known[400] = "none";
+    size_t length = 0;
+    size_t count = interface->resource_count + interface->parameters.count;
+    for (size_t i = 0; i < count && length < sizeof known; i++) {
+        struct text other = i < interface->resource_count
+                                ? interface->resources[i].name
+                                : interface->parameters.items[i - interface->resource_count].name;
+        length += (size_t)snprintf(known + length, sizeof known - length, "%s%.*s", i ? ", " : "",
+                                   TEXT_ARGUMENTS(other));
+    }
+    error_set(error, STATUS_NOT_FOUND, "the kernel has nothing named '%.*s'; its names are: %s",
+              TEXT_ARGUMENTS(name), known);
+}
+
+const struct symbol *interface_find(const struct interface *interface, struct text name,
+                                    bool as_resource, struct error *error)
+{
+    const struct symbol *symbols = interface->symbols.items;
+    const struct symbol *found =
+        symbols ? bsearch(&(struct symbol){name}, symbols, interface->symbols.count,
+                          sizeof *symbols, compare_names)
+                : NULL;
+    if (!found) {
+        refuse_name(interface, name, error);
+        return NULL;
+    }
+    // A name that is both in use and unused means the one in use, which sorts first.
+    while (found > symbols && compare_names(found - 1, found) == 0) {
+        found--;
+    }
+    const struct symbol *next = found + 1;
+    bool has_twin = next < symbols + interface->symbols.count && next->kind == SYMBOL_PARAMETER &&
+                    compare_names(found, next) == 0;
+    return has_twin && !as_resource ? next : found;
+}
+
+enum status parameter_store(const struct parameter *parameter, const msgpack_object *value,
+                            uint8_t *constants, struct error *error)
+{
+    bool many = value->type == MSGPACK_OBJECT_ARRAY;
+    const msgpack_object *numbers = many ? value->via.array.ptr : value;
+    uint32_t given = many ? value->via.array.size : 1;
+    uint32_t each = parameter->rows * parameter->columns;
+    if (parameter->count == 1 && given != each) {
+        return error_set(error, STATUS_INVALID, "takes %u of %s, not %u", each,
+                         scalar_name(parameter->type), given);
+    }
+    if (given % each || given / each > parameter->count) {
+        return error_set(error, STATUS_INVALID,
+                         "takes up to %u elements, each %u of %s; %u numbers do not fit that",
+                         parameter->count, each, scalar_name(parameter->type), given);
+    }
+    for (uint32_t i = 0; i < parameter->count * each; i++) {
+        static const msgpack_object zero = {.type = MSGPACK_OBJECT_POSITIVE_INTEGER};
+        uint32_t offset = parameter->offset + i / each * parameter->array_stride +
+                          i % each / parameter->columns * parameter->row_stride +
+                          i % parameter->columns * parameter->column_stride;
+        if (scalar_store(parameter->type, i < given ? &numbers[i] : &zero, constants + offset,
+                         error)) {
+            return error->status;
+        }
+    }
+    return STATUS_OK;
+}

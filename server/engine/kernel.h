@@ -1,0 +1,29 @@
+// Clients' kernels, and the cache that lets equal requests share one.
+#pragma once
+
+#include "server/engine/chore.h"
+#include "server/engine/client.h"
+#include "server/engine/interface.h"
+
+struct kernel {
+    struct object object;
+    struct link link;
+    struct chore_key key; // a hash of all that it was compiled from
+    struct gpu_pipeline *pipeline;
+    struct interface interface;
+    double ns_per_group; // when it last ran on the slow lane; 0 if that is not known
+
+    // The compiler's reply, which the interface points into.
+    void *reply;
+    msgpack_zone *zone;
+    const msgpack_object *result;
+};
+
+request_fn kernel_request;
+
+// Makes a kernel from the message of a compiler's reply. Slow, and for any thread.
+enum status kernel_create(struct engine *engine, const void *reply, size_t size,
+                          struct kernel **kernel, struct error *error);
+
+void kernel_cache(struct kernel *kernel, struct chore_key key);
+void kernel_free_cache(struct engine *engine);

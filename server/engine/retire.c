@@ -1,0 +1,183 @@
+// The scheduler's second half: waiting for batches, and ending their jobs, well or badly.
+#include "server/arithmetic.h"
+#include "server/engine/estimate.h"
+#include "server/engine/scheduler.h"
+
+enum {
+    // How long the loop stays awake after a batch, for the request that its results will bring.
+    LINGER_NS = 200000,
+    // A quick batch that takes this long has a kernel in it that is quick no longer.
+    SURPRISE_NS = 20000000,
+};
+
+static struct batch *running_batch(struct lane *lane)
+{
+    return lane->retired < lane->submitted ? lane_batch(lane, lane->retired + 1) : NULL;
+}
+
+static uint64_t running_since(const struct lane *lane, const struct batch *batch)
+{
+    return larger(lane->free_since, batch->submitted_at);
+}
+
+static void retire_quick(struct batch *batch, uint64_t nanoseconds)
+{
+    list_for_each (struct job, job, &batch->jobs, link) {
+        if (nanoseconds > SURPRISE_NS) {
+            estimate_forget(job);
+        }
+        job->gpu_ns = nanoseconds;
+        job_send_readbacks(job, SIZE_MAX);
+    }
+}
+
+static void retire_slow(struct batch *batch, uint64_t nanoseconds)
+{
+    struct job *job = batch->job;
+    estimate_learn(job, batch->first_command, batch->end_command, nanoseconds);
+    job->gpu_ns += nanoseconds;
+    job_send_readbacks(job, batch->end_command);
+    if (!list_is_empty(&batch->jobs)) {
+        job->client->slow_jobs--;
+        for (size_t i = 0; i < job->arrays.uses.count; i++) {
+            job->arrays.uses.items[i].range.buffer->slow_uses--;
+        }
+    }
+}
+
+static void retire_batch(struct scheduler *scheduler, enum gpu_lane which, uint64_t now)
+{
+    struct lane *lane = &scheduler->lanes[which];
+    struct batch *batch = lane_batch(lane, ++lane->retired);
+    if (which == GPU_QUICK) {
+        retire_quick(batch, now - running_since(lane, batch));
+    } else {
+        retire_slow(batch, gpu_queue_duration_ns(lane->queue, lane->retired));
+    }
+    list_for_each (struct job, job, &batch->jobs, link) {
+        job_complete(job, NULL);
+        scheduler->jobs_finished++;
+    }
+    scheduler->batches_finished++;
+    scheduler->changed = true;
+    scheduler->poll_until = scheduler_is_idle(scheduler)
+                                ? now + LINGER_NS
+                                : larger(scheduler->poll_until, now + LINGER_NS);
+    for (enum gpu_lane i = 0; i < GPU_LANES; i++) {
+        if (i == which || !scheduler->engine->device->has_second_queue) {
+            scheduler->lanes[i].free_since = now;
+        }
+    }
+}
+
+// The lane whose running batch will be first to pass the time limit, and when; or NULL.
+static struct lane *most_urgent(struct scheduler *scheduler, uint64_t *deadline)
+{
+    uint64_t limit = (uint64_t)(scheduler->engine->start->settings->job_timeout * 1e9);
+    struct lane *urgent = NULL;
+    *deadline = UINT64_MAX;
+    for (struct lane *lane = scheduler->lanes; lane < scheduler->lanes + GPU_LANES; lane++) {
+        const struct batch *batch = running_batch(lane);
+        if (!batch) {
+            continue;
+        }
+        uint64_t spent = batch->job ? smaller(batch->job->gpu_ns, limit) : 0;
+        uint64_t due = running_since(lane, batch) + limit - spent;
+        // On one queue two batches can be due at once. The earlier one is running.
+        if (due < *deadline || (urgent && due == *deadline &&
+                                batch->submitted_at < running_batch(urgent)->submitted_at)) {
+            *deadline = due;
+            urgent = lane;
+        }
+    }
+    return urgent;
+}
+
+enum status scheduler_retire(struct scheduler *scheduler, struct error *error)
+{
+    // The slow lane is read first and retired last. A slow batch follows the quick ones before it,
+    // so a client's jobs then complete in order.
+    uint64_t reached[GPU_LANES] = {0};
+    for (int i = GPU_SLOW; i >= GPU_QUICK; i--) {
+        struct lane *lane = &scheduler->lanes[i];
+        if (running_batch(lane) && gpu_queue_poll(lane->queue, &reached[i], error)) {
+            return error->status;
+        }
+    }
+    uint64_t now = uv_hrtime();
+    for (int i = GPU_QUICK; i <= GPU_SLOW; i++) {
+        while (scheduler->lanes[i].retired < reached[i]) {
+            retire_batch(scheduler, i, now);
+        }
+    }
+    uint64_t deadline;
+    if (most_urgent(scheduler, &deadline) && now >= deadline) {
+        return error_set(error, STATUS_TIMED_OUT,
+                         "a job ran past the time limit of %g s (kilnd --job-timeout)",
+                         scheduler->engine->start->settings->job_timeout);
+    }
+    return STATUS_OK;
+}
+
+// Waking the loop is enough: its turn looks at the clock.
+static void on_deadline(uv_timer_t *timer)
+{
+    (void)timer;
+}
+
+bool scheduler_rest(struct scheduler *scheduler)
+{
+    // Polling would take a core from a CPU device.
+    uint64_t now = uv_hrtime();
+    if (now < scheduler->poll_until && !scheduler->engine->device->is_cpu) {
+        return false;
+    }
+    for (struct lane *lane = scheduler->lanes; lane < scheduler->lanes + GPU_LANES; lane++) {
+        if (running_batch(lane)) {
+            gpu_queue_watch(lane->queue, lane->retired + 1);
+        }
+    }
+    uint64_t deadline;
+    if (most_urgent(scheduler, &deadline)) {
+        uint64_t milliseconds = (deadline - smaller(now, deadline)) / 1000000 + 1;
+        uv_timer_start(&scheduler->deadline, on_deadline, milliseconds, 0);
+    } else {
+        uv_timer_stop(&scheduler->deadline);
+    }
+    return true;
+}
+
+// Only a job that had its batch to itself can be blamed.
+static const struct job *overdue_job(struct scheduler *scheduler)
+{
+    uint64_t deadline;
+    const struct batch *batch = running_batch(most_urgent(scheduler, &deadline));
+    if (batch->job) {
+        return batch->job;
+    }
+    return batch->jobs.next == batch->jobs.previous ? list_first(&batch->jobs, struct job, link)
+                                                    : NULL;
+}
+
+void scheduler_abandon(struct scheduler *scheduler, const struct error *cause)
+{
+    const struct job *culprit = cause->status == STATUS_TIMED_OUT ? overdue_job(scheduler) : NULL;
+    struct error unknown = {0};
+    error_set(&unknown, STATUS_OUTCOME_UNKNOWN,
+              "the engine had to restart while this job was on the GPU: %s", cause->message);
+    if (scheduler->unfinished) {
+        list_append(&scheduler->lanes[GPU_SLOW].batches[0].jobs, &scheduler->unfinished->link);
+    }
+    // The jobs are not let go of, since the GPU may still be using their memory.
+    for (struct lane *lane = scheduler->lanes; lane < scheduler->lanes + GPU_LANES; lane++) {
+        for (int i = 0; i < GPU_QUEUE_DEPTH; i++) {
+            list_for_each (struct job, job, &lane->batches[i].jobs, link) {
+                connection_refuse(&job->client->connection, job->tag,
+                                  job == culprit ? cause : &unknown);
+            }
+        }
+    }
+    list_for_each (struct client, client, &scheduler->ready, ready_link) {
+        scheduler_drop_waiting(client);
+    }
+}

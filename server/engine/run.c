@@ -1,0 +1,72 @@
+// The requests that run jobs, and prepare them.
+#include "server/engine/run.h"
+
+#include "server/engine/recipe.h"
+
+static const msgpack_object_array no_changes;
+
+static enum status run(const struct request *request, struct recipe *recipe,
+                       msgpack_object_array changes, struct error *error)
+{
+    struct job *job = job_create(request->client, error);
+    if (!job) {
+        return error->status;
+    }
+    if (recipe_expand(recipe, changes, job) || job_admit(job, &request->frame->header)) {
+        job_discard(job);
+        return error->status;
+    }
+    scheduler_enqueue(&request->client->engine->scheduler, job);
+    return STATUS_OK;
+}
+
+enum status run_job_request(const struct request *request, struct error *error)
+{
+    if (!client_has_credit(request->client)) {
+        return client_wait(error);
+    }
+    struct recipe *recipe = recipe_create(request->client, request->message, error);
+    if (recipe) {
+        run(request, recipe, no_changes, error);
+        object_release(&recipe->object);
+    }
+    return error->status;
+}
+
+enum status run_prepared_request(const struct request *request, struct error *error)
+{
+    if (!client_has_credit(request->client)) {
+        return client_wait(error);
+    }
+    msgpack_object_array changes =
+        value_array(message_item(request->message, 1, "changes"), LIMIT_MESSAGE_VALUES, error);
+    struct recipe *recipe =
+        client_find(request->client, message_item(request->message, 0, "id"), OBJECT_RECIPE, error);
+    return recipe ? run(request, recipe, changes, error) : error->status;
+}
+
+// Expanding the recipe once finds its mistakes now, and gets the built-ins' pipelines ready.
+static enum status rehearse(struct client *client, struct recipe *recipe, struct error *error)
+{
+    struct job *job = job_create(client, error);
+    if (job) {
+        recipe_expand(recipe, no_changes, job);
+        job_discard(job);
+    }
+    return error->status;
+}
+
+enum status run_prepare_request(const struct request *request, struct error *error)
+{
+    uint32_t id = client_claim_id(request, error);
+    struct recipe *recipe = recipe_create(request->client, request->message, error);
+    if (!recipe) {
+        return error->status;
+    }
+    if (!rehearse(request->client, recipe, error) && !recipe_charge(recipe, error)) {
+        client_adopt(request->client, id, &recipe->object);
+        request_succeed(request);
+    }
+    object_release(&recipe->object);
+    return error->status;
+}

@@ -1,0 +1,268 @@
+// The scheduler's first half: which jobs start, and in what batches. retire.c has the second.
+#include "server/engine/scheduler.h"
+
+#include "server/arithmetic.h"
+#include "server/engine/estimate.h"
+
+// A job that may take longer than this would hold up the quick ones noticeably, and gains little
+// from sharing a submit.
+#define QUICK_JOB_NS 250e3
+#define QUICK_BATCH_NS 2e6
+
+enum {
+    // With one batch running and one behind it the GPU never waits, and the rest grow into the
+    // next.
+    BATCHES_IN_FLIGHT = 2,
+    // A client's share of one batch, so that one with a deep queue cannot crowd the others out.
+    JOBS_PER_TURN = 128,
+    // After this long, a quick job stops waiting for the slow lane to leave its buffer, and joins
+    // it.
+    PATIENCE_NS = 5000000,
+    // How long the loop polls after a submit. Sleeping costs some 30 us, which matters little to a
+    // job that takes longer than this.
+    POLL_NS = 1000000,
+};
+
+_Static_assert((int)BATCHES_IN_FLIGHT <= GPU_QUEUE_DEPTH, "each batch needs a command buffer");
+
+static void wake_loop(void *wake)
+{
+    uv_async_send(wake);
+}
+
+enum status scheduler_init(struct scheduler *scheduler, struct engine *engine, struct error *error)
+{
+    scheduler->engine = engine;
+    list_init(&scheduler->ready);
+    uv_timer_init(&engine->loop, &scheduler->deadline);
+    if (uv_async_init(&engine->loop, &scheduler->wake, NULL) != 0) {
+        return error_set(error, STATUS_SYSTEM, "cannot start the scheduler");
+    }
+    for (int i = 0; i < GPU_LANES; i++) {
+        struct lane *lane = &scheduler->lanes[i];
+        for (int j = 0; j < GPU_QUEUE_DEPTH; j++) {
+            list_init(&lane->batches[j].jobs);
+        }
+        if (gpu_queue_create(engine->gpu, i, wake_loop, &scheduler->wake, &lane->queue, error)) {
+            break;
+        }
+    }
+    return error->status;
+}
+
+void scheduler_free(struct scheduler *scheduler)
+{
+    for (int i = 0; i < GPU_LANES; i++) {
+        gpu_queue_destroy(scheduler->lanes[i].queue);
+    }
+}
+
+void scheduler_enqueue(struct scheduler *scheduler, struct job *job)
+{
+    struct client *client = job->client;
+    job->admitted_at = uv_hrtime();
+    if (list_is_empty(&client->waiting_jobs)) {
+        list_append(&scheduler->ready, &client->ready_link);
+    }
+    list_append(&client->waiting_jobs, &job->link);
+    scheduler->changed = true;
+}
+
+void scheduler_drop_waiting(struct client *client)
+{
+    list_remove(&client->ready_link);
+    list_for_each (struct job, job, &client->waiting_jobs, link) {
+        job_complete(job, &(struct error){STATUS_NOT_RUN, "the engine stopped before this job"});
+    }
+}
+
+static bool has_room(const struct lane *lane)
+{
+    return lane->submitted - lane->retired < BATCHES_IN_FLIGHT;
+}
+
+static struct job *next_job(struct client *client)
+{
+    return list_first(&client->waiting_jobs, struct job, link);
+}
+
+static bool shares_with_slow_lane(const struct job *job)
+{
+    for (size_t i = 0; i < job->arrays.uses.count; i++) {
+        if (job->arrays.uses.items[i].range.buffer->slow_uses) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// The lane on which a client's next job may start now, or GPU_LANES if it must wait.
+static enum gpu_lane lane_for(const struct job *job, double cost, uint64_t now)
+{
+    if (job->slow || cost > QUICK_JOB_NS) {
+        return GPU_SLOW;
+    }
+    if (job->client->slow_jobs) {
+        return GPU_LANES;
+    }
+    if (shares_with_slow_lane(job)) {
+        return now > job->admitted_at + PATIENCE_NS ? GPU_SLOW : GPU_LANES;
+    }
+    return GPU_QUICK;
+}
+
+// Takes a job off its client's queue, and moves the client to `served` if it has more.
+static void start_job(struct job *job, struct link *served, uint64_t now)
+{
+    struct client *client = job->client;
+    job->queue_ns = now - job->admitted_at;
+    list_remove(&job->link);
+    if (list_is_empty(&client->waiting_jobs)) {
+        list_remove(&client->ready_link);
+    } else {
+        list_append(served, &client->ready_link);
+    }
+}
+
+static enum status open_batch(struct scheduler *scheduler, enum gpu_lane which, struct error *error)
+{
+    struct gpu_queue *queue = scheduler->lanes[which].queue;
+    recorder_begin(&scheduler->recorder, queue);
+    return gpu_queue_begin(queue, which == GPU_SLOW, error);
+}
+
+static void record_until(struct scheduler *scheduler, struct job *job, size_t end)
+{
+    while (job->commands_submitted < end) {
+        recorder_add(&scheduler->recorder, &job->arrays.commands.items[job->commands_submitted++]);
+    }
+}
+
+static enum status close_batch(struct scheduler *scheduler, enum gpu_lane which,
+                               struct error *error)
+{
+    struct lane *lane = &scheduler->lanes[which];
+    const struct lane *quick = &scheduler->lanes[GPU_QUICK];
+    bool follows = which == GPU_SLOW && quick->retired < quick->submitted;
+    recorder_end(&scheduler->recorder);
+    uint64_t now = uv_hrtime();
+    lane_batch(lane, ++lane->submitted)->submitted_at = now;
+    scheduler->poll_until = now + POLL_NS;
+    return gpu_queue_submit(lane->queue, follows ? quick->queue : NULL, quick->submitted, error);
+}
+
+// A quick batch while it is being gathered.
+struct gathering {
+    struct batch *batch;
+    struct link served;
+    double cost_ns;
+    uint64_t now;
+};
+
+static void gather_from(struct scheduler *scheduler, struct gathering *gathering,
+                        struct client *client, struct error *error)
+{
+    for (int taken = 0; taken < JOBS_PER_TURN && gathering->cost_ns < QUICK_BATCH_NS; taken++) {
+        struct job *job = next_job(client);
+        double cost = job ? estimate_job(job) : 0;
+        if (!job || lane_for(job, cost, gathering->now) != GPU_QUICK ||
+            (list_is_empty(&gathering->batch->jobs) && open_batch(scheduler, GPU_QUICK, error))) {
+            return;
+        }
+        start_job(job, &gathering->served, gathering->now);
+        list_append(&gathering->batch->jobs, &job->link);
+        record_until(scheduler, job, job->arrays.commands.count);
+        gathering->cost_ns += cost;
+    }
+}
+
+_Static_assert((int)(QUICK_BATCH_NS + QUICK_JOB_NS) / JOB_COMMAND_NS < RECORDER_COMMANDS,
+               "a quick batch's cost bounds its commands");
+
+// Returns whether there was anything to submit.
+static bool submit_quick(struct scheduler *scheduler, struct error *error)
+{
+    struct lane *lane = &scheduler->lanes[GPU_QUICK];
+    struct gathering gathering = {lane_batch(lane, lane->submitted + 1), .now = uv_hrtime()};
+    list_init(&gathering.served);
+    list_for_each (struct client, client, &scheduler->ready, ready_link) {
+        if (error->status || gathering.cost_ns >= QUICK_BATCH_NS) {
+            break;
+        }
+        gather_from(scheduler, &gathering, client, error);
+    }
+    list_for_each (struct client, client, &gathering.served, ready_link) {
+        list_append(&scheduler->ready, &client->ready_link);
+    }
+    return !list_is_empty(&gathering.batch->jobs) && !close_batch(scheduler, GPU_QUICK, error);
+}
+
+static struct job *start_slow_job(struct scheduler *scheduler)
+{
+    uint64_t now = uv_hrtime();
+    list_for_each (struct client, client, &scheduler->ready, ready_link) {
+        struct job *job = next_job(client);
+        if (lane_for(job, estimate_job(job), now) == GPU_SLOW) {
+            start_job(job, &scheduler->ready, now);
+            client->slow_jobs++;
+            for (size_t i = 0; i < job->arrays.uses.count; i++) {
+                job->arrays.uses.items[i].range.buffer->slow_uses++;
+            }
+            return job;
+        }
+    }
+    return NULL;
+}
+
+// A part ends after a run of reads, so that their data leaves while the rest of the job runs.
+static size_t part_end(const struct job *job)
+{
+    size_t end = 0;
+    for (size_t i = job->readbacks_sent; i < job->arrays.readbacks.count; i++) {
+        size_t after_read = job->arrays.readbacks.items[i].commands;
+        if (end && after_read > end + 1) {
+            break;
+        }
+        end = after_read > job->commands_submitted ? after_read : 0;
+    }
+    return smaller(end ? end : job->arrays.commands.count,
+                   job->commands_submitted + RECORDER_COMMANDS);
+}
+
+static bool submit_slow(struct scheduler *scheduler, struct error *error)
+{
+    struct job *job = scheduler->unfinished ? scheduler->unfinished : start_slow_job(scheduler);
+    scheduler->unfinished = job;
+    if (!job || open_batch(scheduler, GPU_SLOW, error)) {
+        return false;
+    }
+    struct lane *lane = &scheduler->lanes[GPU_SLOW];
+    struct batch *batch = lane_batch(lane, lane->submitted + 1);
+    batch->job = job;
+    batch->first_command = job->commands_submitted;
+    batch->end_command = part_end(job);
+    record_until(scheduler, job, batch->end_command);
+    if (batch->end_command == job->arrays.commands.count) {
+        list_append(&batch->jobs, &job->link);
+        scheduler->unfinished = NULL;
+    }
+    return !close_batch(scheduler, GPU_SLOW, error);
+}
+
+enum status scheduler_submit(struct scheduler *scheduler, struct error *error)
+{
+    while (scheduler->changed && !error->status) {
+        bool quick = has_room(&scheduler->lanes[GPU_QUICK]) && submit_quick(scheduler, error);
+        bool slow = has_room(&scheduler->lanes[GPU_SLOW]) && submit_slow(scheduler, error);
+        scheduler->changed = quick || slow;
+    }
+    return error->status;
+}
+
+bool scheduler_is_idle(const struct scheduler *scheduler)
+{
+    const struct lane *lanes = scheduler->lanes;
+    return list_is_empty(&scheduler->ready) &&
+           lanes[GPU_QUICK].retired == lanes[GPU_QUICK].submitted &&
+           lanes[GPU_SLOW].retired == lanes[GPU_SLOW].submitted;
+}

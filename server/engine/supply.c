@@ -1,0 +1,193 @@
+// Gets memory from the driver, and gives it back, without blocking the loop.
+#include "server/engine/supply.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "server/arithmetic.h"
+#include "server/engine/chore.h"
+
+struct growth {
+    struct chore chore;
+    enum gpu_place place;
+    uint64_t size;
+    struct link evicted;
+    struct slab *slab;
+};
+
+static void grow(struct chore *chore)
+{
+    struct growth *growth = (struct growth *)chore;
+    slab_destroy_all(&growth->evicted);
+    slab_create(chore->engine->gpu, growth->place, growth->size, &growth->slab, &chore->error);
+}
+
+static void after_growing(struct chore *chore)
+{
+    struct growth *growth = (struct growth *)chore;
+    struct pool *pool = &chore->engine->pool;
+    if (growth->slab) {
+        pool_add(pool, growth->slab);
+    } else if (pool->spare_count) {
+        // Spare slabs of other sizes may be what fills the device.
+        chore->error.status = STATUS_OK;
+        pool_evict(pool, true, &growth->evicted);
+        chore_run(chore, grow, after_growing);
+        return;
+    }
+    error_within(&chore->error, "%" PRIu64 " bytes", growth->size);
+    chore_end(chore);
+}
+
+enum status supply_slot(struct client *client, enum gpu_place place, uint64_t size,
+                        struct slot *slot, struct error *error)
+{
+    struct engine *engine = client->engine;
+    if (size > engine->device->largest_block) {
+        return error_set(error, STATUS_NO_MEMORY,
+                         "%" PRIu64 " bytes is more memory than the device gives in one piece "
+                         "(%" PRIu64 ")",
+                         size, engine->device->largest_block);
+    }
+    if (pool_take(&engine->pool, place, size, slot)) {
+        return STATUS_OK;
+    }
+    struct chore_key key = {CHORE_SLAB, {place, pool_slot_size(size)}};
+    if (chore_join(client, key, error)) {
+        return error->status;
+    }
+    struct growth *growth = chore_create(engine, key, sizeof *growth);
+    if (!growth) {
+        return error_no_memory(error);
+    }
+    growth->place = place;
+    growth->size = size;
+    list_init(&growth->evicted);
+    // A CPU device would take the machine's last page sooner than fail, so do not wait for that.
+    if (engine->pool.size + size > engine->device->memory) {
+        pool_evict(&engine->pool, true, &growth->evicted);
+    }
+    chore_run(&growth->chore, grow, after_growing);
+    return chore_join(client, key, error);
+}
+
+struct import {
+    struct chore chore;
+    int memfd;
+    uint64_t size;
+    struct gpu_block *block;
+};
+
+static void import_pages(struct chore *chore)
+{
+    struct import *import = (struct import *)chore;
+    gpu_block_import(chore->engine->gpu, import->memfd, import->size, &import->block,
+                     &chore->error);
+    close(import->memfd);
+}
+
+static void after_importing(struct chore *chore)
+{
+    struct import *import = (struct import *)chore;
+    struct client *client = list_first(&chore->waiters, struct client, chore_link);
+    if (client) {
+        client->imported = import->block;
+    } else {
+        supply_dispose(chore->engine, import->block);
+    }
+    chore_end(chore);
+}
+
+// Without the seal, the client could cut the file short under the daemon's mapping.
+static enum status check_memfd(int memfd, uint64_t size, struct error *error)
+{
+    int seals = fcntl(memfd, F_GET_SEALS);
+    if (seals < 0 || !(seals & F_SEAL_SHRINK)) {
+        return error_set(error, STATUS_INVALID,
+                         "shared memory must be a memfd that is sealed with F_SEAL_SHRINK");
+    }
+    struct stat file;
+    if (fstat(memfd, &file) != 0 || (uint64_t)file.st_size < size) {
+        return error_set(error, STATUS_INVALID,
+                         "the shared memory is shorter than the %" PRIu64 " bytes that it needs",
+                         size);
+    }
+    return STATUS_OK;
+}
+
+enum status supply_import(struct client *client, int memfd, uint64_t size, struct gpu_block **block,
+                          struct error *error)
+{
+    if (client->imported) {
+        *block = client->imported;
+        client->imported = NULL;
+        return STATUS_OK;
+    }
+    if (!client->engine->device->can_import) {
+        return error_set(error, STATUS_UNSUPPORTED, "this daemon does not take shared memory");
+    }
+    size = round_up(size, GPU_IMPORT_ALIGNMENT);
+    if (check_memfd(memfd, size, error)) {
+        return error->status;
+    }
+    // The chore may outlive the connection, and so the frame's own descriptor.
+    int copy = fcntl(memfd, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0) {
+        return error_errno(error, STATUS_SYSTEM, "cannot keep the shared memory");
+    }
+    struct chore_key key = {CHORE_IMPORT, {(uint64_t)copy, uv_hrtime()}};
+    struct import *import = chore_create(client->engine, key, sizeof *import);
+    if (!import) {
+        close(copy);
+        return error_no_memory(error);
+    }
+    import->memfd = copy;
+    import->size = size;
+    chore_run(&import->chore, import_pages, after_importing);
+    return chore_join(client, key, error);
+}
+
+struct disposal {
+    struct chore chore;
+    struct gpu_block *block;
+    struct link slabs;
+};
+
+static void dispose(struct chore *chore)
+{
+    struct disposal *disposal = (struct disposal *)chore;
+    gpu_block_destroy(disposal->block);
+    slab_destroy_all(&disposal->slabs);
+}
+
+static struct disposal *disposal_create(struct engine *engine, struct gpu_block *block)
+{
+    struct disposal *disposal =
+        chore_create(engine, (struct chore_key){CHORE_DISPOSAL}, sizeof *disposal);
+    if (disposal) {
+        disposal->block = block;
+        list_init(&disposal->slabs);
+    }
+    return disposal;
+}
+
+void supply_dispose(struct engine *engine, struct gpu_block *imported)
+{
+    struct disposal *disposal = imported ? disposal_create(engine, imported) : NULL;
+    if (disposal) {
+        chore_run(&disposal->chore, dispose, chore_end);
+    } else {
+        gpu_block_destroy(imported);
+    }
+}
+
+void supply_trim(struct engine *engine)
+{
+    struct disposal *disposal = disposal_create(engine, NULL);
+    if (disposal) {
+        pool_evict(&engine->pool, false, &disposal->slabs);
+        chore_run(&disposal->chore, dispose, chore_end);
+    }
+}

@@ -1,0 +1,184 @@
+// Opens the device, and describes it.
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "server/arithmetic.h"
+#include "server/gpu/private.h"
+
+enum {
+    MAX_FAMILIES = 16
+};
+
+static const char *type_name(VkPhysicalDeviceType type)
+{
+    switch (type) {
+    case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU:
+        return "discrete";
+    case VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU:
+        return "integrated";
+    case VK_PHYSICAL_DEVICE_TYPE_CPU:
+        return "cpu";
+    default:
+        return "other";
+    }
+}
+
+static uint64_t memory_size(const struct gpu *gpu)
+{
+    // A CPU device's heap has a made-up size. It draws on the machine's memory, so leave it half.
+    if (gpu->info.is_cpu) {
+        return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 2;
+    }
+    uint64_t size = 0;
+    for (uint32_t i = 0; i < gpu->memory.memoryHeapCount; i++) {
+        if (gpu->memory.memoryHeaps[i].flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) {
+            size = larger(size, gpu->memory.memoryHeaps[i].size);
+        }
+    }
+    return size;
+}
+
+static void copy_limits(struct gpu_info *info, const VkPhysicalDeviceLimits *limits)
+{
+    info->largest_binding = limits->maxStorageBufferRange;
+    info->binding_alignment = (uint32_t)larger(16, limits->minStorageBufferOffsetAlignment);
+    info->binding_alignment =
+        (uint32_t)larger(info->binding_alignment, limits->minUniformBufferOffsetAlignment);
+    for (int axis = 0; axis < 3; axis++) {
+        info->groups[axis] = limits->maxComputeWorkGroupCount[axis];
+        info->group_size[axis] = limits->maxComputeWorkGroupSize[axis];
+    }
+    info->group_threads = limits->maxComputeWorkGroupInvocations;
+    info->group_memory = limits->maxComputeSharedMemorySize;
+    info->push_size = (uint32_t)smaller(limits->maxPushConstantsSize, GPU_MAX_PUSH_BYTES);
+    info->uniform_size = (uint32_t)smaller(limits->maxUniformBufferRange, 65536);
+    info->uniform_blocks = limits->maxPerStageDescriptorUniformBuffers;
+    info->storage_buffers = limits->maxPerStageDescriptorStorageBuffers;
+}
+
+static void describe(struct gpu *gpu)
+{
+    VkPhysicalDeviceVulkan13Properties v13 = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES};
+    VkPhysicalDeviceVulkan12Properties v12 = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES, .pNext = &v13};
+    VkPhysicalDeviceVulkan11Properties v11 = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES, .pNext = &v12};
+    VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                       .pNext = &v11};
+    vkGetPhysicalDeviceProperties2(gpu->physical, &all);
+    vkGetPhysicalDeviceMemoryProperties(gpu->physical, &gpu->memory);
+
+    struct gpu_info *info = &gpu->info;
+    snprintf(info->name, sizeof info->name, "%s", all.properties.deviceName);
+    snprintf(info->driver, sizeof info->driver, "%s %s", v12.driverName, v12.driverInfo);
+    info->type = type_name(all.properties.deviceType);
+    info->is_cpu = all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    info->memory = memory_size(gpu);
+    info->largest_block =
+        smaller(info->memory, smaller(v11.maxMemoryAllocationSize, v13.maxBufferSize));
+    info->subgroup_size = v11.subgroupSize;
+    copy_limits(info, &all.properties.limits);
+    gpu->timestamp_ns = all.properties.limits.timestampPeriod;
+}
+
+// The slow lane gets the most capable family. The quick one gets a compute-only family where there
+// is one, as only those run beside the first on every vendor's hardware.
+static enum status choose_queues(struct gpu *gpu, struct error *error)
+{
+    VkQueueFamilyProperties families[MAX_FAMILIES];
+    uint32_t count = MAX_FAMILIES;
+    vkGetPhysicalDeviceQueueFamilyProperties(gpu->physical, &count, families);
+
+    uint32_t general = count;
+    uint32_t compute = count;
+    for (uint32_t i = count; i-- > 0;) {
+        if (families[i].queueFlags & VK_QUEUE_COMPUTE_BIT && families[i].timestampValidBits) {
+            *(families[i].queueFlags & VK_QUEUE_GRAPHICS_BIT ? &general : &compute) = i;
+        }
+    }
+    if (general == count && compute == count) {
+        return error_set(error, STATUS_UNSUPPORTED, "%s has no compute queue", gpu->info.name);
+    }
+    uint32_t slow = general < count ? general : compute;
+    uint32_t quick = compute < count ? compute : general;
+    gpu->families[GPU_SLOW] = slow;
+    gpu->families[GPU_QUICK] = quick;
+    gpu->queue_indices[GPU_SLOW] = slow == quick && families[slow].queueCount > 1;
+    gpu->info.has_second_queue = slow != quick || gpu->queue_indices[GPU_SLOW];
+    gpu->timestamp_bits = families[slow].timestampValidBits;
+    return STATUS_OK;
+}
+
+static enum status open_device(struct gpu *gpu, struct error *error)
+{
+    static const float priorities[GPU_LANES] = {[GPU_QUICK] = 1.0F, [GPU_SLOW] = 0.5F};
+    VkDeviceQueueCreateInfo queues[GPU_LANES];
+    for (int lane = 0; lane < GPU_LANES; lane++) {
+        queues[lane] = (VkDeviceQueueCreateInfo){
+            .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+            .queueFamilyIndex = gpu->families[lane],
+            .queueCount = 1 + gpu->queue_indices[GPU_SLOW],
+            .pQueuePriorities = &priorities[lane],
+        };
+    }
+    struct features features;
+    features_choose(gpu->physical, &features, &gpu->info);
+    const VkDeviceCreateInfo device = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+        .pNext = &features.core,
+        .queueCreateInfoCount = gpu->families[GPU_QUICK] == gpu->families[GPU_SLOW] ? 1 : 2,
+        .pQueueCreateInfos = queues,
+        .enabledExtensionCount = features.extension_count,
+        .ppEnabledExtensionNames = features.extensions,
+    };
+    if (vulkan_check(vkCreateDevice(gpu->physical, &device, NULL, &gpu->device), "open the device",
+                     error)) {
+        return error->status;
+    }
+    gpu->push_descriptors = (PFN_vkCmdPushDescriptorSetKHR)vkGetDeviceProcAddr(
+        gpu->device, "vkCmdPushDescriptorSetKHR");
+    gpu->host_pointer_properties = (PFN_vkGetMemoryHostPointerPropertiesEXT)vkGetDeviceProcAddr(
+        gpu->device, "vkGetMemoryHostPointerPropertiesEXT");
+    return STATUS_OK;
+}
+
+enum status gpu_create(const struct gpu_desc *desc, struct gpu **result, struct error *error)
+{
+    struct gpu *gpu = calloc(1, sizeof *gpu);
+    if (!gpu) {
+        return error_no_memory(error);
+    }
+    if (instance_create(gpu, desc->validate, error) || selection_choose(gpu, desc->device, error)) {
+        goto fail;
+    }
+    describe(gpu);
+    if (choose_queues(gpu, error) || open_device(gpu, error)) {
+        goto fail;
+    }
+    gpu->info.can_import = desc->import && memory_can_import(gpu);
+    *result = gpu;
+    return STATUS_OK;
+fail:
+    gpu_destroy(gpu);
+    return error->status;
+}
+
+void gpu_destroy(struct gpu *gpu)
+{
+    if (!gpu) {
+        return;
+    }
+    if (gpu->device) {
+        vkDestroyPipelineCache(gpu->device, gpu->cache, NULL);
+        vkDestroyDevice(gpu->device, NULL);
+    }
+    instance_destroy(gpu);
+    free(gpu);
+}
+
+const struct gpu_info *gpu_info(const struct gpu *gpu)
+{
+    return &gpu->info;
+}

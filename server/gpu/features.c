@@ -1,0 +1,146 @@
+// Which of a device's features and extensions the daemon switches on.
+#include "proto/array.h"
+#include "server/gpu/private.h"
+
+#define FEATURE(group, name, needed)                                                               \
+    {                                                                                              \
+#name, offsetof(struct features, group.name), needed                                       \
+    }
+
+static const struct feature {
+    const char *name;
+    size_t offset;
+    bool needed;
+} wishes[] = {
+    // What keeps one client out of another's data.
+    FEATURE(core.features, robustBufferAccess, true),
+    FEATURE(robustness, robustBufferAccess2, true),
+    FEATURE(robustness, robustImageAccess2, true),
+    FEATURE(robustness, nullDescriptor, true),
+    FEATURE(v13, shaderZeroInitializeWorkgroupMemory, true),
+
+    FEATURE(v12, timelineSemaphore, true),
+    FEATURE(v12, scalarBlockLayout, true),
+    FEATURE(v12, uniformBufferStandardLayout, true),
+    FEATURE(v13, synchronization2, true),
+    FEATURE(v13, maintenance4, true),
+
+    // What kernels may use, where the device has it.
+    FEATURE(core.features, shaderFloat64, false),
+    FEATURE(core.features, shaderInt64, false),
+    FEATURE(core.features, shaderInt16, false),
+    FEATURE(core.features, shaderStorageImageExtendedFormats, false),
+    FEATURE(v11, storageBuffer16BitAccess, false),
+    FEATURE(v11, uniformAndStorageBuffer16BitAccess, false),
+    FEATURE(v12, shaderInt8, false),
+    FEATURE(v12, shaderFloat16, false),
+    FEATURE(v12, storageBuffer8BitAccess, false),
+    FEATURE(v12, uniformAndStorageBuffer8BitAccess, false),
+    FEATURE(v12, shaderBufferInt64Atomics, false),
+    FEATURE(v12, shaderSharedInt64Atomics, false),
+    FEATURE(v12, shaderSubgroupExtendedTypes, false),
+    FEATURE(v12, vulkanMemoryModel, false),
+    FEATURE(v12, vulkanMemoryModelDeviceScope, false),
+    FEATURE(v13, shaderIntegerDotProduct, false),
+    FEATURE(atomic_float, shaderBufferFloat32Atomics, false),
+    FEATURE(atomic_float, shaderBufferFloat32AtomicAdd, false),
+    FEATURE(atomic_float, shaderSharedFloat32Atomics, false),
+    FEATURE(atomic_float, shaderSharedFloat32AtomicAdd, false),
+};
+
+// In the order of VkSubgroupFeatureFlagBits.
+static const char *const subgroup_operations[] = {
+    "subgroupBasic",     "subgroupVote",    "subgroupArithmetic",
+    "subgroupBallot",    "subgroupShuffle", "subgroupShuffleRelative",
+    "subgroupClustered", "subgroupQuad",
+};
+
+_Static_assert(COUNT_OF(wishes) + COUNT_OF(subgroup_operations) <= GPU_MAX_FEATURES,
+               "gpu_info lists every feature");
+
+static void append(struct features *features, void *structure, VkStructureType type)
+{
+    VkBaseOutStructure *link = structure;
+    link->sType = type;
+    link->pNext = features->core.pNext;
+    features->core.pNext = link;
+}
+
+static bool use_extension(VkPhysicalDevice physical, struct features *features, const char *name)
+{
+    bool present = selection_has_extension(physical, name);
+    if (present) {
+        features->extensions[features->extension_count++] = name;
+    }
+    return present;
+}
+
+// Builds the chain with every feature off. Returns a needed extension that is missing, or NULL.
+static const char *build_chain(VkPhysicalDevice physical, struct features *features)
+{
+    *features = (struct features){.core.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
+    if (!use_extension(physical, features, VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME)) {
+        return VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME;
+    }
+    if (!use_extension(physical, features, VK_EXT_ROBUSTNESS_2_EXTENSION_NAME)) {
+        return VK_EXT_ROBUSTNESS_2_EXTENSION_NAME;
+    }
+    append(features, &features->v11, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES);
+    append(features, &features->v12, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+    append(features, &features->v13, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES);
+    append(features, &features->robustness,
+           VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT);
+    if (use_extension(physical, features, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME)) {
+        append(features, &features->atomic_float,
+               VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT);
+    }
+    use_extension(physical, features, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
+    return NULL;
+}
+
+static void list_subgroup_operations(VkPhysicalDevice physical, struct gpu_info *info)
+{
+    VkPhysicalDeviceSubgroupProperties subgroup = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES,
+    };
+    VkPhysicalDeviceProperties2 properties = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+        .pNext = &subgroup,
+    };
+    vkGetPhysicalDeviceProperties2(physical, &properties);
+    for (size_t i = 0; i < COUNT_OF(subgroup_operations); i++) {
+        if (subgroup.supportedOperations & 1U << i) {
+            info->features[info->feature_count++] = subgroup_operations[i];
+        }
+    }
+}
+
+static VkBool32 *switch_of(struct features *features, const struct feature *feature)
+{
+    return (VkBool32 *)((char *)features + feature->offset);
+}
+
+const char *features_choose(VkPhysicalDevice physical, struct features *chosen,
+                            struct gpu_info *info)
+{
+    struct features offered;
+    const char *missing = build_chain(physical, &offered);
+    if (missing) {
+        return missing;
+    }
+    vkGetPhysicalDeviceFeatures2(physical, &offered.core);
+
+    build_chain(physical, chosen);
+    for (const struct feature *wish = wishes; wish < wishes + COUNT_OF(wishes); wish++) {
+        VkBool32 present = *switch_of(&offered, wish);
+        if (wish->needed && !present) {
+            return wish->name;
+        }
+        *switch_of(chosen, wish) = present;
+        if (present && !wish->needed) {
+            info->features[info->feature_count++] = wish->name;
+        }
+    }
+    list_subgroup_operations(physical, info);
+    return NULL;
+}

@@ -1,0 +1,154 @@
+// The Vulkan device, as the rest of the daemon sees it: memory, pipelines and queues.
+//
+// This layer checks nothing that a client sent. Functions marked "slow" may take milliseconds or
+// more, and may be called from any thread; the others belong to the engine's loop.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "proto/error.h"
+#include "proto/protocol.h"
+
+struct gpu;
+struct gpu_block;
+struct gpu_pipeline;
+struct gpu_queue;
+
+// ---- The device
+
+enum {
+    GPU_MAX_FEATURES = 48,
+    GPU_MAX_PUSH_BYTES = 256
+};
+
+struct gpu_info {
+    char name[256];
+    char driver[512];
+    const char *type;
+    bool is_cpu;
+    bool can_import;       // gpu_block_import works
+    bool has_second_queue; // the two lanes run side by side
+    uint64_t memory;
+    uint64_t largest_block;
+    uint32_t largest_binding;
+    uint32_t binding_alignment;
+    uint32_t subgroup_size;
+    uint32_t groups[3];
+    uint32_t group_size[3];
+    uint32_t group_threads;
+    uint32_t group_memory;
+    uint32_t push_size;
+    uint32_t uniform_size;
+    uint32_t uniform_blocks;
+    uint32_t storage_buffers;
+    const char *features[GPU_MAX_FEATURES]; // the optional ones that are on, by their Vulkan names
+    size_t feature_count;
+};
+
+struct gpu_desc {
+    const char *device; // "auto", "cpu", an index, or part of a name
+    bool validate;      // log what the validation layer says, with its synchronisation checks
+    bool import;        // try to use clients' memory in place
+};
+
+enum status gpu_create(const struct gpu_desc *desc, struct gpu **gpu, struct error *error); // slow
+void gpu_destroy(struct gpu *gpu);
+const struct gpu_info *gpu_info(const struct gpu *gpu);
+
+// ---- Memory
+
+enum gpu_place {
+    GPU_DEVICE,
+    GPU_HOST,
+    GPU_PLACES
+};
+
+enum {
+    GPU_IMPORT_ALIGNMENT = 65536
+};
+
+struct gpu_span {
+    struct gpu_block *block;
+    uint64_t offset;
+    uint64_t size;
+};
+
+// All three are slow. A new block holds whatever was there before.
+enum status gpu_block_create(struct gpu *gpu, enum gpu_place place, uint64_t size,
+                             struct gpu_block **block, struct error *error);
+enum status gpu_block_import(struct gpu *gpu, int memfd, uint64_t size, struct gpu_block **block,
+                             struct error *error);
+void gpu_block_destroy(struct gpu_block *block);
+
+// Where the CPU sees a span of a GPU_HOST block.
+void *gpu_span_data(struct gpu_span span);
+
+// ---- Pipelines
+
+enum gpu_binding {
+    GPU_STORAGE_BUFFER,
+    GPU_UNIFORM_BUFFER
+};
+
+struct gpu_pipeline_desc {
+    const uint32_t *code; // its entry point is "main", and its bindings are all in set 0
+    size_t code_size;
+    enum gpu_binding bindings[LIMIT_KERNEL_RESOURCES];
+    uint32_t binding_count;
+    uint32_t push_size;
+    const uint32_t *constants; // specialisation constants 0, 1, 2, ...
+    uint32_t constant_count;
+};
+
+enum status gpu_pipeline_create(struct gpu *gpu, const struct gpu_pipeline_desc *desc,
+                                struct gpu_pipeline **pipeline, struct error *error); // slow
+void gpu_pipeline_destroy(struct gpu_pipeline *pipeline);
+
+// The driver's compiled pipelines, to keep between runs. Load before creating any. A driver ignores
+// data that is not its own. gpu_cache_save gives memory to free, or NULL.
+void gpu_cache_load(struct gpu *gpu, const void *data, size_t size);
+void *gpu_cache_save(struct gpu *gpu, size_t *size);
+
+// ---- Queues
+
+// Small jobs have a lane to themselves, so that they do not wait behind long ones.
+enum gpu_lane {
+    GPU_QUICK,
+    GPU_SLOW,
+    GPU_LANES
+};
+
+enum {
+    GPU_QUEUE_DEPTH = 4
+};
+
+// A queue numbers its batches from 1 and runs them in order, each seeing the writes of those
+// before. At most GPU_QUEUE_DEPTH may be unfinished. `wake` is called from another thread.
+enum status gpu_queue_create(struct gpu *gpu, enum gpu_lane lane, void (*wake)(void *context),
+                             void *context, struct gpu_queue **queue, struct error *error);
+void gpu_queue_destroy(struct gpu_queue *queue);
+
+// Record a batch between these. It starts once batch `serial` of `after` has ended, if that is
+// given.
+enum status gpu_queue_begin(struct gpu_queue *queue, bool timed, struct error *error);
+enum status gpu_queue_submit(struct gpu_queue *queue, const struct gpu_queue *after,
+                             uint64_t serial, struct error *error);
+
+// Commands may run side by side and in any order, unless a barrier stands between them.
+void gpu_record_barrier(struct gpu_queue *queue);
+void gpu_record_fill(struct gpu_queue *queue, struct gpu_span to, uint32_t value);
+void gpu_record_copy(struct gpu_queue *queue, struct gpu_span to, struct gpu_span from);
+void gpu_record_dispatch(struct gpu_queue *queue, const struct gpu_pipeline *pipeline,
+                         const struct gpu_span *bindings, const void *push,
+                         const uint32_t groups[3]);
+
+// The number of the last batch that has ended. Failure means that the device is lost.
+enum status gpu_queue_poll(struct gpu_queue *queue, uint64_t *serial, struct error *error);
+
+// Has `wake` called once that batch has ended, or the device is lost.
+void gpu_queue_watch(struct gpu_queue *queue, uint64_t serial);
+
+// How long a timed batch took. Ask before GPU_QUEUE_DEPTH more have begun.
+uint64_t gpu_queue_duration_ns(const struct gpu_queue *queue, uint64_t serial);

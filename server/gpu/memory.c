@@ -1,0 +1,166 @@
+// Blocks of memory, each with one Vulkan buffer over the whole of it.
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "server/gpu/private.h"
+
+#define HOST_POINTER VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT
+#define MAPPABLE (VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
+
+// Drivers list their memory types best first. Returns -1 if none will do.
+static int find_type(const struct gpu *gpu, uint32_t allowed, VkMemoryPropertyFlags flags)
+{
+    for (uint32_t i = 0; i < gpu->memory.memoryTypeCount; i++) {
+        if (allowed & 1U << i && (gpu->memory.memoryTypes[i].propertyFlags & flags) == flags) {
+            return (int)i;
+        }
+    }
+    return -1;
+}
+
+static int choose_type(const struct gpu *gpu, uint32_t allowed, enum gpu_place place)
+{
+    if (place == GPU_DEVICE) {
+        return find_type(gpu, allowed, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    }
+    // The CPU reads results from here, and reading uncached memory is a hundred times slower.
+    int cached = find_type(gpu, allowed, MAPPABLE | VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
+    return cached >= 0 ? cached : find_type(gpu, allowed, MAPPABLE);
+}
+
+static enum status create_buffer(struct gpu_block *block, uint64_t size, struct error *error)
+{
+    const struct gpu *gpu = block->gpu;
+    const VkExternalMemoryBufferCreateInfo external = {
+        .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO,
+        .handleTypes = HOST_POINTER,
+    };
+    bool one_family = gpu->families[GPU_QUICK] == gpu->families[GPU_SLOW];
+    const VkBufferCreateInfo buffer = {
+        .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+        .pNext = block->imported_size ? &external : NULL,
+        .size = size,
+        .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                 VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT,
+        .sharingMode = one_family ? VK_SHARING_MODE_EXCLUSIVE : VK_SHARING_MODE_CONCURRENT,
+        .queueFamilyIndexCount = GPU_LANES,
+        .pQueueFamilyIndices = gpu->families,
+    };
+    return vulkan_check(vkCreateBuffer(gpu->device, &buffer, NULL, &block->buffer), "make a buffer",
+                        error);
+}
+
+// Gives the block its buffer and its memory, which is the mapping at block->data if there is one.
+static enum status back(struct gpu_block *block, enum gpu_place place, uint64_t size,
+                        uint32_t allowed_types, struct error *error)
+{
+    VkDevice device = block->gpu->device;
+    if (create_buffer(block, size, error)) {
+        return error->status;
+    }
+    VkMemoryRequirements needs;
+    vkGetBufferMemoryRequirements(device, block->buffer, &needs);
+    int type = choose_type(block->gpu, needs.memoryTypeBits & allowed_types, place);
+    if (type < 0) {
+        return error_set(error, STATUS_UNSUPPORTED, "the device has no suitable type of memory");
+    }
+    const VkImportMemoryHostPointerInfoEXT import = {
+        .sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT,
+        .handleType = HOST_POINTER,
+        .pHostPointer = block->data,
+    };
+    const VkMemoryAllocateInfo allocation = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+        .pNext = block->imported_size ? &import : NULL,
+        .allocationSize = block->imported_size ? size : needs.size,
+        .memoryTypeIndex = (uint32_t)type,
+    };
+    if (vulkan_check(vkAllocateMemory(device, &allocation, NULL, &block->memory), "allocate",
+                     error)) {
+        return error->status;
+    }
+    return vulkan_check(vkBindBufferMemory(device, block->buffer, block->memory, 0), "bind memory",
+                        error);
+}
+
+enum status gpu_block_create(struct gpu *gpu, enum gpu_place place, uint64_t size,
+                             struct gpu_block **result, struct error *error)
+{
+    struct gpu_block *block = calloc(1, sizeof *block);
+    if (!block) {
+        return error_no_memory(error);
+    }
+    block->gpu = gpu;
+    if (back(block, place, size, UINT32_MAX, error) ||
+        (place == GPU_HOST &&
+         vulkan_check(vkMapMemory(gpu->device, block->memory, 0, VK_WHOLE_SIZE, 0, &block->data),
+                      "map memory", error))) {
+        gpu_block_destroy(block);
+        return error->status;
+    }
+    *result = block;
+    return STATUS_OK;
+}
+
+enum status gpu_block_import(struct gpu *gpu, int memfd, uint64_t size, struct gpu_block **result,
+                             struct error *error)
+{
+    struct gpu_block *block = calloc(1, sizeof *block);
+    if (!block) {
+        return error_no_memory(error);
+    }
+    block->gpu = gpu;
+    block->data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, memfd, 0);
+    if (block->data == MAP_FAILED) {
+        error_errno(error, STATUS_INVALID, "cannot map the shared memory for writing");
+        goto fail;
+    }
+    block->imported_size = size;
+
+    VkMemoryHostPointerPropertiesEXT pointer = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT,
+    };
+    if (vulkan_check(gpu->host_pointer_properties(gpu->device, HOST_POINTER, block->data, &pointer),
+                     "import shared memory", error) ||
+        back(block, GPU_HOST, size, pointer.memoryTypeBits, error)) {
+        goto fail;
+    }
+    *result = block;
+    return STATUS_OK;
+fail:
+    gpu_block_destroy(block);
+    return error->status;
+}
+
+void gpu_block_destroy(struct gpu_block *block)
+{
+    if (!block) {
+        return;
+    }
+    vkDestroyBuffer(block->gpu->device, block->buffer, NULL);
+    vkFreeMemory(block->gpu->device, block->memory, NULL);
+    if (block->imported_size) {
+        munmap(block->data, block->imported_size);
+    }
+    free(block);
+}
+
+void *gpu_span_data(struct gpu_span span)
+{
+    return (char *)span.block->data + span.offset;
+}
+
+bool memory_can_import(struct gpu *gpu)
+{
+    int memfd = gpu->host_pointer_properties ? memfd_create("kiln-probe", MFD_CLOEXEC) : -1;
+    if (memfd < 0) {
+        return false;
+    }
+    struct gpu_block *block = NULL;
+    bool works = ftruncate(memfd, GPU_IMPORT_ALIGNMENT) == 0 &&
+                 !gpu_block_import(gpu, memfd, GPU_IMPORT_ALIGNMENT, &block, &(struct error){0});
+    gpu_block_destroy(block);
+    close(memfd);
+    return works;
+}

@@ -1,0 +1,22 @@
+// Accepts connections from a listening socket, on the loop.
+#pragma once
+
+#include <sys/socket.h>
+#include <uv.h>
+
+#include "proto/error.h"
+
+// Takes the socket.
+typedef void acceptor_fn(void *context, int socket, const struct ucred *peer);
+
+struct acceptor {
+    uv_poll_t poll;
+    uv_timer_t rest;
+    int socket;
+    acceptor_fn *accepted;
+    void *context;
+};
+
+enum status acceptor_start(struct acceptor *acceptor, uv_loop_t *loop, int socket,
+                           acceptor_fn *accepted, void *context, struct error *error);
+void acceptor_stop(struct acceptor *acceptor);

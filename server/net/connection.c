@@ -1,0 +1,222 @@
+// A socket that speaks frames, on the loop.
+#include "server/net/connection.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+// With this much of its replies unread, a peer's further requests wait.
+enum {
+    BACKLOG_BYTES = 1 << 20
+};
+
+static void on_event(uv_poll_t *poll, int status, int events);
+
+static bool is_backlogged(const struct connection *connection)
+{
+    return outbox_backlog(&connection->outbox) >= BACKLOG_BYTES;
+}
+
+// uv_poll_start costs system calls even when nothing changes. A reader learns of a hang-up from the
+// end of its input, after the frames before it; a paused connection has to ask.
+static void watch(struct connection *connection, bool for_writing)
+{
+    int events =
+        (connection->paused ? UV_DISCONNECT : UV_READABLE) | (for_writing ? UV_WRITABLE : 0);
+    if (events != connection->events && !connection->closing) {
+        connection->events = events;
+        uv_poll_start(&connection->poll, events, on_event);
+    }
+}
+
+static void flush(struct connection *connection)
+{
+    bool was_backlogged = is_backlogged(connection);
+    list_remove(&connection->unflushed_link);
+    if (!outbox_send(&connection->outbox, connection->socket)) {
+        connection_close(connection);
+    } else if (was_backlogged && !is_backlogged(connection)) {
+        connection_resume(connection);
+    }
+    watch(connection, !outbox_is_empty(&connection->outbox));
+}
+
+static void break_off(struct connection *connection, const struct error *error)
+{
+    connection_refuse(connection, 0, error);
+    flush(connection);
+    connection_close(connection);
+}
+
+// Hands over the current frame, or its request for a place. False if the handler must wait.
+static bool deliver(struct connection *connection, enum inbox_state state)
+{
+    struct inbox *inbox = &connection->inbox;
+    if (state == INBOX_UNPLACED) {
+        void *place = NULL;
+        if (!connection->handler->place_bulk(connection, &inbox->frame, &place)) {
+            return false;
+        }
+        inbox_place_bulk(inbox, place);
+        return true;
+    }
+    if (is_backlogged(connection) || !connection->handler->take_frame(connection, &inbox->frame)) {
+        return false;
+    }
+    inbox_pop(inbox);
+    return true;
+}
+
+static void digest(struct connection *connection)
+{
+    struct error error = {0};
+    connection->paused = false;
+    while (!connection->closing && !connection->paused) {
+        enum inbox_state state = inbox_examine(&connection->inbox, &error);
+        if (state == INBOX_HUNGRY) {
+            break;
+        }
+        if (state == INBOX_MALFORMED) {
+            break_off(connection, &error);
+        } else {
+            connection->paused = !deliver(connection, state);
+        }
+    }
+    watch(connection, connection->events & UV_WRITABLE);
+}
+
+static void receive(struct connection *connection)
+{
+    ssize_t received = inbox_receive(&connection->inbox, connection->socket);
+    if (received > 0) {
+        digest(connection);
+    } else if (received < 0 && errno == EPROTO) {
+        break_off(connection, &(struct error){STATUS_MALFORMED, "too many descriptors were sent"});
+    } else if (received == 0 || errno != EAGAIN) {
+        connection_close(connection);
+    }
+}
+
+static void on_event(uv_poll_t *poll, int status, int events)
+{
+    struct connection *connection = container_of(poll, struct connection, poll);
+    if (status < 0 || events & UV_DISCONNECT) {
+        connection_close(connection);
+        return;
+    }
+    if (events & UV_WRITABLE) {
+        list_append(&connection->net->unflushed, &connection->unflushed_link);
+    }
+    if (events & UV_READABLE && !connection->paused) {
+        receive(connection);
+    }
+}
+
+void net_init(struct net *net, uv_loop_t *loop)
+{
+    net->loop = loop;
+    list_init(&net->resumed);
+    list_init(&net->unflushed);
+}
+
+void net_resume(struct net *net)
+{
+    while (!list_is_empty(&net->resumed)) {
+        struct connection *connection = list_first(&net->resumed, struct connection, resumed_link);
+        list_remove(&connection->resumed_link);
+        digest(connection);
+    }
+}
+
+void net_flush(struct net *net)
+{
+    while (!list_is_empty(&net->unflushed)) {
+        flush(list_first(&net->unflushed, struct connection, unflushed_link));
+    }
+}
+
+bool net_is_settled(const struct net *net)
+{
+    return list_is_empty(&net->resumed) && list_is_empty(&net->unflushed);
+}
+
+enum status connection_open(struct connection *connection, struct net *net, int socket,
+                            const struct connection_handler *handler, struct error *error)
+{
+    *connection = (struct connection){.net = net, .handler = handler, .socket = socket};
+    list_init(&connection->resumed_link);
+    list_init(&connection->unflushed_link);
+    int failure = uv_poll_init(net->loop, &connection->poll, socket);
+    if (failure) {
+        return error_set(error, STATUS_SYSTEM, "cannot watch a socket: %s", uv_strerror(failure));
+    }
+    watch(connection, false);
+    return STATUS_OK;
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct connection *connection = container_of(handle, struct connection, poll);
+    close(connection->socket);
+    inbox_free(&connection->inbox);
+    outbox_free(&connection->outbox);
+    connection->handler->closed(connection);
+}
+
+void connection_close(struct connection *connection)
+{
+    if (!connection->closing) {
+        connection->closing = true;
+        list_remove(&connection->resumed_link);
+        list_remove(&connection->unflushed_link);
+        uv_close((uv_handle_t *)&connection->poll, on_closed);
+    }
+}
+
+void connection_resume(struct connection *connection)
+{
+    if (connection->paused && !connection->closing) {
+        list_append(&connection->net->resumed, &connection->resumed_link);
+    }
+}
+
+struct writer *connection_begin_frame(struct connection *connection, size_t *start)
+{
+    *start = writer_begin_frame(&connection->outbox.writer);
+    return &connection->outbox.writer;
+}
+
+void connection_end_frame(struct connection *connection, size_t start, struct frame_header header)
+{
+    writer_end_frame(&connection->outbox.writer, start, header);
+    // While the socket is full, its becoming writable is what brings the next flush.
+    if (!connection->closing && !(connection->events & UV_WRITABLE)) {
+        list_append(&connection->net->unflushed, &connection->unflushed_link);
+    }
+}
+
+static struct writer *begin_done(struct connection *connection, enum status status,
+                                 const char *text, size_t *start)
+{
+    struct writer *writer = connection_begin_frame(connection, start);
+    writer_array(writer, 3);
+    writer_uint(writer, status);
+    writer_string(writer, text);
+    return writer;
+}
+
+struct writer *connection_begin_done(struct connection *connection, size_t *start)
+{
+    return begin_done(connection, STATUS_OK, "", start);
+}
+
+void connection_end_done(struct connection *connection, size_t start, uint32_t tag)
+{
+    connection_end_frame(connection, start, (struct frame_header){.type = FRAME_DONE, .tag = tag});
+}
+
+void connection_refuse(struct connection *connection, uint32_t tag, const struct error *error)
+{
+    size_t start;
+    writer_nil(begin_done(connection, error->status, error->message, &start));
+    connection_end_done(connection, start, tag);
+}

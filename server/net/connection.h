@@ -1,0 +1,62 @@
+// A socket that speaks frames, on the loop. Each turn it reads at most once and writes at most
+// once.
+#pragma once
+
+#include <uv.h>
+
+#include "server/list.h"
+#include "server/net/inbox.h"
+#include "server/net/outbox.h"
+
+struct connection;
+
+// Either of the first two may return false, which pauses the connection until connection_resume,
+// and is then called again for the same frame.
+struct connection_handler {
+    bool (*place_bulk)(struct connection *connection, const struct frame *frame, void **place);
+    bool (*take_frame)(struct connection *connection, const struct frame *frame);
+    // The last call, from a turn of its own. The connection's memory may be freed here.
+    void (*closed)(struct connection *connection);
+};
+
+// The connections that have something to do before the loop next sleeps.
+struct net {
+    uv_loop_t *loop;
+    struct link resumed;
+    struct link unflushed;
+};
+
+struct connection {
+    struct net *net;
+    const struct connection_handler *handler;
+    uv_poll_t poll;
+    int socket;
+    int events;
+    bool paused;
+    bool closing;
+    struct link resumed_link;
+    struct link unflushed_link;
+    struct inbox inbox;
+    struct outbox outbox;
+};
+
+void net_init(struct net *net, uv_loop_t *loop);
+void net_resume(struct net *net);
+void net_flush(struct net *net);
+bool net_is_settled(const struct net *net);
+
+// Takes the socket if it succeeds.
+enum status connection_open(struct connection *connection, struct net *net, int socket,
+                            const struct connection_handler *handler, struct error *error);
+void connection_close(struct connection *connection);
+void connection_resume(struct connection *connection);
+
+// To send a frame, write its message to the writer that the first of these returns.
+struct writer *connection_begin_frame(struct connection *connection, size_t *start);
+void connection_end_frame(struct connection *connection, size_t start, struct frame_header header);
+
+// Begins a `done` frame for a success, up to where its result goes.
+struct writer *connection_begin_done(struct connection *connection, size_t *start);
+void connection_end_done(struct connection *connection, size_t start, uint32_t tag);
+
+void connection_refuse(struct connection *connection, uint32_t tag, const struct error *error);

@@ -1,0 +1,46 @@
+// Gathers a socket's bytes into frames. Zero is an empty inbox.
+#pragma once
+
+#include <sys/types.h>
+
+#include "proto/array.h"
+#include "proto/frame.h"
+
+struct frame {
+    struct frame_header header;
+    const uint8_t *message;
+    int descriptor; // or -1. The inbox closes it
+};
+
+enum inbox_state {
+    INBOX_HUNGRY,    // it needs more bytes
+    INBOX_UNPLACED,  // the frame has bulk bytes, and needs inbox_place_bulk
+    INBOX_WHOLE,     // the frame is ready, until inbox_pop
+    INBOX_MALFORMED, // the stream cannot go on
+};
+
+struct inbox {
+    ARRAY(uint8_t) bytes;
+    size_t start; // of the current frame
+    int descriptors[4];
+    size_t descriptor_count;
+
+    struct frame frame;
+    bool has_header;
+    bool placed;
+    uint8_t *bulk;
+    size_t bulk_received;
+    size_t bulk_buffered; // the part of that which came by way of `bytes`
+};
+
+void inbox_free(struct inbox *inbox);
+
+enum inbox_state inbox_examine(struct inbox *inbox, struct error *error);
+
+// Says where the frame's bulk bytes go. NULL discards them.
+void inbox_place_bulk(struct inbox *inbox, void *destination);
+
+void inbox_pop(struct inbox *inbox);
+
+// Reads once, for a hungry inbox. Returns as recv does.
+ssize_t inbox_receive(struct inbox *inbox, int socket);
