@@ -94,7 +94,7 @@ def test_uniform_block_given_whole(kiln):
     assert kiln(*run, "--in", "U=" + kiln.put("u.npy", record)) == "43\n"
     assert kiln(*run, "--in", "U=" + kiln.put("u.bin", np.arange(8, dtype="f4").tobytes())) == "6\n"
     assert "4 bytes" in kiln.refuses(*run, "--in", "U=" + kiln.put("u.bin", bytes(4)))
-    assert "gain" in kiln.refuses(*run, "--in", "U=u.npy", "--set", "gain=1")
+    assert "not both" in kiln.refuses(*run, "--in", "U=u.npy", "--set", "gain=1")
 
 
 def test_header_is_only_in_raw_files(kiln):
