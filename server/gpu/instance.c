@@ -3,6 +3,10 @@
 #include "server/gpu/private.h"
 #include "server/log.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 enum status vulkan_check(VkResult result, const char *action, struct error *error)
 {
     enum status status = STATUS_SYSTEM;
@@ -94,5 +98,10 @@ void instance_destroy(struct gpu *gpu)
                 gpu->instance, "vkDestroyDebugUtilsMessengerEXT");
         destroy(gpu->instance, gpu->messenger, NULL);
     }
+#ifdef __SANITIZE_ADDRESS__
+    // Once the driver is unloaded, all that its globals held looks leaked. So check now, not at
+    // exit.
+    __lsan_do_leak_check();
+#endif
     vkDestroyInstance(gpu->instance, NULL);
 }

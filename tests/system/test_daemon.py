@@ -1,0 +1,135 @@
+"""kilnd as a process: its flags, its start, its restarts and its stop."""
+
+import os
+import signal
+import socket
+import stat
+import subprocess
+from contextlib import closing
+
+import pytest
+from harness import KILND, Daemon, eventually
+from test_engine import KERNEL_ID, load, read
+from wire import BUFFER, INFO, JOB, PUBLISH, REMOVE, RefusedError, Wire
+
+NO_MEMORY, NOT_RUN, TIMED_OUT = 5, 10, 12
+SLOW = """#version 450
+layout(local_size_x = 64) in;
+layout(binding = 0) buffer Values { float values[]; };
+void main() { for (int i = 0; i < 60000; i++) values[0] = sin(values[i & 63]); }
+"""
+
+
+def refusal(*flags, status=1):
+    done = subprocess.run([KILND, *flags], capture_output=True, text=True, timeout=60, check=False)
+    assert done.returncode == status, done.stderr
+    return done.stderr
+
+
+def info(daemon):
+    with closing(Wire(daemon.socket)) as wire:
+        return wire.call(INFO, {})
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [["--jobs"], ["stray"], ["--listen"], ["--job-timeout", "0"], ["--client-memory", "12 cows"]],
+)
+def test_wrong_usage_is_named(flags):
+    assert flags[0] in refusal(*flags, status=2)
+
+
+def test_it_says_which_device_it_has(daemon):
+    assert info(daemon)["device"]["name"] in daemon.log()
+    assert stat.S_IMODE(daemon.socket.stat().st_mode) == 0o600
+
+
+def test_an_unknown_device_lists_the_known_ones(daemon, tmp_path):
+    flags = ["--listen", f"{daemon.address}2", "--state-dir", tmp_path, "--device", "abacus"]
+    message = refusal(*flags)
+    assert "abacus" in message
+    assert info(daemon)["device"]["name"] in message
+
+
+def test_it_takes_nothing_that_is_anothers(daemon, tmp_path):
+    assert "listening" in refusal("--listen", daemon.address, "--state-dir", tmp_path)
+    assert "state" in refusal("--listen", f"{daemon.address}2", "--state-dir", daemon.state)
+    assert "not a socket" in refusal("--listen", f"unix:{daemon.log_path}", "--state-dir", tmp_path)
+    assert info(daemon)["clients"] >= 1
+
+
+def test_it_starts_over_a_stale_socket_and_a_damaged_cache(start):
+    first = start()
+    info(first)
+    first.stop()
+    cache = first.state / "pipelines"
+    assert cache.read_bytes()[:8] == b"KILN\x01\0\0\0"
+    cache.write_bytes(cache.read_bytes()[:-1] + b"?")
+    with socket.socket(socket.AF_UNIX) as stale:
+        stale.bind(str(first.socket))
+    for damaged in True, False:
+        again = Daemon(first.socket.parent)
+        info(again)
+        again.stop()
+        assert ("damaged" in again.log()) == damaged
+
+
+def test_sigterm_finishes_the_jobs_in_flight(start):
+    daemon = start()
+    with closing(Wire(daemon.socket)) as wire:
+        wire.call(BUFFER, {"id": 1, "size": 64 << 20})
+        fill = {"op": "fill", "args": {"to": {"id": 1}, "value": 0x07070707}}
+        job = {"steps": [fill, read({"id": 1, "size": 4})]}
+        tags = [wire.send(JOB, job) for _ in range(50)]
+        wire.call(INFO, {})
+        daemon.stop()
+        for tag in tags:
+            wire.wait(tag)
+            assert wire.reads[tag] == [b"\7\7\7\7"]
+    assert not daemon.socket.exists()
+
+
+def test_a_killed_engine_is_replaced(start):
+    daemon = start()
+    before = info(daemon)
+    os.kill(before["engine_pid"], signal.SIGKILL)
+    eventually(lambda: "starting another" in daemon.log())
+    assert info(daemon)["generation"] > before["generation"]
+
+
+def test_a_runaway_kernel_is_stopped(start, daemon):
+    if info(daemon)["device"]["type"] != "cpu":
+        pytest.skip("only a CPU device can be left with a kernel running")
+    limited = start("--device", "cpu", "--job-timeout", "2")
+    with closing(Wire(limited.socket)) as wire:
+        load(wire, SLOW)
+        wire.call(BUFFER, {"id": 1, "size": 256})
+        wire.job(read({"id": 1}))
+        args = {"@groups": [60000, 100], "values": {"id": 1}}
+        runaway = wire.send(JOB, {"steps": [{"op": "dispatch", "kernel": KERNEL_ID, "args": args}]})
+        behind = wire.send(JOB, {"steps": [read({"id": 1})]})
+        for tag, status in (runaway, TIMED_OUT), (behind, NOT_RUN):
+            with pytest.raises(RefusedError) as refused:
+                wire.wait(tag)
+            assert refused.value.status == status
+    assert info(limited)["generation"] > wire.welcome["generation"]
+
+
+def test_the_memory_limit_holds(start):
+    with closing(Wire(start("--client-memory", "1M").socket)) as wire:
+        wire.call(BUFFER, {"id": 1, "size": 1 << 20})
+        with pytest.raises(RefusedError, match="memory limit") as refused:
+            wire.call(BUFFER, {"id": 2, "size": 1})
+        assert refused.value.status == NO_MEMORY
+
+
+def test_an_idle_daemon_leaves_only_when_it_holds_nothing(start):
+    daemon = start("--idle-exit", "3")
+    with closing(Wire(daemon.socket)) as wire:
+        wire.call(BUFFER, {"id": 1, "size": 4})
+        wire.call(PUBLISH, {"id": 1, "name": "kept"})
+    with pytest.raises(subprocess.TimeoutExpired):
+        daemon.process.wait(4)
+    with closing(Wire(daemon.socket)) as wire:
+        wire.call(REMOVE, {"kind": "buffer", "name": "kept"})
+    assert daemon.process.wait(60) == 0
