@@ -5,6 +5,12 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
+
+// The layer leaks its own record of push descriptors.
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
+{
+    return "leak:libVkLayer_khronos_validation";
+}
 #endif
 
 enum status vulkan_check(VkResult result, const char *action, struct error *error)
