@@ -333,7 +333,6 @@ static const struct command_option options[] = {
 
 const struct command bench_command = {
     .name = "bench",
-    .operands = "",
     .summary = "Measure the daemon with depth jobs from many processes",
     .details = "Each client runs a prepared job on random depths in shared memory. Latency runs\n"
                "from a job's submission to its callback.\n"

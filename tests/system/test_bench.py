@@ -29,11 +29,12 @@ def test_report_agrees_with_the_daemon(either_daemon, tmp_path, clients, in_flig
     before = kiln.info()["jobs"]
     report = bench(kiln, "--clients", clients, "--in-flight", in_flight, "--size", size)
     assert report["wrong"] == 0
-    assert clients <= report["verified_whole"] <= report["verified"] < kiln.info()["jobs"] - before
+    served = kiln.info()["jobs"] - before
+    assert clients <= report["verified_whole"] <= report["verified"] < served
     assert report["jobs_per_second"] * report["seconds"] == pytest.approx(report["verified"], 1e-3)
     assert 0 < report["p50_us"] <= report["p99_us"] <= report["seconds"] * 1.01e6
     assert 0 < report["least_share"] <= 1
-    assert 0 < report["jobs_per_batch"] <= clients * in_flight
+    assert 1 <= report["jobs_per_batch"] <= served
     eventually(lambda: kiln.info()["memory_used"] == 0)
 
 

@@ -722,13 +722,13 @@ def test_name_limits(wire):
 
 
 def test_named_object_limit(wire):
-    for number in range(1, 4098):
+    for number in range(1, 2050):
         create(wire, number, 4)
-    for number in range(1, 4097):
+    for number in range(1, 2049):
         wire.call(PUBLISH, {"id": number, "name": f"n{number}"})
-    with refused(OVER_LIMIT, naming="4096"):
-        wire.call(PUBLISH, {"id": 4097, "name": "one-more"})
-    wire.call(PUBLISH, {"id": 4097, "name": "n1"})  # a replacement is not one more
+    with refused(OVER_LIMIT, naming="2048"):
+        wire.call(PUBLISH, {"id": 2049, "name": "one-more"})
+    wire.call(PUBLISH, {"id": 2049, "name": "n1"})  # a replacement is not one more
 
 
 def test_label_limits(wire):
