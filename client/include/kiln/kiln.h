@@ -56,6 +56,7 @@ typedef struct kiln_kernel kiln_kernel;
 typedef struct kiln_job kiln_job;
 typedef struct kiln_step kiln_step;
 typedef struct kiln_argument kiln_argument;
+typedef struct kiln_stream kiln_stream;
 
 /* ---- Statuses and results ------------------------------------------------------------------- */
 
@@ -161,6 +162,34 @@ kiln_status kiln_get_info(kiln_client *client, const kiln_info **info);
 /* As the size of a range: all that follows its offset. */
 #define KILN_REST UINT64_MAX
 
+typedef enum kiln_texture_kind {
+    KILN_NO_TEXTURE,
+    KILN_TEXTURE_1D,
+    KILN_TEXTURE_2D,
+    KILN_TEXTURE_3D,
+    KILN_TEXTURE_2D_ARRAY,
+    KILN_TEXTURE_CUBE, /* six square layers: +x, -x, +y, -y, +z, -z */
+} kiln_texture_kind;
+
+typedef enum kiln_filter {
+    KILN_LINEAR,
+    KILN_POINT,
+} kiln_filter;
+
+typedef enum kiln_wrap {
+    KILN_CLAMP,
+    KILN_REPEAT,
+    KILN_MIRROR,
+    KILN_MIRROR_ONCE,
+    KILN_BORDER, /* zero outside the texture */
+} kiln_wrap;
+
+typedef struct kiln_sampler_desc {
+    size_t struct_size;
+    kiln_filter filter;
+    kiln_wrap wrap[3];
+} kiln_sampler_desc;
+
 typedef struct kiln_buffer_desc {
     size_t struct_size;
     uint64_t size;
@@ -173,6 +202,14 @@ typedef struct kiln_buffer_desc {
     const char *type;
     uint32_t axes;
     uint64_t shape[KILN_MAX_AXES];
+    /* Such as "rgba8": see kiln_format_find. A texture needs one. A plain buffer may have one for
+     * when it is bound as a typed buffer, and otherwise has the shader's type at 32 bits. */
+    const char *format;
+    /* A texture is a buffer that kernels see as an image, with one mip level. Transfers see its
+     * texels in rows without padding, and `size` is worked out. It cannot be shared. */
+    kiln_texture_kind texture;
+    uint32_t extent[3];  /* width, height, and depth or layers; 0 means 1 */
+    const char *sampler; /* its own, named as Unity's inline ones are. Default: "linear_clamp" */
 } kiln_buffer_desc;
 
 /* Makes a buffer of zeros; blocks. */
@@ -196,6 +233,10 @@ void *kiln_buffer_data(const kiln_buffer *buffer);
 /* Move any number of bytes, in order with this client's jobs; they block. */
 kiln_status kiln_buffer_write(kiln_buffer *buffer, uint64_t offset, size_t size, const void *data);
 kiln_status kiln_buffer_read(kiln_buffer *buffer, uint64_t offset, size_t size, void *data);
+
+/* The counter that Append, Consume and IncrementCounter use, as a buffer of one uint32 that starts
+ * at zero: write, fill, read or copy it. It belongs to `buffer`. NULL when out of memory. */
+kiln_buffer *kiln_buffer_counter(kiln_buffer *buffer);
 
 /* ---- Named objects: they belong to the user, and outlive the connection. All these block. --- */
 
@@ -233,6 +274,18 @@ typedef enum kiln_type {
 /* Such as "float32", and 4. Any thread. */
 const char *kiln_type_name(kiln_type type);
 size_t kiln_type_size(kiln_type type);
+
+/* A texel is `components` scalars of `type`. A packed format's is one KILN_UINT32. */
+typedef struct kiln_format {
+    const char *name;
+    kiln_type type;
+    uint32_t components;
+    kiln_type shader_type; /* what a kernel sees: KILN_FLOAT32, KILN_INT32 or KILN_UINT32 */
+} kiln_format;
+
+/* NULL past the last, or for an unknown name. They live for ever. Any thread. */
+const kiln_format *kiln_format_at(size_t index);
+const kiln_format *kiln_format_find(const char *name);
 
 typedef enum kiln_language {
     KILN_BY_EXTENSION, /* .comp and .glsl are GLSL; .spv is SPIR-V; no path is GLSL */
