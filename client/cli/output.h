@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "client/cli/formats/format.h"
+#include "client/cli/picture.h"
 
 struct output {
     const char *path; // as the user gave it
@@ -13,9 +14,10 @@ struct output {
         OUTPUT_DEVICE, // or a FIFO: written as it is
         OUTPUT_STANDARD,
     } kind;
-    char target[PATH_MAX];    // a file's real path, with links followed
-    char temporary[PATH_MAX]; // empty unless it exists
-    struct ndarray array;     // what to write, for the caller to fill and free
+    char target[PATH_MAX];          // a file's real path, with links followed
+    char temporary[PATH_MAX];       // empty unless it exists
+    struct ndarray array;           // what to write, for the caller to fill and free
+    struct picture_options picture; // for a PNG file; set it after output_plan
 };
 
 // Picks the format, and checks that the file could be written. It changes nothing.
