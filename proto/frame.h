@@ -22,9 +22,14 @@ enum frame_type {
     FRAME_JOB = 10,
     FRAME_PREPARE = 11,
     FRAME_RUN = 12,
+    FRAME_ENTRIES = 13,
+    FRAME_STREAM = 14,
+    FRAME_CREDIT = 15,
+    FRAME_STOP = 16,
 
     FRAME_DONE = 128,
     FRAME_DATA = 129,
+    FRAME_TICK = 130,
 };
 
 struct frame_header {

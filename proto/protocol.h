@@ -15,4 +15,6 @@ enum {
     LIMIT_SHAPE_AXES = 8,
     LIMIT_KERNEL_RESOURCES = 32,
     LIMIT_KERNEL_FILES = 256,
+    LIMIT_STREAMS = 16, // of one connection
+    LIMIT_STREAM_JOBS = 64,
 };

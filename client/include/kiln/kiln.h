@@ -288,9 +288,10 @@ const kiln_format *kiln_format_at(size_t index);
 const kiln_format *kiln_format_find(const char *name);
 
 typedef enum kiln_language {
-    KILN_BY_EXTENSION, /* .comp and .glsl are GLSL; .spv is SPIR-V; no path is GLSL */
+    KILN_BY_EXTENSION, /* .comp, .glsl or no path: GLSL. .spv: SPIR-V. .compute, .hlsl: HLSL */
     KILN_GLSL,
     KILN_SPIRV,
+    KILN_HLSL,
 } kiln_language;
 
 typedef struct kiln_kernel_desc {
@@ -317,6 +318,15 @@ kiln_status kiln_kernel_load_async(kiln_client *client, const kiln_kernel_desc *
 
 void kiln_kernel_destroy(kiln_kernel *kernel);
 
+/* Calls `visit` with the name of each kernel in a file, in the file's order; blocks. */
+typedef void kiln_name_fn(void *user, const char *name);
+kiln_status kiln_kernel_list(kiln_client *client, const kiln_kernel_desc *desc, kiln_name_fn *visit,
+                             void *user);
+
+/* Calls `visit` with the path of each file that loading would read. It does not ask the daemon. */
+kiln_status kiln_kernel_files(kiln_client *client, const kiln_kernel_desc *desc,
+                              kiln_name_fn *visit, void *user);
+
 /* Scalars of one type: a single one, a vector (one row), a matrix, or an array of those. Each is at
  * offset + index * array_stride + row * row_stride + column * column_stride. */
 typedef struct kiln_field {
@@ -330,7 +340,18 @@ typedef struct kiln_field {
 typedef enum kiln_resource_kind {
     KILN_STORAGE_BUFFER,
     KILN_UNIFORM_BLOCK, /* bind a buffer to it, or leave it unbound and set its parameters */
+    KILN_TYPED_BUFFER,
+    KILN_SAMPLED_TEXTURE,
+    KILN_STORAGE_TEXTURE,
+    KILN_SAMPLER,
 } kiln_resource_kind;
+
+typedef enum kiln_counter_use {
+    KILN_NO_COUNTER,
+    KILN_APPEND,
+    KILN_CONSUME,
+    KILN_COUNT, /* IncrementCounter or DecrementCounter */
+} kiln_counter_use;
 
 /* Something that is bound. A buffer for it is `header` bytes, then elements of `stride` bytes. */
 typedef struct kiln_resource {
@@ -341,6 +362,9 @@ typedef struct kiln_resource {
     uint32_t header;
     uint32_t stride;
     const kiln_field *const *fields; /* of one element; ends in NULL */
+    kiln_counter_use counter;
+    kiln_texture_kind texture;
+    const char *format; /* the only one that it takes, or NULL for any of its element's type */
 } kiln_resource;
 
 /* What a kernel takes. Every list ends in NULL. */
@@ -398,6 +422,10 @@ typedef enum kiln_unit {
 kiln_step *kiln_job_dispatch(kiln_job *job, kiln_kernel *kernel, kiln_unit unit, uint32_t x,
                              uint32_t y, uint32_t z);
 
+/* The same, with the numbers of groups read on the GPU: three uint32 at `offset` in `counts`. */
+kiln_step *kiln_job_dispatch_indirect(kiln_job *job, kiln_kernel *kernel, kiln_buffer *counts,
+                                      uint64_t offset);
+
 /* Runs one of the daemon's own operations, such as "depth". docs/builtins.md lists them, with the
  * names to bind and set. */
 kiln_step *kiln_job_builtin(kiln_job *job, const char *name);
@@ -408,6 +436,8 @@ kiln_argument *kiln_step_bind_range(kiln_step *step, const char *name, kiln_buff
                                     uint64_t offset, uint64_t size);
 kiln_argument *kiln_step_set_number(kiln_step *step, const char *name, double value);
 kiln_argument *kiln_step_set_text(kiln_step *step, const char *name, const char *value);
+kiln_argument *kiln_step_set_sampler(kiln_step *step, const char *name,
+                                     const kiln_sampler_desc *sampler);
 
 /* A vector, a matrix row by row, or an array without padding: `count` scalars of `type`. The daemon
  * converts them to the parameter's type, and refuses a value that does not fit. */
@@ -422,6 +452,11 @@ kiln_argument *kiln_step_argument(kiln_step *step, const char *name);
 void kiln_argument_move(kiln_argument *argument, uint64_t offset);
 void kiln_argument_set(kiln_argument *argument, kiln_type type, const void *values, size_t count);
 
+/* Narrows a transfer's texture to a box. Give that transfer the box's size in bytes, and offset 0.
+ */
+void kiln_argument_crop(kiln_argument *argument, const uint32_t origin[3],
+                        const uint32_t extent[3]);
+
 /* Makes the job run apart from all others, so that `gpu_ns` is its own, by the GPU's clock. Call it
  * before kiln_job_prepare. */
 void kiln_job_time(kiln_job *job);
@@ -435,6 +470,45 @@ kiln_status kiln_job_submit(kiln_job *job, kiln_done_fn *done, void *user);
 
 /* Submits the job, and blocks until that run completes. */
 kiln_status kiln_job_run(kiln_job *job);
+
+/* ---- Streams: the daemon runs prepared jobs again and again, and sends what they read ------- */
+
+typedef enum kiln_clock {
+    KILN_FRAME, /* the frame's number */
+    KILN_TIME,  /* that times the stream's timestep */
+} kiln_clock;
+
+/* Has streams that start after this set a scalar argument anew for each frame. */
+void kiln_argument_follow(kiln_argument *argument, kiln_clock clock);
+
+/* Called after a frame's reads have been delivered. */
+typedef void kiln_frame_fn(void *user, uint64_t frame, const kiln_result *result);
+
+typedef struct kiln_stream_desc {
+    size_t struct_size;
+    /* Prepared jobs without writes, as they are now. Frame n runs number n modulo `job_count`, so
+     * two can swap a pair of buffers. They may be destroyed once the stream has started. */
+    kiln_job *const *jobs;
+    size_t job_count;
+    uint64_t frames; /* default: until it is stopped */
+    double rate;     /* frames a second. Default: flat out */
+    double timestep;
+    /* The stream never waits for this client: frames that it is not ready for are run but not
+     * delivered, except the last. Otherwise all are delivered, and a slow client slows the stream.
+     */
+    bool newest;
+    kiln_frame_fn *frame;
+    kiln_done_fn *done; /* the stream has ended, and its handle is gone */
+    void *user;         /* for these two, and for the jobs' kiln_data_fn */
+} kiln_stream_desc;
+
+/* Starts a stream, which counts as a pending request until it ends. This client's other jobs run
+ * between its frames. `stream` may be NULL. */
+kiln_status kiln_stream_start(kiln_client *client, const kiln_stream_desc *desc,
+                              kiln_stream **stream);
+
+/* Delivers no more frames. Those on the GPU still run, and then `done` is called. */
+void kiln_stream_stop(kiln_stream *stream);
 
 #pragma GCC visibility pop
 
