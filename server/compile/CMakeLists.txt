@@ -7,6 +7,7 @@ add_library(compile STATIC
     notes.c request.c
     passes/bind.c passes/clamp.c passes/entry.c passes/features.c passes/fold.c passes/group_size.c
     passes/limits.c passes/prune.c passes/reflect.c passes/specialise.c passes/strip.c
+    declaration.c flow.c passes/formats.c passes/hints.c
     passes/usage.c passes/zero.c)
 target_link_libraries(compile PUBLIC proto PRIVATE PkgConfig::SHADERC)
 

@@ -7,10 +7,10 @@
 #include "server/compile/passes/passes.h"
 
 static pass *const passes[] = {
-    pass_strip,          pass_choose_entry,      pass_specialise,   pass_fold_constants,
-    pass_fix_group_size, pass_check_specialised, pass_trace_usage,  pass_reflect,
-    pass_prune,          pass_check_features,    pass_check_limits, pass_bind,
-    pass_zero_variables, pass_clamp_indices,
+    pass_read_hints,     pass_strip,          pass_choose_entry,      pass_specialise,
+    pass_fold_constants, pass_fix_group_size, pass_check_specialised, pass_trace_usage,
+    pass_reflect,        pass_prune,          pass_check_features,    pass_check_limits,
+    pass_settle_formats, pass_bind,           pass_zero_variables,    pass_clamp_indices,
 };
 
 static enum status compile(struct compilation *compilation, struct error *error)

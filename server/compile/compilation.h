@@ -13,6 +13,7 @@ struct compilation {
     struct module module;
     struct instruction *entry; // the chosen OpEntryPoint
     bool has_other_entries;
+    bool formats_are_guesses; // the source is HLSL, whose images take any format
 
     struct interface interface;
     uint32_t push_size;

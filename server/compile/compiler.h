@@ -3,8 +3,9 @@
 // It reads one frame from its socket, whose message is [request, target]:
 //   request  the message of the client's `kernel` request, as in docs/protocol.md
 //   target   {group_size: [x, y, z], group_threads, group_memory, push_size, uniform_size,
-//             uniform_blocks, storage_buffers, loop_limit, features: [...]}: the device's limits,
-//             and those optional features of it that are switched on, by their Vulkan names
+//             uniform_blocks, storage_buffers, sampled_images?, storage_images?, samplers?,
+//             loop_limit, features: [...]}: the device's limits, and those optional features of it
+//             that are switched on, by their Vulkan names
 // It answers with one `done` frame, whose result is {interface, push_size, spirv}. In that module
 // the entry point is "main", resource i of the interface is binding i of set 0, and specialisation
 // constants have their final values. The counters of those resources that have one follow, in order.

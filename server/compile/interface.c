@@ -1,6 +1,8 @@
 // Writes a kernel's interface as msgpack.
 #include "server/compile/interface.h"
 
+#include "server/compile/module.h"
+
 static void write_strings(struct writer *writer, const char *key, const string_list *strings,
                           size_t first)
 {
@@ -49,13 +51,39 @@ static void write_fields(struct writer *writer, const char *key, const field_lis
 
 static void write_resource(struct writer *writer, const struct resource *resource)
 {
-    writer_map(writer, 7);
+    static const char *const kinds[] = {
+        [RESOURCE_BUFFER] = "buffer",
+        [RESOURCE_UNIFORMS] = "uniforms",
+        [RESOURCE_TYPED_BUFFER] = "typed_buffer",
+        [RESOURCE_SAMPLED_TEXTURE] = "sampled_texture",
+        [RESOURCE_STORAGE_TEXTURE] = "storage_texture",
+        [RESOURCE_SAMPLER] = "sampler",
+    };
+    bool is_typed = resource->kind == RESOURCE_TYPED_BUFFER;
+    bool is_sampled = resource->kind == RESOURCE_SAMPLED_TEXTURE;
+    writer_map(writer, 7U + (resource->counter != NULL) + (resource->texture != TEXTURE_NONE) +
+                           (resource->format != TEXEL_NONE) + is_typed + is_sampled);
     write_names(writer, &resource->names);
-    writer_field_string(writer, "kind", resource->kind == RESOURCE_BUFFER ? "buffer" : "uniforms");
-    writer_field_bool(writer, "writable", resource->writable);
+    writer_field_string(writer, "kind", kinds[resource->kind]);
+    writer_field_bool(writer, "writable", resource->access & ACCESS_WRITE);
     writer_field_uint(writer, "header", resource->header);
     writer_field_uint(writer, "stride", resource->stride);
     write_fields(writer, "fields", &resource->fields, false);
+    if (resource->counter) {
+        writer_field_string(writer, "counter", resource->counter_use);
+    }
+    if (resource->texture) {
+        writer_field_string(writer, "texture", texture_kind_name(resource->texture));
+    }
+    if (resource->format) {
+        writer_field_string(writer, "format", texel_info(resource->format)->name);
+    }
+    if (is_typed) {
+        writer_field_bool(writer, "storage", resource->is_storage);
+    }
+    if (is_sampled) {
+        writer_field_bool(writer, "combined", resource->is_combined);
+    }
 }
 
 void interface_write(const struct interface *interface, struct writer *writer)

@@ -1,7 +1,7 @@
 // What a kernel takes, as "Kernels" in docs/protocol.md describes it.
 #pragma once
 
-#include "proto/scalar.h"
+#include "proto/texel.h"
 #include "proto/writer.h"
 
 // For something that can be named, the first is its name and the others are its aliases.
@@ -23,15 +23,28 @@ typedef ARRAY(struct field) field_list;
 
 enum resource_kind {
     RESOURCE_BUFFER,
-    RESOURCE_UNIFORMS
+    RESOURCE_UNIFORMS,
+    RESOURCE_TYPED_BUFFER,
+    RESOURCE_SAMPLED_TEXTURE,
+    RESOURCE_STORAGE_TEXTURE,
+    RESOURCE_SAMPLER
 };
 
 struct resource {
     string_list names;
     enum resource_kind kind;
-    bool writable;
+    unsigned access; // bits of enum access
     uint32_t header, stride;
     field_list fields;
+
+    // For textures and typed buffers.
+    enum texture_kind texture;
+    enum texel_format format; // the only one that it takes, if there is such
+    bool is_storage, is_combined;
+
+    // For a buffer whose counter is used.
+    struct instruction *counter;
+    const char *counter_use; // "append", "consume" or "count"
 
     uint32_t set, binding;                 // as the shader declares them
     ARRAY(struct instruction *) variables; // the used ones that it does so for

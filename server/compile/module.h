@@ -8,6 +8,17 @@
 
 #include "server/compile/arena.h"
 
+// What a kernel does to a variable, as a set of bits.
+enum access {
+    ACCESS_READ = 1 << 0,
+    ACCESS_WRITE = 1 << 1,
+    ACCESS_ATOMIC = 1 << 2,
+    ACCESS_COMPARE = 1 << 3,    // samples it against a depth
+    ACCESS_COUNT_UP = 1 << 4,   // adds one, atomically
+    ACCESS_COUNT_DOWN = 1 << 5, // takes one away
+    ACCESS_CHANGE = 1 << 6,     // writes in any other way than these two
+};
+
 struct instruction {
     SpvOp op;
     uint32_t type; // the result's type, or 0
@@ -16,16 +27,24 @@ struct instruction {
     uint32_t *operands; // the `count` words after the type and the result
     bool *is_id;        // for each operand: an id, as opposed to a literal
 
-    bool used;    // the entry point depends on it; set by pass_trace_usage
-    bool written; // a variable that the kernel may change; likewise
+    bool used;       // the entry point depends on it; set by pass_trace_usage
+    unsigned access; // what is done through it, or to what it refers to; likewise
 
     struct instruction *previous, *next;
     struct instruction *next_note; // the next name or decoration of the same id
 };
 
+// What an HLSL compiler says of a variable; set by pass_read_hints.
+struct hints {
+    const char *user_type;       // such as "rwtexture2d:<float2>", or NULL
+    struct instruction *counted; // for a counter: its buffer, if the module still has it
+    const char *counted_name;    // for a counter: what its name says that buffer is called
+};
+
 struct id_record {
     struct instruction *definition;
     struct instruction *notes; // its names and decorations, and those of its members
+    struct hints hints;
 };
 
 struct module {

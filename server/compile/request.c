@@ -98,6 +98,11 @@ static uint32_t read_limit(struct value value, struct error *error)
     return (uint32_t)value_uint(value, UINT32_MAX, error);
 }
 
+static uint32_t read_optional_limit(struct value value, struct error *error)
+{
+    return (uint32_t)value_uint_or(value, UINT32_MAX, UINT32_MAX, error);
+}
+
 enum status target_read(const msgpack_object *message, struct target *target, struct error *error)
 {
     const msgpack_object *group_size = message_field(message, "group_size").object;
@@ -110,6 +115,9 @@ enum status target_read(const msgpack_object *message, struct target *target, st
     target->uniform_size = read_limit(message_field(message, "uniform_size"), error);
     target->uniform_blocks = read_limit(message_field(message, "uniform_blocks"), error);
     target->storage_buffers = read_limit(message_field(message, "storage_buffers"), error);
+    target->sampled_images = read_optional_limit(message_field(message, "sampled_images"), error);
+    target->storage_images = read_optional_limit(message_field(message, "storage_images"), error);
+    target->samplers = read_optional_limit(message_field(message, "samplers"), error);
     target->loop_limit = read_limit(message_field(message, "loop_limit"), error);
     target->features = value_array(message_field(message, "features"), SIZE_MAX, error);
     return error_within(error, "the compiler's target");

@@ -31,6 +31,7 @@ struct target {
     uint32_t uniform_size;
     uint32_t uniform_blocks;
     uint32_t storage_buffers;
+    uint32_t sampled_images, storage_images, samplers;
     uint32_t loop_limit; // 0 for none
     msgpack_object_array features;
 };

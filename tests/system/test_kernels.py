@@ -346,10 +346,10 @@ REFUSED = {
     "syntax": ("\nvoid main() { oops }", BAD_SHADER, "test.comp:5:"),
     "no main": ("", BAD_SHADER, "test.comp"),
     "image": (
-        """layout(binding = 0, r32f) uniform image2D picture;
-        void main() { imageStore(picture, ivec2(0), vec4(1)); }""",
+        """layout(binding = 0, r32f) uniform image2DMS picture;
+        void main() { imageStore(picture, ivec2(0), 0, vec4(1)); }""",
         UNSUPPORTED,
-        "'picture': images and samplers",
+        "'picture': multisampled",
     ),
     "descriptor array": (
         "layout(binding = 0) buffer B { float x; } b[2]; void main() { b[1].x = 1; }",

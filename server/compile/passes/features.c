@@ -1,6 +1,7 @@
 // The allow-list. Device addresses and variable pointers are left off it on purpose: with them a
 // kernel could reach memory that robust access does not guard.
 #include "server/compile/binary.h"
+#include "server/compile/flow.h"
 #include "server/compile/passes/passes.h"
 
 static const struct {
@@ -17,6 +18,9 @@ static const struct {
     {SpvCapabilitySampledBuffer},
     {SpvCapabilityImageBuffer},
     {SpvCapabilityImageQuery},
+    {SpvCapabilityImageGatherExtended, "shaderImageGatherExtended"},
+    {SpvCapabilityStorageImageReadWithoutFormat}, // pass_settle_formats checks these two by use
+    {SpvCapabilityStorageImageWriteWithoutFormat},
     {SpvCapabilityStorageImageExtendedFormats, "shaderStorageImageExtendedFormats"},
     {SpvCapabilityFloat64, "shaderFloat64"},
     {SpvCapabilityFloat16, "shaderFloat16"},
@@ -111,11 +115,11 @@ static enum status check_atomic(const struct compilation *compilation,
     if (!is_float && (type->op != SpvOpTypeInt || type->operands[0] == 32)) {
         return STATUS_OK;
     }
+    const char *memory = pointer->operands[0] == SpvStorageClassImage ? "Image" : "Buffer";
+    memory = pointer->operands[0] == SpvStorageClassWorkgroup ? "Shared" : memory;
     const char *feature =
-        arena_print(module->arena, "shader%s%s%u%s",
-                    pointer->operands[0] == SpvStorageClassWorkgroup ? "Shared" : "Buffer",
-                    is_float ? "Float" : "Int", type->operands[0],
-                    atomic->op == SpvOpAtomicFAddEXT ? "AtomicAdd" : "Atomics");
+        arena_print(module->arena, "shader%s%s%u%s", memory, is_float ? "Float" : "Int",
+                    type->operands[0], atomic->op == SpvOpAtomicFAddEXT ? "AtomicAdd" : "Atomics");
     return require(&compilation->target, feature, error);
 }
 
@@ -136,12 +140,24 @@ static enum status check_subgroup_type(const struct compilation *compilation, ui
 static bool may_make_pointer(SpvOp op)
 {
     return op == SpvOpVariable || op == SpvOpFunctionParameter || op == SpvOpAccessChain ||
-           op == SpvOpInBoundsAccessChain || op == SpvOpCopyObject;
+           op == SpvOpInBoundsAccessChain || op == SpvOpCopyObject || op == SpvOpImageTexelPointer;
+}
+
+// Likewise for images and samplers, so that each use is known to come from a bound resource.
+static bool may_make_handle(const struct module *module, const struct instruction *instruction)
+{
+    if (instruction->op == SpvOpVariable) {
+        return instruction->operands[0] == SpvStorageClassUniformConstant;
+    }
+    return instruction->op == SpvOpFunctionParameter ||
+           (flow_passes_through(module, instruction) &&
+            flow_is_handle(module, module_type_of(module, instruction->operands[0])));
 }
 
 static enum status check_instruction(const struct compilation *compilation,
                                      const struct instruction *instruction, struct error *error)
 {
+    const struct module *module = &compilation->module;
     SpvOp op = instruction->op;
     if (op == SpvOpCapability) {
         return check_capability(compilation, instruction->operands[0], error);
@@ -157,9 +173,15 @@ static enum status check_instruction(const struct compilation *compilation,
         return check_atomic(compilation, instruction, error);
     }
     if (instruction->type && !may_make_pointer(op) &&
-        module_definition(&compilation->module, instruction->type)->op == SpvOpTypePointer) {
+        module_definition(module, instruction->type)->op == SpvOpTypePointer) {
         return error_set(error, STATUS_UNSUPPORTED,
                          "it has variable pointers, which Kiln does not allow");
+    }
+    if (instruction->type && flow_is_handle(module, module_definition(module, instruction->type)) &&
+        !may_make_handle(module, instruction)) {
+        return error_set(error, STATUS_UNSUPPORTED,
+                         "it keeps a texture or a sampler in a variable, or chooses one as it "
+                         "runs, which Kiln does not allow: branch around each use instead");
     }
     if (op >= SpvOpGroupNonUniformElect && op <= SpvOpGroupNonUniformQuadSwap) {
         return check_subgroup_type(compilation, instruction->type, error);

@@ -110,8 +110,18 @@ static enum status check_resources(const struct compilation *compilation, struct
 {
     const struct target *target = &compilation->target;
     size_t uniform_blocks = 0;
+    size_t buffers = 0;
+    size_t sampled = 0;
+    size_t storage = 0;
+    size_t samplers = 0;
     for (size_t i = 0; i < compilation->interface.resources.count; i++) {
         const struct resource *resource = &compilation->interface.resources.items[i];
+        bool is_typed = resource->kind == RESOURCE_TYPED_BUFFER;
+        bool is_sampled = resource->kind == RESOURCE_SAMPLED_TEXTURE;
+        buffers += (size_t)(resource->kind == RESOURCE_BUFFER) + (resource->counter != NULL);
+        sampled += is_sampled || (is_typed && !resource->is_storage);
+        storage += resource->is_storage;
+        samplers += resource->kind == RESOURCE_SAMPLER || (is_sampled && resource->is_combined);
         if (resource->kind == RESOURCE_UNIFORMS) {
             uniform_blocks++;
             if (check("bytes of uniforms", resource->stride, target->uniform_size, error)) {
@@ -119,9 +129,11 @@ static enum status check_resources(const struct compilation *compilation, struct
             }
         }
     }
-    size_t buffers = compilation->interface.resources.count - uniform_blocks;
     check("uniform blocks", uniform_blocks, target->uniform_blocks, error);
     check("storage buffers", buffers, target->storage_buffers, error);
+    check("read-only textures and typed buffers", sampled, target->sampled_images, error);
+    check("read-write textures and typed buffers", storage, target->storage_images, error);
+    check("samplers", samplers, target->samplers, error);
     check("bytes of push constants", compilation->push_size, target->push_size, error);
     return error->status;
 }

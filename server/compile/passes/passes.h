@@ -5,6 +5,9 @@
 
 typedef enum status pass(struct compilation *compilation, struct error *error);
 
+// Keeps the decorations and names that tell of HLSL types and of counters, as `hints`.
+pass pass_read_hints;
+
 // Removes debug information, and hints that mean nothing to a driver. Names stay.
 pass pass_strip;
 
@@ -23,7 +26,7 @@ pass pass_fix_group_size;
 // Validates again, since constants can empty an array or make it overrun the next member.
 pass pass_check_specialised;
 
-// Sets `used` and `written` on instructions.
+// Sets `used` and `access` on instructions.
 pass pass_trace_usage;
 
 // Describes the resources and parameters, and names them.
@@ -38,7 +41,10 @@ pass pass_check_features;
 // Refuses a kernel that is too large for the device, and warns of its limit on loops.
 pass pass_check_limits;
 
-// Makes resource i binding i of set 0, and marks the ones that are only read.
+// Says which format each storage image takes, and lets those of HLSL take any.
+pass pass_settle_formats;
+
+// Makes resource i binding i of set 0, with the counters after them, and marks how each is used.
 pass pass_bind;
 
 // Makes variables start at zero, so that no kernel sees what another left behind.

@@ -10,11 +10,20 @@ static bool is_for_graphics(SpvCapability capability)
            capability == SpvCapabilityDrawParameters;
 }
 
+// Those of images that reflection has refused if they are used.
+static bool is_for_unused_image(SpvCapability capability)
+{
+    return capability == SpvCapabilitySampledCubeArray ||
+           capability == SpvCapabilityImageCubeArray || capability == SpvCapabilityImageMSArray ||
+           capability == SpvCapabilityStorageImageMultisample;
+}
+
 static bool is_needed(const struct module *module, const struct instruction *instruction)
 {
     switch (instruction->op) {
     case SpvOpCapability:
-        return !is_for_graphics(instruction->operands[0]);
+        return !is_for_graphics(instruction->operands[0]) &&
+               !is_for_unused_image(instruction->operands[0]);
     case SpvOpExtension:
     case SpvOpMemoryModel:
     case SpvOpEntryPoint:

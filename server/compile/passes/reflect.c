@@ -2,7 +2,18 @@
 //
 // Resources take ranges and parameters take numbers, so each have their own names: the only member
 // of a uniform block names both the block and itself.
+//
+// What a front end must provide:
+// - A set and binding of its own for each resource and counter. Those that share one are one
+//   resource, so registers such as t0 and u0 must be set apart.
+// - On each variable, the name that the user gave it.
+// - For a counter, the CounterBuffer decoration on its buffer X, or the name "X@count".
+// - For an image's number of columns, its format or a UserTypeGOOGLE such as "buffer:<float3>".
+//   That decoration also tells append and consume buffers, which are otherwise known by their use.
+// - `formats_are_guesses`, if the source declares no formats.
+// - Images that go from their variables to their uses only by loads and calls.
 #include "proto/protocol.h"
+#include "server/compile/declaration.h"
 #include "server/compile/layout.h"
 #include "server/compile/names.h"
 #include "server/compile/passes/passes.h"
@@ -13,58 +24,8 @@ struct reflection {
     struct compilation *compilation;
     struct name_contest resource_names, parameter_names;
     size_t field_budget;
+    size_t bindings; // of resources and counters so far
 };
-
-// A variable that the host supplies.
-struct declaration {
-    struct instruction *variable;
-    const struct instruction *type;
-    bool is_block, is_push;
-    enum resource_kind kind;
-    uint32_t set, binding;
-    const char *instance_name, *block_name, *only_member_name; // each may be NULL
-    const char *location;                                      // SET.BINDING, or "push"
-};
-
-static bool read_declaration(const struct module *module, struct instruction *variable,
-                             struct declaration *declaration)
-{
-    SpvStorageClass storage =
-        variable->op == SpvOpVariable ? variable->operands[0] : SpvStorageClassMax;
-    if (storage != SpvStorageClassStorageBuffer && storage != SpvStorageClassUniform &&
-        storage != SpvStorageClassUniformConstant && storage != SpvStorageClassPushConstant) {
-        return false;
-    }
-    const struct instruction *type = module_pointee(module, variable);
-    bool is_block = type->op == SpvOpTypeStruct && storage != SpvStorageClassUniformConstant;
-    bool is_buffer = storage == SpvStorageClassStorageBuffer ||
-                     module_is_decorated(module, type->id, WHOLE, SpvDecorationBufferBlock);
-    *declaration = (struct declaration){
-        .variable = variable,
-        .type = type,
-        .is_block = is_block,
-        .is_push = storage == SpvStorageClassPushConstant,
-        .kind = is_buffer ? RESOURCE_BUFFER : RESOURCE_UNIFORMS,
-        .set = module_decoration(module, variable->id, WHOLE, SpvDecorationDescriptorSet),
-        .binding = module_decoration(module, variable->id, WHOLE, SpvDecorationBinding),
-        .instance_name = module_name(module, variable->id, WHOLE),
-        .block_name = is_block ? module_name(module, type->id, WHOLE) : NULL,
-        .only_member_name = is_block && type->count == 1 ? module_name(module, type->id, 0) : NULL,
-    };
-    declaration->location =
-        declaration->is_push
-            ? "push"
-            : arena_print(module->arena, "%u.%u", declaration->set, declaration->binding);
-    return true;
-}
-
-static const char *label_of(const struct declaration *declaration)
-{
-    if (declaration->instance_name) {
-        return declaration->instance_name;
-    }
-    return declaration->block_name ? declaration->block_name : declaration->location;
-}
 
 static void claim(struct reflection *reflection, struct name_contest *contest, size_t owner,
                   const char *name, enum name_rank rank)
@@ -134,42 +95,73 @@ static size_t find_resource(const struct interface *interface,
     return index;
 }
 
+// Blocks may see one buffer in different ways, but images must agree.
+static bool is_view_of(const struct module *module, const struct declaration *declaration,
+                       const struct resource *resource)
+{
+    return resource->kind == declaration->kind &&
+           (declaration->is_block || resource->variables.count == 0 ||
+            module_pointee(module, resource->variables.items[0]) == declaration->type);
+}
+
+static enum status take_binding(struct reflection *reflection, struct error *error)
+{
+    if (++reflection->bindings > LIMIT_KERNEL_RESOURCES) {
+        return error_set(error, STATUS_OVER_LIMIT,
+                         "it is past the limit of %d resources in a kernel",
+                         LIMIT_KERNEL_RESOURCES);
+    }
+    return STATUS_OK;
+}
+
 static enum status add_resource(struct reflection *reflection,
-                                const struct declaration *declaration, const struct layout *layout,
+                                const struct declaration *declaration, struct resource described,
                                 struct error *error)
 {
     struct arena *arena = reflection->compilation->arena;
     struct interface *interface = &reflection->compilation->interface;
     size_t index = find_resource(interface, declaration);
-    if (index == LIMIT_KERNEL_RESOURCES) {
-        return error_set(error, STATUS_OVER_LIMIT,
-                         "it is past the limit of %d resources in a kernel",
-                         LIMIT_KERNEL_RESOURCES);
-    }
     if (index == interface->resources.count) {
-        *arena_push(arena, &interface->resources) = (struct resource){
-            .kind = declaration->kind,
-            .header = layout->header,
-            .stride = layout->stride,
-            .fields = layout->fields,
-            .set = declaration->set,
-            .binding = declaration->binding,
-        };
+        if (take_binding(reflection, error)) {
+            return error->status;
+        }
+        described.set = declaration->set;
+        described.binding = declaration->binding;
+        *arena_push(arena, &interface->resources) = described;
     }
     struct resource *resource = &interface->resources.items[index];
-    if (resource->kind != declaration->kind) {
-        return error_set(error, STATUS_BAD_SHADER,
-                         "set %u, binding %u is both a buffer and a uniform block", resource->set,
-                         resource->binding);
+    if (!is_view_of(&reflection->compilation->module, declaration, resource)) {
+        return error_set(error, STATUS_BAD_SHADER, "set %u, binding %u is both %s", resource->set,
+                         resource->binding,
+                         declaration->is_block && resource->kind <= RESOURCE_UNIFORMS
+                             ? "a buffer and a uniform block"
+                             : "this and a resource of another type");
     }
     *arena_push(arena, &resource->variables) = declaration->variable;
     claim_resource_names(reflection, declaration, index);
     if (resource->kind == RESOURCE_UNIFORMS) {
-        resource->stride = layout->stride > resource->stride ? layout->stride : resource->stride;
-        add_parameters(reflection, declaration, &layout->fields, (int)index);
+        resource->stride =
+            described.stride > resource->stride ? described.stride : resource->stride;
+        add_parameters(reflection, declaration, &described.fields, (int)index);
     }
-    resource->writable |= declaration->variable->written;
+    resource->access |= declaration->variable->access;
     return STATUS_OK;
+}
+
+static enum status add_handle(struct reflection *reflection, const struct declaration *declaration,
+                              struct error *error)
+{
+    struct resource resource = {.kind = declaration->kind};
+    if (!declaration->image && declaration->type->op != SpvOpTypeSampler) {
+        return error_set(error, STATUS_UNSUPPORTED,
+                         "arrays of textures or samplers are not supported: declare each apart, or "
+                         "use one 2D array texture");
+    }
+    if (declaration->image && declaration_describe_image(&reflection->compilation->module,
+                                                         declaration, &resource, error)) {
+        return error->status;
+    }
+    return add_resource(reflection, declaration, resource, error);
 }
 
 static enum status add_used(struct reflection *reflection, const struct declaration *declaration,
@@ -177,8 +169,7 @@ static enum status add_used(struct reflection *reflection, const struct declarat
 {
     struct compilation *compilation = reflection->compilation;
     if (declaration->variable->operands[0] == SpvStorageClassUniformConstant) {
-        return error_set(error, STATUS_UNSUPPORTED,
-                         "images and samplers are not supported: use a buffer");
+        return add_handle(reflection, declaration, error);
     }
     if (!declaration->is_block) {
         return error_set(error, STATUS_UNSUPPORTED,
@@ -186,7 +177,7 @@ static enum status add_used(struct reflection *reflection, const struct declarat
                          "array inside one block");
     }
     bool is_buffer = declaration->kind == RESOURCE_BUFFER && !declaration->is_push;
-    if (!is_buffer && declaration->variable->written) {
+    if (!is_buffer && declaration->variable->access & ACCESS_WRITE) {
         return error_set(error, STATUS_BAD_SHADER, "it is uniform, and may only be read");
     }
     struct layout layout;
@@ -195,7 +186,13 @@ static enum status add_used(struct reflection *reflection, const struct declarat
         return error->status;
     }
     if (!declaration->is_push) {
-        return add_resource(reflection, declaration, &layout, error);
+        struct resource resource = {
+            .kind = declaration->kind,
+            .header = layout.header,
+            .stride = layout.stride,
+            .fields = layout.fields,
+        };
+        return add_resource(reflection, declaration, resource, error);
     }
     if (compilation->push_size) {
         return error_set(error, STATUS_BAD_SHADER, "a kernel may use one block of push constants");
@@ -207,6 +204,60 @@ static enum status add_used(struct reflection *reflection, const struct declarat
     return STATUS_OK;
 }
 
+static const char *counter_use(const struct resource *buffer, const char *user_type)
+{
+    if (user_type) {
+        return strstr(user_type, "append") == user_type    ? "append"
+               : strstr(user_type, "consume") == user_type ? "consume"
+                                                           : "count";
+    }
+    unsigned counting =
+        buffer->counter->access & (ACCESS_COUNT_UP | ACCESS_COUNT_DOWN | ACCESS_CHANGE);
+    unsigned data = buffer->access & (ACCESS_READ | ACCESS_WRITE);
+    if (counting == ACCESS_COUNT_UP && data == ACCESS_WRITE) {
+        return "append";
+    }
+    return counting == ACCESS_COUNT_DOWN && data == ACCESS_READ ? "consume" : "count";
+}
+
+// Stands in for a buffer that an optimiser dropped, as only its counter is used. It has no fields.
+static enum status add_dropped_buffer(struct reflection *reflection,
+                                      const struct declaration *counter, struct error *error)
+{
+    struct interface *interface = &reflection->compilation->interface;
+    claim(reflection, &reflection->resource_names, interface->resources.count,
+          counter->hints->counted_name, RANK_VARIABLE);
+    claim(reflection, &reflection->resource_names, interface->resources.count, counter->location,
+          RANK_BINDING);
+    *arena_push(reflection->compilation->arena, &interface->resources) = (struct resource){
+        .kind = RESOURCE_BUFFER, .set = counter->set, .binding = counter->binding};
+    return take_binding(reflection, error);
+}
+
+static enum status add_counter(struct reflection *reflection, const struct declaration *counter,
+                               struct error *error)
+{
+    struct compilation *compilation = reflection->compilation;
+    struct declaration buffer = *counter;
+    size_t index = find_resource(&compilation->interface, counter);
+    if (counter->hints->counted) {
+        bool is_buffer = declaration_read(&compilation->module, counter->hints->counted, &buffer) &&
+                         buffer.kind == RESOURCE_BUFFER && !buffer.is_counter;
+        index = is_buffer ? find_resource(&compilation->interface, &buffer) : SIZE_MAX;
+    } else if (index < compilation->interface.resources.count) {
+        index = SIZE_MAX;
+    } else if (add_dropped_buffer(reflection, counter, error)) {
+        return error->status;
+    }
+    if (index == SIZE_MAX || compilation->interface.resources.items[index].counter) {
+        return error_set(error, STATUS_BAD_SHADER, "it is not the one counter of a storage buffer");
+    }
+    struct resource *resource = &compilation->interface.resources.items[index];
+    resource->counter = counter->variable;
+    resource->counter_use = counter_use(resource, buffer.hints->user_type);
+    return take_binding(reflection, error);
+}
+
 static void add_unused(struct reflection *reflection, const struct declaration *declaration)
 {
     struct compilation *compilation = reflection->compilation;
@@ -215,8 +266,9 @@ static void add_unused(struct reflection *reflection, const struct declaration *
         // kernel's.
         size_t index = find_resource(&compilation->interface, declaration);
         bool is_view = index < compilation->interface.resources.count &&
-                       compilation->interface.resources.items[index].kind == declaration->kind &&
-                       declaration->is_block && !compilation->has_other_entries;
+                       is_view_of(&compilation->module, declaration,
+                                  &compilation->interface.resources.items[index]) &&
+                       !compilation->has_other_entries;
         claim_resource_names(reflection, declaration, is_view ? index : UNUSED);
     }
     if (declaration->is_block && declaration->kind == RESOURCE_UNIFORMS) {
@@ -254,19 +306,29 @@ static void hand_out_names(struct reflection *reflection, struct name_contest *c
 enum status pass_reflect(struct compilation *compilation, struct error *error)
 {
     struct reflection reflection = {compilation, .field_budget = LAYOUT_MOST_FIELDS};
-    struct declaration declaration;
-    for (struct instruction *variable = compilation->module.first; variable;
-         variable = variable->next) {
-        if (variable->used && read_declaration(&compilation->module, variable, &declaration) &&
-            add_used(&reflection, &declaration, error)) {
-            return error_within(error, "'%s'", label_of(&declaration));
+    ARRAY(struct declaration) counters = {0};
+    ARRAY(struct declaration) unused = {0};
+    for (struct instruction *item = compilation->module.first; item; item = item->next) {
+        struct declaration declaration;
+        if (!declaration_read(&compilation->module, item, &declaration)) {
+            continue;
+        }
+        if (declaration.is_counter) {
+            *arena_push(compilation->arena, &counters) = declaration;
+        } else if (!item->used) {
+            *arena_push(compilation->arena, &unused) = declaration;
+        } else if (add_used(&reflection, &declaration, error)) {
+            return error_within(error, "'%s'", declaration_label(&declaration));
         }
     }
-    for (struct instruction *variable = compilation->module.first; variable;
-         variable = variable->next) {
-        if (!variable->used && read_declaration(&compilation->module, variable, &declaration)) {
-            add_unused(&reflection, &declaration);
+    for (size_t i = 0; i < counters.count; i++) {
+        if (counters.items[i].variable->used &&
+            add_counter(&reflection, &counters.items[i], error)) {
+            return error_within(error, "'%s'", declaration_label(&counters.items[i]));
         }
+    }
+    for (size_t i = 0; i < unused.count; i++) {
+        add_unused(&reflection, &unused.items[i]);
     }
     hand_out_names(&reflection, &reflection.resource_names);
     hand_out_names(&reflection, &reflection.parameter_names);

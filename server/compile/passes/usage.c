@@ -1,4 +1,5 @@
-// Finds what the entry point depends on, and which variables it may write.
+// Finds what the entry point depends on, and what it does to each variable.
+#include "server/compile/flow.h"
 #include "server/compile/passes/passes.h"
 
 struct trace {
@@ -24,6 +25,11 @@ static void mark_dependencies(struct trace *trace, struct instruction *instructi
             mark(trace, module_definition(trace->module, instruction->operands[i]));
         }
     }
+    // A counter is reached through its buffer, so the buffer must be given.
+    if (instruction->op == SpvOpVariable &&
+        trace->module->ids.items[instruction->id].hints.counted) {
+        mark(trace, trace->module->ids.items[instruction->id].hints.counted);
+    }
     if (instruction->op == SpvOpFunction) {
         for (struct instruction *body = instruction; body->op != SpvOpFunctionEnd;) {
             body = body->next;
@@ -32,39 +38,83 @@ static void mark_dependencies(struct trace *trace, struct instruction *instructi
     }
 }
 
-static bool derives_pointer(const struct instruction *instruction)
+static unsigned change_by(const struct module *module, const struct instruction *atomic)
 {
-    return instruction->op == SpvOpAccessChain || instruction->op == SpvOpInBoundsAccessChain ||
-           instruction->op == SpvOpCopyObject;
+    uint64_t amount = 1;
+    if (atomic->op == SpvOpAtomicIAdd || atomic->op == SpvOpAtomicISub) {
+        if (!module_constant_bits(module, atomic->operands[3], 0, &amount) ||
+            (amount != 1 && amount != UINT32_MAX)) {
+            return ACCESS_CHANGE;
+        }
+    }
+    bool adds = atomic->op == SpvOpAtomicIAdd || atomic->op == SpvOpAtomicIIncrement;
+    return adds == (amount == 1) ? ACCESS_COUNT_UP : ACCESS_COUNT_DOWN;
 }
 
-// Any use of a pointer that is not known to be a read counts as a write, a call included.
-static bool may_write(const struct instruction *instruction, uint32_t operand)
+// Any use of a pointer or an image that is not known here counts as a read and a write.
+static unsigned access_by(const struct module *module, const struct instruction *user,
+                          uint32_t operand)
 {
-    switch (instruction->op) {
+    if (user->op == SpvOpImageTexelPointer) {
+        return ACCESS_ATOMIC;
+    }
+    if (flow_passes_through(module, user)) {
+        return 0;
+    }
+    switch (user->op) {
+    case SpvOpFunctionCall:
+    case SpvOpArrayLength:
+    case SpvOpImageQuerySize:
+    case SpvOpImageQuerySizeLod:
+    case SpvOpImageQueryLevels:
+    case SpvOpImageQuerySamples:
+        return 0;
     case SpvOpLoad:
     case SpvOpAtomicLoad:
-    case SpvOpArrayLength:
-        return false;
+    case SpvOpImageRead:
+    case SpvOpImageFetch:
+    case SpvOpImageGather:
+    case SpvOpImageSampleExplicitLod:
+    case SpvOpImageSampleProjExplicitLod:
+        return ACCESS_READ;
+    case SpvOpImageDrefGather:
+    case SpvOpImageSampleDrefExplicitLod:
+    case SpvOpImageSampleProjDrefExplicitLod:
+        return ACCESS_READ | ACCESS_COMPARE;
+    case SpvOpStore:
+    case SpvOpImageWrite:
+        return ACCESS_WRITE | ACCESS_CHANGE;
     case SpvOpCopyMemory:
-        return operand == 0;
+        return operand == 0 ? ACCESS_WRITE | ACCESS_CHANGE : ACCESS_READ;
+    case SpvOpAtomicIIncrement:
+    case SpvOpAtomicIDecrement:
+    case SpvOpAtomicIAdd:
+    case SpvOpAtomicISub:
+        return ACCESS_READ | ACCESS_WRITE | change_by(module, user);
     default:
-        return !derives_pointer(instruction);
+        return ACCESS_READ | ACCESS_WRITE | ACCESS_CHANGE;
     }
 }
 
-static void mark_writes(const struct module *module, const struct instruction *instruction)
+static void mark_accesses(const struct module *module, const struct instruction *user)
 {
-    for (uint32_t i = 0; i < instruction->count; i++) {
-        if (!instruction->is_id[i] || !may_write(instruction, i)) {
-            continue;
+    for (uint32_t i = 0; i < user->count; i++) {
+        if (user->is_id[i]) {
+            module_definition(module, user->operands[i])->access |= access_by(module, user, i);
         }
-        struct instruction *source = module_definition(module, instruction->operands[i]);
-        while (derives_pointer(source) && !source->written) {
-            source->written = true;
-            source = module_definition(module, source->operands[0]);
+    }
+}
+
+static void carry_accesses_to_variables(const struct module *module)
+{
+    flow_list flows = flow_find(module);
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t i = 0; i < flows.count; i++) {
+            const struct flow *flow = &flows.items[i];
+            changed |= (flow->result->access & ~flow->source->access) != 0;
+            flow->source->access |= flow->result->access;
         }
-        source->written = true;
     }
 }
 
@@ -76,7 +126,8 @@ enum status pass_trace_usage(struct compilation *compilation, struct error *erro
     while (trace.pending.count) {
         struct instruction *instruction = trace.pending.items[--trace.pending.count];
         mark_dependencies(&trace, instruction);
-        mark_writes(trace.module, instruction);
+        mark_accesses(trace.module, instruction);
     }
+    carry_accesses_to_variables(trace.module);
     return STATUS_OK;
 }
