@@ -5,14 +5,16 @@ add_subdirectory(compile)
 
 add_library(engine STATIC
     log.c
-    builtins/builtin.c builtins/depth.c builtins/probe.c builtins/shader.c builtins/transfer.c
-    engine/argument.c engine/buffer.c engine/chore.c engine/client.c engine/compilation.c
-    engine/dispatch.c engine/estimate.c engine/interface.c engine/job.c engine/kernel.c
-    engine/lifecycle.c engine/names.c engine/object.c engine/recipe.c engine/recorder.c
-    engine/requests.c engine/retire.c engine/run.c engine/scheduler.c engine/store.c
-    engine/supply.c engine/waves.c
-    gpu/device.c gpu/features.c gpu/instance.c gpu/memory.c gpu/pipeline.c gpu/pool.c gpu/queue.c
-    gpu/record.c gpu/selection.c gpu/waiter.c
+    builtins/builtin.c builtins/depth.c builtins/indirect.c builtins/probe.c builtins/shader.c
+    builtins/texels.c builtins/transfer.c
+    engine/argument.c engine/binding.c engine/buffer.c engine/chore.c engine/client.c
+    engine/compilation.c engine/delivery.c engine/dispatch.c engine/estimate.c engine/interface.c
+    engine/job.c engine/kernel.c engine/lifecycle.c engine/names.c engine/object.c
+    engine/parameter.c engine/recipe.c engine/recorder.c engine/requests.c engine/retire.c
+    engine/run.c engine/sampler.c engine/scheduler.c engine/store.c engine/stream.c
+    engine/stream_run.c engine/supply.c engine/texture.c engine/waves.c
+    gpu/descriptors.c gpu/device.c gpu/features.c gpu/image.c gpu/instance.c gpu/memory.c
+    gpu/pipeline.c gpu/pool.c gpu/queue.c gpu/record.c gpu/selection.c gpu/waiter.c
     net/acceptor.c net/connection.c net/inbox.c net/listener.c net/outbox.c)
 target_link_libraries(engine PUBLIC proto PkgConfig::ENGINE Threads::Threads PRIVATE shaders)
 

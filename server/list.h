@@ -11,11 +11,14 @@ struct link {
 
 #define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names.
 // The body may remove `item`, but no other.
 #define list_for_each(type, item, head, member)                                                    \
     for (type *item = list_first(head, type, member), *following_##item;                           \
          item && (following_##item = list_after(head, &item->member, type, member), true);         \
          item = following_##item)
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define list_after(head, link, type, member)                                                       \
     ((link)->next == (head) ? NULL : container_of((link)->next, type, member))

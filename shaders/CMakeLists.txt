@@ -2,7 +2,7 @@
 find_program(GLSLC glslc REQUIRED)
 
 set(compiled)
-foreach(name depth_grid loop_probe)
+foreach(name clamp_groups convert depth_grid loop_probe)
     add_custom_command(
         OUTPUT ${name}.inc
         COMMAND ${GLSLC} --target-env=vulkan1.2 -O -Werror -mfmt=c -MD -MF ${name}.d

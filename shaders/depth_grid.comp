@@ -12,11 +12,13 @@ const uint GROUP_PIXELS = 256;
 layout(local_size_x = GROUP_PIXELS) in;
 layout(constant_id = 1) const bool FLIP = false;
 
-layout(binding = 1) writeonly buffer Positions {
+layout(binding = 1) writeonly buffer Positions
+{
     float positions[];
 };
 
-layout(push_constant) uniform Push {
+layout(push_constant) uniform Push
+{
     uint first_pixel;
     uint pixel_count;
     uint first_sample; // where the row of first_pixel starts in the map's binding

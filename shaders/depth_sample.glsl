@@ -5,7 +5,8 @@ const uint LINEAR = 0, FORWARD_Z = 1, REVERSED_Z = 2;
 
 layout(constant_id = 0) const uint SAMPLE_TYPE = FLOAT32;
 
-layout(binding = 0) readonly buffer Map {
+layout(binding = 0) readonly buffer Map
+{
     uint map_words[];
 };
 
@@ -31,7 +32,7 @@ float linearize(float depth, uint hardware_depth, float far_over_near)
         return depth;
     }
     precise float rest = 1 - depth;
-    precise float divisor = hardware_depth == REVERSED_Z ? far_over_near * depth + rest
-                                                         : far_over_near * rest + depth;
+    precise float divisor =
+        hardware_depth == REVERSED_Z ? far_over_near * depth + rest : far_over_near * rest + depth;
     return 1 / divisor;
 }

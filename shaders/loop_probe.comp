@@ -3,12 +3,15 @@
 
 layout(local_size_x = 1) in;
 
-layout(binding = 0) writeonly buffer Result {
+layout(binding = 0) writeonly buffer Result
+{
     uint turns;
     uint hash; // keeps the compiler from replacing the loop by its count
-} result;
+}
+result;
 
-layout(push_constant) uniform Push {
+layout(push_constant) uniform Push
+{
     uint wanted;
 };
 

@@ -4,7 +4,8 @@
 #include <inttypes.h>
 
 static const struct builtin *const builtins[] = {
-    &builtin_write, &builtin_read, &builtin_fill, &builtin_copy, &builtin_depth,
+    &builtin_write, &builtin_read,    &builtin_fill,  &builtin_copy,
+    &builtin_clear, &builtin_convert, &builtin_depth,
 };
 
 const struct builtin *builtin_find(struct text name, struct error *error)

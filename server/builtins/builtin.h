@@ -12,7 +12,9 @@ struct builtin {
     void (*expand)(struct job *job, const struct argument *arguments);
 };
 
-extern const struct builtin builtin_write, builtin_read, builtin_fill, builtin_copy, builtin_depth;
+extern const struct builtin builtin_write, builtin_read, builtin_fill, builtin_copy;
+extern const struct builtin builtin_clear, builtin_convert;
+extern const struct builtin builtin_depth;
 
 const struct builtin *builtin_find(struct text name, struct error *error);
 

@@ -28,7 +28,8 @@ static enum status run(struct gpu *gpu, const struct gpu_pipeline *pipeline, str
         gpu_queue_begin(queue, false, error)) {
         goto done;
     }
-    gpu_record_dispatch(queue, pipeline, &result, &(uint32_t){TURNS}, (uint32_t[]){1, 1, 1});
+    gpu_record_arguments(queue, pipeline, &(struct gpu_bound){result}, &(uint32_t){TURNS});
+    gpu_record_dispatch(queue, (uint32_t[]){1, 1, 1});
     if (!gpu_queue_submit(queue, NULL, 0, error)) {
         gpu_queue_watch(queue, 1);
         TEMP_FAILURE_RETRY(sem_wait(&ended));

@@ -28,7 +28,7 @@ static void make(struct chore *chore)
     }
     memcpy(&made->variant, chore->key.words, sizeof made->variant);
     const struct shader *shader = made->variant.shader;
-    const struct gpu_pipeline_desc desc = {
+    struct gpu_pipeline_desc desc = {
         .code = shader->code,
         .code_size = shader->code_size,
         .binding_count = shader->binding_count,
@@ -36,6 +36,7 @@ static void make(struct chore *chore)
         .constants = made->variant.constants,
         .constant_count = SHADER_CONSTANTS,
     };
+    memcpy(desc.bindings, shader->bindings, sizeof shader->bindings);
     if (gpu_pipeline_create(chore->engine->gpu, &desc, &made->pipeline, &chore->error)) {
         free(made);
         return;
@@ -63,13 +64,13 @@ static const struct gpu_pipeline *pipeline_for(struct job *job, const struct var
     }
     struct chore_key key = {CHORE_SHADER};
     memcpy(key.words, variant, sizeof *variant);
-    if (chore_join(job->client, key, job->error)) {
+    if (chore_join(job->requester, key, job->error)) {
         return NULL;
     }
     struct making *making = chore_create(engine, key, sizeof *making);
     if (making) {
         chore_run(&making->chore, make, after_making);
-        chore_join(job->client, key, job->error);
+        chore_join(job->requester, key, job->error);
     } else {
         error_no_memory(job->error);
     }

@@ -4,15 +4,16 @@
 #include "server/engine/job.h"
 
 enum {
-    SHADER_CONSTANTS = 6
+    SHADER_CONSTANTS = 6,
+    SHADER_BINDINGS = 8
 };
 
-// Its bindings are all storage buffers.
 struct shader {
     const uint32_t *code;
     size_t code_size;
     uint32_t binding_count;
     uint32_t push_size;
+    enum gpu_binding bindings[SHADER_BINDINGS]; // storage buffers, unless they are given
 };
 
 // A shader with values for its specialisation constants.

@@ -3,14 +3,54 @@
 
 #include "server/builtins/builtin.h"
 
+// Copies between a buffer and a texture need the buffer's side at a multiple of any texel's size.
+enum {
+    TEXEL_ALIGNMENT = 16
+};
+
+static struct argument plain(struct range range)
+{
+    return (struct argument){.range = range};
+}
+
+static bool can_copy_directly(const struct argument *to, const struct argument *from)
+{
+    const struct buffer *target = to->range.buffer;
+    const struct buffer *source = from->range.buffer;
+    if (buffer_is_texture(target) && buffer_is_texture(source)) {
+        return target != source && target->texels.kind == source->texels.kind;
+    }
+    return (to->range.offset + from->range.offset) % TEXEL_ALIGNMENT == 0;
+}
+
+// Both sides have the same number of bytes.
+static void move(struct job *job, struct argument to, struct argument from)
+{
+    uint64_t size = argument_bytes(&from);
+    const struct gpu_box boxes[] = {to.box, from.box};
+    if (size == 0 ||
+        (!buffer_is_texture(to.range.buffer) && !buffer_is_texture(from.range.buffer))) {
+        job_copy(job, to.range, range_part(from.range, 0, size));
+    } else if (can_copy_directly(&to, &from)) {
+        job_copy_texels(job, to.range, from.range, boxes);
+    } else {
+        struct argument between = plain(job_scratch(job, size));
+        move(job, between, from);
+        move(job, to, between);
+    }
+}
+
 static void expand_write(struct job *job, const struct argument *to)
 {
-    job_copy(job, to->range, job_upload(job, to->range.size));
+    struct range upload = job_upload(job, argument_bytes(to));
+    move(job, *to, plain(upload));
 }
 
 static void expand_read(struct job *job, const struct argument *from)
 {
-    job_read(job, from->range);
+    struct range readback = job_begin_readback(job, argument_bytes(from));
+    move(job, plain(readback), *from);
+    job_end_readback(job, readback);
 }
 
 static void expand_fill(struct job *job, const struct argument *arguments)
@@ -24,23 +64,49 @@ static void expand_fill(struct job *job, const struct argument *arguments)
     job_fill(job, to, arguments[1].count);
 }
 
+// Narrows the target's box to the source's.
+static void fit_box(struct argument *to, const struct argument *from, struct error *error)
+{
+    enum texel_format target = to->range.buffer->texels.format;
+    enum texel_format source = from->range.buffer->texels.format;
+    if (target != source) {
+        error_set(error, STATUS_INVALID, "'from' is %s and 'to' is %s: use convert",
+                  texel_info(source)->name, texel_info(target)->name);
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        if (to->box.extent[axis] < from->box.extent[axis]) {
+            error_set(error, STATUS_OUT_OF_RANGE, "'from' has %u texels along %c, and 'to' only %u",
+                      from->box.extent[axis], "xyz"[axis], to -> box.extent[axis]);
+        }
+        to->box.extent[axis] = from->box.extent[axis];
+    }
+}
+
 static void expand_copy(struct job *job, const struct argument *arguments)
 {
-    struct range to = arguments[0].range;
-    struct range from = arguments[1].range;
-    if (to.size < from.size) {
+    struct argument to = arguments[0];
+    const struct argument *from = &arguments[1];
+    uint64_t room = argument_bytes(&to);
+    uint64_t size = argument_bytes(from);
+    bool into_texture = buffer_is_texture(to.range.buffer);
+    if (into_texture && buffer_is_texture(from->range.buffer)) {
+        fit_box(&to, from, job->error);
+    } else if (into_texture ? room != size : room < size) {
         error_set(job->error, STATUS_OUT_OF_RANGE,
-                  "'from' has %" PRIu64 " bytes, and 'to' only %" PRIu64, from.size, to.size);
-    } else if (range_overlaps(range_part(to, 0, from.size), from)) {
-        error_set(job->error, STATUS_INVALID, "'from' and 'to' overlap");
+                  "'from' has %" PRIu64 " bytes, and 'to' has %" PRIu64, size, room);
+    } else if (!into_texture) {
+        to.range.size = size;
+        if (range_overlaps(to.range, from->range)) {
+            error_set(job->error, STATUS_INVALID, "'from' and 'to' overlap");
+        }
     }
-    job_copy(job, to, from);
+    move(job, to, *from);
 }
 
 static const struct argument_rule fill_rules[] = {{"to", ARGUMENT_RANGE, true},
                                                   {"value", ARGUMENT_COUNT}};
-static const struct argument_rule copy_rules[] = {{"to", ARGUMENT_RANGE, true},
-                                                  {"from", ARGUMENT_RANGE, true}};
+static const struct argument_rule copy_rules[] = {{"to", ARGUMENT_DATA, true},
+                                                  {"from", ARGUMENT_DATA, true}};
 
 const struct builtin builtin_write = {"write", &copy_rules[0], 1, expand_write};
 const struct builtin builtin_read = {"read", &copy_rules[1], 1, expand_read};

@@ -3,24 +3,50 @@
 
 #include <stdio.h>
 
-#include "proto/scalar.h"
+#include "server/engine/sampler.h"
+#include "server/engine/texture.h"
 
-static enum status read_range(struct argument *argument, const msgpack_object *value,
-                              struct client *client, struct error *error)
+static struct buffer *find_buffer(enum argument_kind kind, const msgpack_object *value,
+                                  struct client *client, struct error *error)
+{
+    const char *wanted = kind == ARGUMENT_TEXTURE ? "texture" : "buffer";
+    if (value->type != MSGPACK_OBJECT_MAP) {
+        error_set(error, STATUS_INVALID, "must be bound to a %s, not set to a value", wanted);
+    }
+    struct buffer *buffer = client_find(client, message_field(value, "id"), OBJECT_BUFFER, error);
+    if (buffer && value_flag(message_field(value, "counter"), error)) {
+        buffer = buffer_counter(buffer, &client->requester, error);
+    }
+    if (buffer && kind != ARGUMENT_DATA &&
+        buffer_is_texture(buffer) != (kind == ARGUMENT_TEXTURE)) {
+        error_set(error, STATUS_INVALID, "takes a %s, not a %s", wanted,
+                  buffer_is_texture(buffer) ? "texture" : "buffer");
+    }
+    return error->status ? NULL : buffer;
+}
+
+static enum status read_range(struct argument *argument, enum argument_kind kind,
+                              const msgpack_object *value, struct client *client,
+                              struct error *error)
 {
     struct range *range = &argument->range;
-    if (argument->given && value->type == MSGPACK_OBJECT_POSITIVE_INTEGER) {
+    if (argument->given && value->type == MSGPACK_OBJECT_POSITIVE_INTEGER &&
+        !buffer_is_texture(range->buffer)) {
         return range_make(range->buffer, value->via.u64,
                           argument->to_end ? RANGE_REST : range->size, range, error);
     }
-    if (value->type != MSGPACK_OBJECT_MAP) {
-        return error_set(error, STATUS_INVALID, "must be bound to a buffer, not set to a value");
+    struct buffer *buffer = find_buffer(kind, value, client, error);
+    if (!buffer) {
+        return error->status;
+    }
+    if (buffer_is_texture(buffer)) {
+        *range = (struct range){buffer, 0, buffer->size};
+        return texture_read_box(buffer, value, &argument->box, error);
     }
     uint64_t offset = value_uint_or(message_field(value, "offset"), 0, UINT64_MAX, error);
     uint64_t size = value_uint_or(message_field(value, "size"), RANGE_REST, UINT64_MAX, error);
-    struct buffer *buffer = client_find(client, message_field(value, "id"), OBJECT_BUFFER, error);
     argument->to_end = size == RANGE_REST;
-    return buffer ? range_make(buffer, offset, size, range, error) : error->status;
+    return error->status ? error->status : range_make(buffer, offset, size, range, error);
 }
 
 static enum status read_size(uint32_t size[3], const msgpack_object *value, struct error *error)
@@ -62,7 +88,12 @@ enum status argument_read(struct argument *argument, const struct argument_rule 
     uint32_t flag = 0;
     switch (rule->kind) {
     case ARGUMENT_RANGE:
-        read_range(argument, value, client, error);
+    case ARGUMENT_TEXTURE:
+    case ARGUMENT_DATA:
+        read_range(argument, rule->kind, value, client, error);
+        break;
+    case ARGUMENT_SAMPLER:
+        argument->sampler = value_sampler((struct value){value, "a sampler"}, error);
         break;
     case ARGUMENT_COUNT:
         scalar_store(SCALAR_UINT32, value, &argument->count, error);
@@ -83,4 +114,11 @@ enum status argument_read(struct argument *argument, const struct argument_rule 
     }
     argument->given = true;
     return error->status;
+}
+
+uint64_t argument_bytes(const struct argument *argument)
+{
+    const struct buffer *buffer = argument->range.buffer;
+    return buffer_is_texture(buffer) ? texture_box_bytes(buffer, &argument->box)
+                                     : argument->range.size;
 }

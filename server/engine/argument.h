@@ -5,6 +5,9 @@
 
 enum argument_kind {
     ARGUMENT_RANGE,
+    ARGUMENT_TEXTURE,
+    ARGUMENT_DATA, // either of those
+    ARGUMENT_SAMPLER,
     ARGUMENT_COUNT, // a uint32
     ARGUMENT_NUMBER,
     ARGUMENT_FLAG,
@@ -23,9 +26,11 @@ struct argument_rule {
 // One that was not given is all zero.
 struct argument {
     bool given;
-    bool to_end; // the range runs to the end of its buffer, wherever it is moved
+    bool to_end;        // the range runs to the end of its buffer, wherever it is moved
+    struct range range; // if it is one, or a texture
     union {
-        struct range range;
+        struct gpu_box box;
+        struct gpu_sampler sampler;
         uint32_t count;
         double number;
         bool flag;
@@ -37,3 +42,6 @@ struct argument {
 // Reads a value from a message. An integer moves a range that was given before.
 enum status argument_read(struct argument *argument, const struct argument_rule *rule,
                           const msgpack_object *value, struct client *client, struct error *error);
+
+// How many bytes a range or a texture's box holds.
+uint64_t argument_bytes(const struct argument *argument);

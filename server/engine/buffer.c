@@ -5,7 +5,9 @@
 #include <stdlib.h>
 
 #include "server/arithmetic.h"
+#include "server/engine/sampler.h"
 #include "server/engine/supply.h"
+#include "server/engine/texture.h"
 
 static void destroy(struct object *object)
 {
@@ -14,11 +16,9 @@ static void destroy(struct object *object)
         buffer->account->used -= buffer->size;
         object->engine->memory_used -= buffer->size;
     }
-    if (buffer->slot.slab) {
-        pool_give(&object->engine->pool, &buffer->slot);
-    } else {
-        supply_dispose(object->engine, buffer->slot.span.block);
-    }
+    pool_give(&object->engine->pool, &buffer->slot);
+    supply_dispose(object->engine, &buffer->holding);
+    object_release((struct object *)buffer->counter);
     free(buffer->type);
     free(buffer);
 }
@@ -44,27 +44,51 @@ static enum status read_label(struct buffer *buffer, const msgpack_object *messa
 static enum status give_memory(struct buffer *buffer, const struct request *request,
                                struct error *error)
 {
+    struct client *client = request->client;
+    int memfd = request->frame->descriptor;
     uint64_t size = larger(buffer->size, 1);
-    if (request->frame->descriptor < 0) {
-        buffer->stale = true;
-        return supply_slot(request->client, GPU_DEVICE, size, &buffer->slot, error);
+    buffer->on_host = memfd >= 0;
+    buffer->stale = !buffer->on_host;
+    if (buffer_is_texture(buffer)) {
+        return buffer->on_host ? error_set(error, STATUS_INVALID, "a texture cannot be shared")
+                               : supply_image(client, &buffer->texels, &buffer->holding, error);
     }
-    buffer->on_host = true;
-    return supply_import(request->client, request->frame->descriptor, size,
-                         &buffer->slot.span.block, error);
+    if (!buffer->on_host) {
+        return supply_slot(&client->requester, GPU_DEVICE, size, &buffer->slot, error);
+    }
+    supply_import(client, memfd, size, &buffer->holding, error);
+    buffer->slot.span.block = buffer->holding.block;
+    return error->status;
+}
+
+static struct buffer *create(struct engine *engine, struct error *error)
+{
+    struct buffer *buffer = calloc(1, sizeof *buffer);
+    if (buffer) {
+        buffer->object = (struct object){OBJECT_BUFFER, 0, engine, destroy};
+    } else {
+        error_no_memory(error);
+    }
+    return buffer;
 }
 
 enum status buffer_request(const struct request *request, struct error *error)
 {
     struct client *client = request->client;
-    struct buffer *buffer = calloc(1, sizeof *buffer);
+    const msgpack_object *message = request->message;
+    struct buffer *buffer = create(client->engine, error);
     if (!buffer) {
-        return error_no_memory(error);
+        return error->status;
     }
-    buffer->object = (struct object){OBJECT_BUFFER, 0, client->engine, destroy};
     uint32_t id = client_claim_id(request, error);
-    buffer->size = value_uint(message_field(request->message, "size"), UINT64_MAX, error);
-    if (read_label(buffer, request->message, error) ||
+    buffer->texels.kind = value_texture_kind(message_field(message, "texture"), error);
+    buffer->texels.format = value_texel_format(message_field(message, "format"), error);
+    if (buffer_is_texture(buffer)) {
+        texture_read(buffer, message, error);
+    } else {
+        buffer->size = value_uint(message_field(message, "size"), UINT64_MAX, error);
+    }
+    if (read_label(buffer, message, error) ||
         account_check(&client->account, buffer->size, error) ||
         give_memory(buffer, request, error)) {
         destroy(&buffer->object);
@@ -75,6 +99,30 @@ enum status buffer_request(const struct request *request, struct error *error)
     client->engine->memory_used += buffer->size;
     client_adopt(client, id, &buffer->object);
     return request_succeed(request);
+}
+
+struct buffer *buffer_counter(struct buffer *buffer, struct requester *requester,
+                              struct error *error)
+{
+    if (buffer_is_texture(buffer)) {
+        error_set(error, STATUS_INVALID, "a texture has no counter");
+    }
+    if (buffer->counter || error->status) {
+        return buffer->counter;
+    }
+    struct buffer *counter = create(requester->engine, error);
+    if (!counter) {
+        return NULL;
+    }
+    counter->size = sizeof(uint32_t);
+    counter->stale = true;
+    if (supply_slot(requester, GPU_DEVICE, counter->size, &counter->slot, error)) {
+        destroy(&counter->object);
+        return NULL;
+    }
+    object_retain(&counter->object);
+    buffer->counter = counter;
+    return counter;
 }
 
 enum status buffer_transfer(struct buffer *buffer, struct account *account, struct error *error)
@@ -90,7 +138,7 @@ enum status buffer_transfer(struct buffer *buffer, struct account *account, stru
 
 void buffer_describe(const struct buffer *buffer, const char *name, struct writer *writer)
 {
-    writer_map(writer, 5);
+    writer_map(writer, 5 + (buffer->texels.format ? 1 : 0) + (buffer_is_texture(buffer) ? 3 : 0));
     writer_field_string(writer, "name", name);
     writer_field_uint(writer, "size", buffer->size);
     writer_field_uint(writer, "stride", buffer->stride);
@@ -98,6 +146,18 @@ void buffer_describe(const struct buffer *buffer, const char *name, struct write
     writer_field_array(writer, "shape", buffer->axes);
     for (uint32_t i = 0; i < buffer->axes; i++) {
         writer_uint(writer, buffer->shape[i]);
+    }
+    if (buffer->texels.format) {
+        writer_field_string(writer, "format", texel_info(buffer->texels.format)->name);
+    }
+    if (buffer_is_texture(buffer)) {
+        writer_field_string(writer, "texture", texture_kind_name(buffer->texels.kind));
+        writer_field_array(writer, "extent", 3);
+        for (int axis = 0; axis < 3; axis++) {
+            writer_uint(writer, buffer->texels.extent[axis]);
+        }
+        char sampler[SAMPLER_NAME_BYTES];
+        writer_field_string(writer, "sampler", sampler_name(buffer->sampler, sampler));
     }
 }
 

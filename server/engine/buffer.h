@@ -4,17 +4,22 @@
 #include "server/engine/client.h"
 #include "server/engine/waves.h"
 
+// A texture is a buffer whose holding is an image. Its ranges always cover the whole of it.
 struct buffer {
     struct object object;
     struct account *account;
     uint64_t size;
-    struct slot slot;   // without a slab if the memory is a client's
+    struct slot slot; // without a slab, if it has a holding instead
+    struct holding holding;
     bool on_host;       // the GPU reaches it over the bus
     bool stale;         // holds its last owner's bytes, until the first batch to use it clears it
     bool conflict_free; // its ranges are never both written and used again
     struct history history;
     size_t slow_uses; // by unfinished jobs on the slow lane
 
+    struct buffer *counter;       // made when it is first used
+    struct gpu_image_desc texels; // of a plain buffer, at most the format
+    struct gpu_sampler sampler;
     uint32_t stride;
     char *type;
     uint32_t axes;
@@ -30,6 +35,15 @@ struct range {
 #define RANGE_REST UINT64_MAX
 
 request_fn buffer_request;
+
+// The buffer's counter, or NULL after a failure, which may be STATUS_BUSY.
+struct buffer *buffer_counter(struct buffer *buffer, struct requester *requester,
+                              struct error *error);
+
+static inline bool buffer_is_texture(const struct buffer *buffer)
+{
+    return buffer->texels.kind != TEXTURE_NONE;
+}
 
 // Charges the buffer to another account from now on.
 enum status buffer_transfer(struct buffer *buffer, struct account *account, struct error *error);

@@ -5,11 +5,19 @@
 
 #include "server/engine/client.h"
 
-enum status chore_join(struct client *client, struct chore_key key, struct error *error)
+void requester_init(struct requester *requester, struct engine *engine,
+                    void (*resume)(struct requester *requester))
 {
-    list_for_each (struct chore, chore, &client->engine->chores, link) {
+    requester->engine = engine;
+    requester->resume = resume;
+    list_init(&requester->link);
+}
+
+enum status chore_join(struct requester *requester, struct chore_key key, struct error *error)
+{
+    list_for_each (struct chore, chore, &requester->engine->chores, link) {
         if (!error->status && memcmp(&chore->key, &key, sizeof key) == 0) {
-            list_append(&chore->waiters, &client->chore_link);
+            list_append(&chore->waiters, &requester->link);
             return client_wait(error);
         }
     }
@@ -51,10 +59,10 @@ void chore_run(struct chore *chore, chore_fn *work, chore_fn *after)
 
 void chore_end(struct chore *chore)
 {
-    list_for_each (struct client, client, &chore->waiters, chore_link) {
-        list_remove(&client->chore_link);
-        client->refusal = chore->error;
-        connection_resume(&client->connection);
+    list_for_each (struct requester, requester, &chore->waiters, link) {
+        list_remove(&requester->link);
+        requester->refusal = chore->error;
+        requester->resume(requester);
     }
     list_remove(&chore->link);
     free(chore);

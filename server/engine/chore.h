@@ -10,12 +10,27 @@
 #include "proto/error.h"
 #include "server/list.h"
 
-struct client;
 struct engine;
+
+// Whoever may have to wait for a chore: a client with its current request, or a stream.
+struct requester {
+    struct engine *engine;
+    struct link link;
+    struct error refusal; // why the chore failed
+    void (*resume)(struct requester *requester);
+};
+
+void requester_init(struct requester *requester, struct engine *engine,
+                    void (*resume)(struct requester *requester));
+
+static inline bool requester_is_waiting(const struct requester *requester)
+{
+    return !list_is_empty(&requester->link);
+}
 
 enum chore_kind {
     CHORE_SLAB,
-    CHORE_IMPORT,
+    CHORE_ACQUISITION,
     CHORE_SHADER,
     CHORE_KERNEL,
     CHORE_DISPOSAL
@@ -41,8 +56,8 @@ struct chore {
     chore_fn *after;
 };
 
-// If a chore with this key is under way, makes the client wait for it, and returns STATUS_BUSY.
-enum status chore_join(struct client *client, struct chore_key key, struct error *error);
+// If a chore with this key is under way, makes the requester wait for it, and returns STATUS_BUSY.
+enum status chore_join(struct requester *requester, struct chore_key key, struct error *error);
 
 // Allocates `size` zeroed bytes that start with a chore. NULL when out of memory.
 void *chore_create(struct engine *engine, struct chore_key key, size_t size);

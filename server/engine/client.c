@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "server/engine/requests.h"
+#include "server/engine/stream.h"
 #include "server/engine/supply.h"
 
 // A client's credit. More lets it keep the GPU busy over longer gaps, and costs the daemon memory.
@@ -20,29 +21,29 @@ static struct client *client_of(struct connection *connection)
 
 static void forget_frame(struct client *client)
 {
-    client->refusal.status = STATUS_OK;
+    client->requester.refusal.status = STATUS_OK;
     pool_give(&client->engine->pool, &client->upload);
-    supply_dispose(client->engine, client->imported);
-    client->imported = NULL;
+    supply_dispose(client->engine, &client->acquired);
 }
 
 // Bulk bytes go from the socket straight into memory that the GPU can read.
 static bool place_bulk(struct connection *connection, const struct frame *frame, void **place)
 {
     struct client *client = client_of(connection);
-    if (client->refusal.status || !client->greeted || !requests_takes_bulk(frame->header.type)) {
+    if (client->requester.refusal.status || !client->greeted ||
+        !requests_takes_bulk(frame->header.type)) {
         return true;
     }
-    if (!list_is_empty(&client->chore_link) || !client_has_credit(client)) {
+    if (requester_is_waiting(&client->requester) || !client_has_credit(client)) {
         return false;
     }
     struct error error = {0};
-    if (supply_slot(client, GPU_HOST, frame->header.bulk_size, &client->upload, &error) ==
-        STATUS_BUSY) {
+    if (supply_slot(&client->requester, GPU_HOST, frame->header.bulk_size, &client->upload,
+                    &error) == STATUS_BUSY) {
         return false;
     }
     if (error.status) {
-        client->refusal = error;
+        client->requester.refusal = error;
     } else {
         *place = gpu_span_data(client->upload.span);
     }
@@ -52,10 +53,10 @@ static bool place_bulk(struct connection *connection, const struct frame *frame,
 static bool take_frame(struct connection *connection, const struct frame *frame)
 {
     struct client *client = client_of(connection);
-    if (!list_is_empty(&client->chore_link)) {
+    if (requester_is_waiting(&client->requester)) {
         return false;
     }
-    struct error *error = &client->refusal;
+    struct error *error = &client->requester.refusal;
     msgpack_object message;
     if (!error->status && !message_unpack(frame->message, frame->header.message_size, &client->zone,
                                           &message, error)) {
@@ -73,9 +74,19 @@ static bool take_frame(struct connection *connection, const struct frame *frame)
     return true;
 }
 
-static void free_if_unused(struct client *client)
+static void resume(struct requester *requester)
 {
-    if (client->gone && client->job_count == 0) {
+    connection_resume(&container_of(requester, struct client, requester)->connection);
+}
+
+static void on_drained(struct connection *connection)
+{
+    stream_wake_all(client_of(connection));
+}
+
+void client_release(struct client *client)
+{
+    if (--client->references == 0) {
         free(client);
     }
 }
@@ -83,6 +94,7 @@ static void free_if_unused(struct client *client)
 static void on_closed(struct connection *connection)
 {
     struct client *client = client_of(connection);
+    stream_end_all(client);
     scheduler_drop_waiting(client);
     forget_frame(client);
     for (size_t id = 0; id < client->objects.count; id++) {
@@ -90,29 +102,32 @@ static void on_closed(struct connection *connection)
     }
     free(client->objects.items);
     msgpack_zone_destroy(&client->zone);
-    list_remove(&client->chore_link);
+    list_remove(&client->requester.link);
     list_remove(&client->link);
     client->engine->client_count--;
-    client->gone = true;
-    free_if_unused(client);
+    client_release(client);
 }
 
 void client_accept(void *context, int socket, const struct ucred *peer)
 {
-    static const struct connection_handler handler = {place_bulk, take_frame, on_closed};
+    static const struct connection_handler handler = {place_bulk, take_frame, on_closed,
+                                                      on_drained};
     struct engine *engine = context;
     struct client *client = calloc(1, sizeof *client);
     if (!client || !msgpack_zone_init(&client->zone, MSGPACK_ZONE_CHUNK_SIZE)) {
         goto fail;
     }
-    if (connection_open(&client->connection, &engine->net, socket, &handler, &client->refusal)) {
+    if (connection_open(&client->connection, &engine->net, socket, &handler,
+                        &client->requester.refusal)) {
         msgpack_zone_destroy(&client->zone);
         goto fail;
     }
     client->engine = engine;
+    client->references = 1;
     client->user = peer->uid;
     client->account.limit = engine->memory_limit;
-    list_init(&client->chore_link);
+    requester_init(&client->requester, engine, resume);
+    list_init(&client->streams);
     list_init(&client->waiting_jobs);
     list_init(&client->ready_link);
     list_init(&client->link);
@@ -139,7 +154,6 @@ void client_return_credit(struct client *client, uint64_t job_bytes)
     client->job_count--;
     client->job_bytes -= job_bytes;
     connection_resume(&client->connection);
-    free_if_unused(client);
 }
 
 static struct object *object_at(const struct client *client, uint64_t id)

@@ -4,8 +4,15 @@
 #include <sys/socket.h>
 
 #include "proto/message.h"
+#include "server/engine/chore.h"
 #include "server/engine/engine.h"
 #include "server/engine/object.h"
+
+// Memory that is one object's alone, and not from the pool.
+struct holding {
+    struct gpu_block *block; // a client's own pages
+    struct gpu_image *image;
+};
 
 struct client {
     struct connection connection;
@@ -13,18 +20,18 @@ struct client {
     struct engine *engine;
     uid_t user;
     bool greeted;
-    bool gone; // the connection has closed, and only jobs keep the client alive
+    size_t references; // the connection, and each job and stream
     struct account account;
     ARRAY(struct object *) objects; // by id
+    struct link streams;
     msgpack_zone zone;
 
     // What has been got together for the current frame, over several tries.
-    struct link chore_link;
-    struct error refusal;
+    struct requester requester;
     struct slot upload;
-    struct gpu_block *imported;
+    struct holding acquired;
 
-    // Jobs count here from their admission until their results have left.
+    // Jobs that are not a stream's count here, from their admission until their results have left.
     size_t job_count;
     uint64_t job_bytes;
 
@@ -48,6 +55,8 @@ void client_accept(void *engine, int socket, const struct ucred *peer);
 
 // Has the current request tried again, after the next chore or job of this client has ended.
 enum status client_wait(struct error *error);
+
+void client_release(struct client *client);
 
 bool client_has_credit(const struct client *client);
 void client_return_credit(struct client *client, uint64_t job_bytes);

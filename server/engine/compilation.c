@@ -80,7 +80,7 @@ static void on_closed(struct connection *connection)
 static void write_target(struct writer *writer, const struct engine *engine)
 {
     const struct gpu_info *device = engine->device;
-    writer_map(writer, 9);
+    writer_map(writer, 12);
     writer_field_array(writer, "group_size", 3);
     for (int axis = 0; axis < 3; axis++) {
         writer_uint(writer, device->group_size[axis]);
@@ -91,6 +91,9 @@ static void write_target(struct writer *writer, const struct engine *engine)
     writer_field_uint(writer, "uniform_size", device->uniform_size);
     writer_field_uint(writer, "uniform_blocks", device->uniform_blocks);
     writer_field_uint(writer, "storage_buffers", device->storage_buffers);
+    writer_field_uint(writer, "sampled_images", device->sampled_images);
+    writer_field_uint(writer, "storage_images", device->storage_images);
+    writer_field_uint(writer, "samplers", device->samplers);
     writer_field_uint(writer, "loop_limit", engine->loop_limit);
     writer_field_array(writer, "features", device->feature_count);
     for (size_t i = 0; i < device->feature_count; i++) {
@@ -126,7 +129,7 @@ enum status compilation_start(const struct request *request, struct chore_key ke
     const msgpack_object *files = message_field(request->message, "files").object;
     struct text file = value_text_or(message_field(message_item(files, 0, "file").object, "name"),
                                      "the shader", error);
-    if (chore_join(request->client, key, error)) {
+    if (chore_join(&request->client->requester, key, error)) {
         return error->status;
     }
     if (engine->compilers_running == MAX_COMPILATIONS) {
@@ -152,6 +155,6 @@ enum status compilation_start(const struct request *request, struct chore_key ke
     writer_raw(writer, request->frame->message, request->frame->header.message_size);
     write_target(writer, engine);
     connection_end_frame(&compilation->compiler, start,
-                         (struct frame_header){.type = FRAME_KERNEL, .tag = 1});
-    return chore_join(request->client, key, error);
+                         (struct frame_header){.type = request->frame->header.type, .tag = 1});
+    return chore_join(&request->client->requester, key, error);
 }

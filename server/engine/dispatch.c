@@ -1,20 +1,21 @@
 // The step that runs a client's kernel.
 #include "server/engine/dispatch.h"
 
-#include <inttypes.h>
-
 #include "server/arithmetic.h"
+#include "server/builtins/indirect.h"
+#include "server/engine/binding.h"
 
 enum {
     THREADS,
     GROUPS,
+    INDIRECT,
     FIRST_RESOURCE
 };
 
 static const struct argument_rule rules[] = {
     [THREADS] = {"@threads", ARGUMENT_SIZE},
     [GROUPS] = {"@groups", ARGUMENT_SIZE},
-    [FIRST_RESOURCE] = {.kind = ARGUMENT_RANGE},
+    [INDIRECT] = {"@indirect", ARGUMENT_RANGE},
 };
 
 size_t dispatch_argument_count(const struct kernel *kernel)
@@ -22,9 +23,11 @@ size_t dispatch_argument_count(const struct kernel *kernel)
     return FIRST_RESOURCE + kernel->interface.resource_count;
 }
 
-const struct argument_rule *dispatch_rule(uint32_t index)
+const struct argument_rule *dispatch_rule(const struct kernel *kernel, uint32_t index)
 {
-    return &rules[smaller(index, FIRST_RESOURCE)];
+    return index < FIRST_RESOURCE
+               ? &rules[index]
+               : binding_rule(&kernel->interface.resources[index - FIRST_RESOURCE]);
 }
 
 struct target dispatch_resolve(struct step *step, struct text name, const msgpack_object *value,
@@ -68,9 +71,6 @@ static void count_groups(const struct job *job, const struct interface *interfac
                          const struct argument *arguments, uint32_t groups[3])
 {
     const uint32_t *most = job->client->engine->device->groups;
-    if (arguments[THREADS].given == arguments[GROUPS].given) {
-        error_set(job->error, STATUS_INVALID, "give either '@threads' or '@groups'");
-    }
     for (int axis = 0; axis < 3; axis++) {
         groups[axis] = arguments[GROUPS].given
                            ? arguments[GROUPS].size[axis]
@@ -84,78 +84,31 @@ static void count_groups(const struct job *job, const struct interface *interfac
     }
 }
 
-static void check_elements(const struct resource *resource, struct range range, struct error *error)
-{
-    uint32_t stride = range.buffer->stride;
-    if (stride && stride != resource->stride && !resource->header) {
-        error_set(error, STATUS_INVALID,
-                  "the buffer's elements of %u bytes do not fit the kernel's (%u bytes)", stride,
-                  resource->stride);
-    } else if (range.size < resource->header) {
-        error_set(error, STATUS_INVALID,
-                  "%" PRIu64 " bytes do not hold the %u that come before the kernel's elements",
-                  range.size, resource->header);
-    } else if (resource->stride && (range.size - resource->header) % resource->stride) {
-        error_set(error, STATUS_INVALID,
-                  "%" PRIu64 " bytes are not a whole number of the kernel's elements (%u bytes)",
-                  range.size - resource->header, resource->stride);
-    }
-}
-
-static struct range bind_uniforms(struct job *job, const struct resource *resource,
-                                  const struct argument *argument, bool has_parameters,
-                                  const uint8_t *constants)
-{
-    if (!argument->given) {
-        return job_uniforms(job, constants + resource->constants_offset, resource->stride);
-    }
-    if (has_parameters) {
-        error_set(job->error, STATUS_INVALID, "either bind the block or set its members, not both");
-    } else if (argument->range.size < resource->stride) {
-        error_set(job->error, STATUS_INVALID, "%" PRIu64 " bytes do not fill the block (%u bytes)",
-                  argument->range.size, resource->stride);
-    }
-    return range_part(argument->range, 0, resource->stride);
-}
-
-static struct range bind_storage(struct job *job, const struct resource *resource,
-                                 const struct argument *argument)
-{
-    if (argument->given) {
-        check_elements(resource, argument->range, job->error);
-    } else {
-        error_set(job->error, STATUS_INVALID, "the kernel uses it, but nothing is bound to it");
-    }
-    return argument->range;
-}
-
 void dispatch_expand(struct job *job, const struct step *step, const struct argument *arguments,
                      const uint8_t *constants)
 {
-    struct kernel *kernel = step->kernel;
-    const struct interface *interface = &kernel->interface;
-    struct use uses[LIMIT_KERNEL_RESOURCES];
-    for (uint32_t i = 0; i < interface->resource_count; i++) {
-        const struct resource *resource = &interface->resources[i];
-        const struct argument *argument = &arguments[FIRST_RESOURCE + i];
-        uses[i].writes = resource->writable;
-        uses[i].range =
-            resource->kind == GPU_UNIFORM_BUFFER
-                ? bind_uniforms(job, resource, argument, step->set_blocks >> i & 1, constants)
-                : bind_storage(job, resource, argument);
-        if (job->error->status || job_check_binding(job, uses[i].range)) {
-            error_within(job->error, "'%.*s'", TEXT_ARGUMENTS(resource->name));
-            return;
-        }
-    }
+    const struct interface *interface = &step->kernel->interface;
+    struct use uses[LIMIT_KERNEL_RESOURCES + 1];
     struct launch launch = {
-        .pipeline = kernel->pipeline,
-        .kernel = kernel,
+        .pipeline = step->kernel->pipeline,
+        .kernel = step->kernel,
         .uses = uses,
-        .use_count = interface->resource_count,
+        .use_count = interface->binding_count,
         .push = constants,
         .push_size = interface->push_size,
+        .indirect = arguments[INDIRECT].given,
     };
-    count_groups(job, interface, arguments, launch.groups);
+    if (arguments[THREADS].given + arguments[GROUPS].given + launch.indirect != 1) {
+        error_set(job->error, STATUS_INVALID, "give one of '@threads', '@groups' and '@indirect'");
+        return;
+    }
+    if (binding_resolve(job, step, arguments + FIRST_RESOURCE, constants, uses)) {
+        return;
+    }
+    if (launch.indirect) {
+        uses[launch.use_count++] = (struct use){indirect_clamp(job, arguments[INDIRECT].range)};
+    } else {
+        count_groups(job, interface, arguments, launch.groups);
+    }
     job_launch(job, &launch);
 }

@@ -5,7 +5,7 @@
 #include "server/engine/recipe.h"
 
 size_t dispatch_argument_count(const struct kernel *kernel);
-const struct argument_rule *dispatch_rule(uint32_t index);
+const struct argument_rule *dispatch_rule(const struct kernel *kernel, uint32_t index);
 
 struct target dispatch_resolve(struct step *step, struct text name, const msgpack_object *value,
                                struct error *error);

@@ -21,6 +21,7 @@ struct engine {
     struct link clients;
     struct link users;
     struct link chores;
+    struct link woken_streams;
     struct link kernels;    // the cache, least recently wanted first
     struct link shaders;    // the built-ins' pipelines
     struct link spare_jobs; // finished ones, kept for their arrays

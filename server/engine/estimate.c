@@ -27,7 +27,7 @@ double estimate_job(const struct job *job)
 static void set_rate(const struct job *job, size_t first, size_t end, double ns_per_group)
 {
     for (size_t i = first; i < end; i++) {
-        if (job->arrays.commands.items[i].kernel) {
+        if (kernel_groups(&job->arrays.commands.items[i]) > 0) {
             job->arrays.commands.items[i].kernel->ns_per_group = ns_per_group;
         }
     }

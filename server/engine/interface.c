@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "server/arithmetic.h"
+#include "server/engine/sampler.h"
 
 static uint32_t number(const msgpack_object *map, const char *key, struct error *error)
 {
@@ -45,6 +46,60 @@ static struct text add_names(struct interface *interface, const msgpack_object *
     return symbol.name;
 }
 
+static enum gpu_binding read_kind(const msgpack_object *map, struct error *error)
+{
+    static const struct {
+        const char *name;
+        enum gpu_binding binding;
+        const char *flag; // makes it the other binding instead
+        enum gpu_binding other;
+    } kinds[] = {
+        {"buffer", GPU_STORAGE_BUFFER},
+        {"uniforms", GPU_UNIFORM_BUFFER},
+        {"typed_buffer", GPU_UNIFORM_TEXELS, "storage", GPU_STORAGE_TEXELS},
+        {"sampled_texture", GPU_SAMPLED_IMAGE, "combined", GPU_COMBINED_IMAGE},
+        {"storage_texture", GPU_STORAGE_IMAGE},
+        {"sampler", GPU_SAMPLER},
+    };
+    struct text name = value_text(message_field(map, "kind"), error);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (text_is(name, kinds[i].name)) {
+            bool flagged = kinds[i].flag && value_flag(message_field(map, kinds[i].flag), error);
+            return flagged ? kinds[i].other : kinds[i].binding;
+        }
+    }
+    error_set(error, STATUS_INVALID, "'%.*s' is no kind of resource", TEXT_ARGUMENTS(name));
+    return GPU_STORAGE_BUFFER;
+}
+
+static void read_texels(struct resource *resource, const msgpack_object *map, struct error *error)
+{
+    const msgpack_object *element =
+        message_item(message_field(map, "fields").object, 0, "element").object;
+    resource->texture = value_texture_kind(message_field(map, "texture"), error);
+    resource->format = value_texel_format(message_field(map, "format"), error);
+    resource->type = value_scalar(message_field(element, "type"), error);
+    resource->components = number(element, "columns", error);
+}
+
+// Unity ties a sampler to a texture by naming it "sampler" and the texture's name.
+static void describe_sampler(const struct interface *interface, struct resource *sampler)
+{
+    static const char prefix[] = "sampler";
+    struct text name = sampler->name;
+    sampler->self_described = sampler_from_variable(name, &sampler->sampler);
+    sampler->sampler_of = -1;
+    if (name.size < strlen(prefix) || memcmp(name.data, prefix, strlen(prefix)) != 0) {
+        return;
+    }
+    name = (struct text){name.data + strlen(prefix), name.size - strlen(prefix)};
+    for (uint32_t i = 0; i < interface->resource_count; i++) {
+        if (interface->resources[i].texture && text_equals(interface->resources[i].name, name)) {
+            sampler->sampler_of = (int)i;
+        }
+    }
+}
+
 static void read_resource(struct interface *interface, const msgpack_object *map,
                           const struct gpu_info *device, struct error *error)
 {
@@ -54,13 +109,18 @@ static void read_resource(struct interface *interface, const msgpack_object *map
         add_names(interface, map, (struct symbol){.kind = SYMBOL_RESOURCE, .index = index}, error);
     resource->writable = value_flag(message_field(map, "writable"), error);
     resource->header = number(map, "header", error);
-    bool uniform = text_is(value_text(message_field(map, "kind"), error), "uniforms");
-    resource->kind = uniform ? GPU_UNIFORM_BUFFER : GPU_STORAGE_BUFFER;
+    resource->kind = read_kind(map, error);
+    resource->counted =
+        resource->kind == GPU_STORAGE_BUFFER && message_field(map, "counter").object;
+    interface->binding_count += 1 + resource->counted;
+    bool uniform = resource->kind == GPU_UNIFORM_BUFFER;
     resource->stride = value_uint(message_field(map, "stride"),
                                   uniform ? device->uniform_size : UINT32_MAX, error);
     if (uniform) {
         resource->constants_offset = interface->constants_size;
         interface->constants_size += resource->stride;
+    } else if (resource->kind != GPU_STORAGE_BUFFER && resource->kind != GPU_SAMPLER) {
+        read_texels(resource, map, error);
     }
 }
 
@@ -142,6 +202,14 @@ enum status interface_read(struct interface *interface, const msgpack_object *re
     for (size_t i = 0; i < items.size; i++) {
         read_resource(interface, &items.ptr[i], device, error);
     }
+    for (size_t i = 0; i < items.size; i++) {
+        if (interface->resources[i].kind == GPU_SAMPLER) {
+            describe_sampler(interface, &interface->resources[i]);
+        }
+    }
+    if (interface->binding_count > LIMIT_KERNEL_RESOURCES) {
+        error_set(error, STATUS_OVER_LIMIT, "it has %u bindings", interface->binding_count);
+    }
     items = list(map, "parameters", error);
     for (size_t i = 0; i < items.size; i++) {
         read_parameter(interface, &items.ptr[i], error);
@@ -201,33 +269,4 @@ const struct symbol *interface_find(const struct interface *interface, struct te
     bool has_twin = next < symbols + interface->symbols.count && next->kind == SYMBOL_PARAMETER &&
                     compare_names(found, next) == 0;
     return has_twin && !as_resource ? next : found;
-}
-
-enum status parameter_store(const struct parameter *parameter, const msgpack_object *value,
-                            uint8_t *constants, struct error *error)
-{
-    bool many = value->type == MSGPACK_OBJECT_ARRAY;
-    const msgpack_object *numbers = many ? value->via.array.ptr : value;
-    uint32_t given = many ? value->via.array.size : 1;
-    uint32_t each = parameter->rows * parameter->columns;
-    if (parameter->count == 1 && given != each) {
-        return error_set(error, STATUS_INVALID, "takes %u of %s, not %u", each,
-                         scalar_name(parameter->type), given);
-    }
-    if (given % each || given / each > parameter->count) {
-        return error_set(error, STATUS_INVALID,
-                         "takes up to %u elements, each %u of %s; %u numbers do not fit that",
-                         parameter->count, each, scalar_name(parameter->type), given);
-    }
-    for (uint32_t i = 0; i < parameter->count * each; i++) {
-        static const msgpack_object zero = {.type = MSGPACK_OBJECT_POSITIVE_INTEGER};
-        uint32_t offset = parameter->offset + i / each * parameter->array_stride +
-                          i % each / parameter->columns * parameter->row_stride +
-                          i % parameter->columns * parameter->column_stride;
-        if (scalar_store(parameter->type, i < given ? &numbers[i] : &zero, constants + offset,
-                         error)) {
-            return error->status;
-        }
-    }
-    return STATUS_OK;
 }

@@ -13,6 +13,18 @@ struct resource {
     uint32_t header;
     uint32_t stride;
     uint32_t constants_offset; // of a uniform block
+    bool counted;
+
+    // Of a texture or a typed buffer.
+    enum texture_kind texture;
+    enum texel_format format; // the only one that it takes, if any
+    enum scalar type;
+    uint32_t components;
+
+    // What a sampler is when a step does not say: its texture's own, or as its name describes it.
+    int sampler_of; // the index of a resource, or -1
+    bool self_described;
+    struct gpu_sampler sampler;
 };
 
 struct parameter {
@@ -41,6 +53,7 @@ struct interface {
     uint32_t push_size;
     uint32_t constants_size;
     uint32_t resource_count;
+    uint32_t binding_count; // the resources, then their counters
     struct resource resources[LIMIT_KERNEL_RESOURCES];
     ARRAY(struct parameter) parameters;
     ARRAY(struct symbol) symbols; // in order of name

@@ -13,13 +13,15 @@ enum {
     MAX_SPARE_JOBS = 8192,
     MAX_SPARE_BYTES = 8192,
     MAX_UNIFORM_BYTES = 64 << 20,
+    // Steps share scratch memory, and so wait for each other, only once they have used this much.
+    UNSHARED_SCRATCH_BYTES = 1 << 20,
 };
 
 // Rough costs, which only have to tell microseconds from milliseconds.
 #define HOST_NS_PER_BYTE 0.03
 #define DEVICE_NS_PER_BYTE 0.001
 
-struct job *job_create(struct client *client, struct error *error)
+struct job *job_create(struct client *client, struct requester *requester, struct error *error)
 {
     struct engine *engine = client->engine;
     struct job *job = list_first(&engine->spare_jobs, struct job, link);
@@ -33,11 +35,12 @@ struct job *job_create(struct client *client, struct error *error)
     memset(job, 0, offsetof(struct job, arrays));
     list_init(&job->link);
     job->client = client;
+    job->requester = requester;
     job->error = error;
     for (struct buffer *area = job->areas; area < job->areas + JOB_AREAS; area++) {
         area->object.references = 1;
-        area->on_host = true;
-        area->conflict_free = true;
+        area->on_host = area != &job->areas[JOB_SCRATCH];
+        area->conflict_free = area->on_host;
     }
     return job;
 }
@@ -46,8 +49,8 @@ static size_t array_bytes(const struct job_arrays *arrays)
 {
     return arrays->commands.capacity * sizeof(struct command) +
            arrays->uses.capacity * sizeof(struct use) +
-           arrays->readbacks.capacity * sizeof(struct readback) + arrays->push.capacity +
-           arrays->uniforms.capacity;
+           arrays->readbacks.capacity * sizeof(struct readback) +
+           arrays->payloads.capacity * sizeof(uint32_t) + arrays->uniforms.capacity;
 }
 
 static void job_free(struct job *job)
@@ -55,13 +58,14 @@ static void job_free(struct job *job)
     free(job->arrays.commands.items);
     free(job->arrays.uses.items);
     free(job->arrays.readbacks.items);
-    free(job->arrays.push.items);
+    free(job->arrays.payloads.items);
     free(job->arrays.uniforms.items);
     free(job);
 }
 
-static void release_objects(struct job_arrays *arrays)
+void job_release_objects(struct job *job)
 {
+    struct job_arrays *arrays = &job->arrays;
     while (arrays->uses.count) {
         object_release(&arrays->uses.items[--arrays->uses.count].range.buffer->object);
     }
@@ -74,7 +78,7 @@ void job_discard(struct job *job)
 {
     struct engine *engine = job->client->engine;
     struct job_arrays *arrays = &job->arrays;
-    release_objects(arrays);
+    job_release_objects(job);
     for (int area = 0; area < JOB_AREAS; area++) {
         pool_give(&engine->pool, &job->areas[area].slot);
     }
@@ -83,7 +87,7 @@ void job_discard(struct job *job)
         return;
     }
     arrays->readbacks.count = 0;
-    arrays->push.count = 0;
+    arrays->payloads.count = 0;
     arrays->uniforms.count = 0;
     list_prepend(&engine->spare_jobs, &job->link);
     engine->spare_job_count++;
@@ -96,17 +100,24 @@ void job_free_spares(struct engine *engine)
     }
 }
 
-static void add_command(struct job *job, struct command command, const struct use *uses)
+static void add_command(struct job *job, struct command command, const struct use *uses,
+                        const void *payload, size_t payload_size)
 {
     struct job_arrays *arrays = &job->arrays;
     if (job->error->status) {
         return;
     }
-    if (!array_reserve(&arrays->commands, 1) || !array_reserve(&arrays->uses, command.use_count)) {
+    if (!array_reserve(&arrays->commands, 1) || !array_reserve(&arrays->uses, command.use_count) ||
+        !array_reserve(&arrays->payloads, payload_size / 4 + 1)) {
         error_no_memory(job->error);
         return;
     }
     command.job = job;
+    command.payload = arrays->payloads.count;
+    if (payload_size) {
+        memcpy(arrays->payloads.items + command.payload, payload, payload_size);
+        arrays->payloads.count += payload_size / 4;
+    }
     command.first_use = arrays->uses.count;
     arrays->commands.items[arrays->commands.count++] = command;
     job->cost_ns += JOB_COMMAND_NS;
@@ -127,8 +138,8 @@ static void add_command(struct job *job, struct command command, const struct us
 void job_fill(struct job *job, struct range to, uint32_t value)
 {
     if (to.size) {
-        add_command(job, (struct command){COMMAND_FILL, .use_count = 1, .value = value},
-                    &(struct use){to, true});
+        add_command(job, (struct command){COMMAND_FILL, .use_count = 1}, &(struct use){to, true},
+                    &value, sizeof value);
     }
 }
 
@@ -136,31 +147,38 @@ void job_copy(struct job *job, struct range to, struct range from)
 {
     if (from.size) {
         add_command(job, (struct command){COMMAND_COPY, .use_count = 2},
-                    (struct use[]){{range_part(to, 0, from.size), true}, {from, false}});
+                    (struct use[]){{range_part(to, 0, from.size), true}, {from, false}}, NULL, 0);
     }
+}
+
+void job_clear(struct job *job, struct range texture, const uint32_t color[4])
+{
+    add_command(job, (struct command){COMMAND_CLEAR, .use_count = 1}, &(struct use){texture, true},
+                color, 4 * sizeof *color);
+}
+
+void job_copy_texels(struct job *job, struct range to, struct range from,
+                     const struct gpu_box boxes[2])
+{
+    add_command(job, (struct command){COMMAND_COPY_TEXELS, .use_count = 2},
+                (struct use[]){{to, true}, {from, false}}, boxes, 2 * sizeof *boxes);
 }
 
 void job_launch(struct job *job, const struct launch *launch)
 {
-    if (!launch->groups[0] || !launch->groups[1] || !launch->groups[2]) {
-        return;
-    }
+    const uint32_t *groups = launch->groups;
     struct command command = {
-        .kind = COMMAND_DISPATCH,
+        .kind = launch->indirect ? COMMAND_DISPATCH_INDIRECT : COMMAND_DISPATCH,
         .use_count = launch->use_count,
-        .value = job->arrays.push.count,
-        .groups = {launch->groups[0], launch->groups[1], launch->groups[2]},
+        .groups = {groups[0], groups[1], groups[2]},
         .pipeline = launch->pipeline,
         .kernel = launch->kernel,
     };
-    // The spare byte gives even a kernel with no push constants an address for them.
-    if (!array_reserve(&job->arrays.push, launch->push_size + 1)) {
-        error_no_memory(job->error);
-        return;
+    // Nobody knows how long an indirect dispatch will take.
+    job->slow |= launch->indirect;
+    if (launch->indirect || (groups[0] && groups[1] && groups[2])) {
+        add_command(job, command, launch->uses, launch->push, launch->push_size);
     }
-    memcpy(job->arrays.push.items + command.value, launch->push, launch->push_size);
-    job->arrays.push.count += launch->push_size;
-    add_command(job, command, launch->uses);
 }
 
 static struct range extend(struct job *job, enum job_area which, uint64_t size, uint64_t limit)
@@ -199,13 +217,32 @@ struct range job_uniforms(struct job *job, const void *data, size_t size)
     return range;
 }
 
-void job_read(struct job *job, struct range from)
+struct range job_scratch(struct job *job, uint64_t size)
 {
-    struct range to = extend(job, JOB_READBACK, from.size, LIMIT_BULK_BYTES);
-    job_copy(job, to, from);
-    struct readback *readback = array_push(&job->arrays.readbacks);
-    if (readback) {
-        *readback = (struct readback){to.offset, to.size, job->arrays.commands.count};
+    struct buffer *area = &job->areas[JOB_SCRATCH];
+    struct range range = {area, job->scratch_used, size};
+    job->scratch_used += round_up(size, POOL_ALIGNMENT);
+    area->size = larger(area->size, job->scratch_used);
+    return range;
+}
+
+void job_end_step(struct job *job)
+{
+    if (job->scratch_used > UNSHARED_SCRATCH_BYTES) {
+        job->scratch_used = 0;
+    }
+}
+
+struct range job_begin_readback(struct job *job, uint64_t size)
+{
+    return extend(job, JOB_READBACK, size, LIMIT_BULK_BYTES);
+}
+
+void job_end_readback(struct job *job, struct range readback)
+{
+    struct readback *added = array_push(&job->arrays.readbacks);
+    if (added) {
+        *added = (struct readback){readback.offset, readback.size, job->arrays.commands.count};
     } else {
         error_no_memory(job->error);
     }
@@ -227,92 +264,24 @@ enum status job_check_binding(const struct job *job, struct range range)
     return STATUS_OK;
 }
 
-enum status job_admit(struct job *job, const struct frame_header *header)
+enum status job_allocate(struct job *job)
 {
-    struct client *client = job->client;
-    if (job->areas[JOB_UPLOAD].size != header->bulk_size) {
-        return error_set(job->error, STATUS_INVALID,
-                         "the job's writes take %" PRIu64 " bytes, but its frame brought %u",
-                         job->areas[JOB_UPLOAD].size, header->bulk_size);
+    uint64_t scratch = job->areas[JOB_SCRATCH].size;
+    if (scratch > UNSHARED_SCRATCH_BYTES &&
+        account_check(&job->client->account, scratch, job->error)) {
+        return error_within(job->error, "the job's scratch memory");
     }
-    job->credit_bytes = array_bytes(&job->arrays) + header->bulk_size;
+    job->bytes = array_bytes(&job->arrays) + job->areas[JOB_UPLOAD].size;
     for (struct buffer *area = &job->areas[JOB_UPLOAD + 1]; area < job->areas + JOB_AREAS; area++) {
-        if (area->size && supply_slot(client, GPU_HOST, area->size, &area->slot, job->error)) {
+        enum gpu_place place = area->on_host ? GPU_HOST : GPU_DEVICE;
+        if (area->size && supply_slot(job->requester, place, area->size, &area->slot, job->error)) {
             return job->error->status;
         }
-        job->credit_bytes += area->size;
+        job->bytes += area->size;
     }
     if (job->arrays.uniforms.count) {
         memcpy(gpu_span_data(job->areas[JOB_UNIFORMS].slot.span), job->arrays.uniforms.items,
                job->arrays.uniforms.count);
     }
-    job->areas[JOB_UPLOAD].slot = client->upload;
-    client->upload = (struct slot){0};
-    client->job_count++;
-    client->job_bytes += job->credit_bytes;
-    job->tag = header->tag;
-    job->references = 1;
-    job->error = NULL;
     return STATUS_OK;
-}
-
-static void job_release(void *context)
-{
-    struct job *job = context;
-    if (--job->references == 0) {
-        struct client *client = job->client;
-        uint64_t bytes = job->credit_bytes;
-        job_discard(job);
-        client_return_credit(client, bytes);
-    }
-}
-
-void job_send_readbacks(struct job *job, size_t commands)
-{
-    struct connection *connection = &job->client->connection;
-    for (; !connection->closing && job->readbacks_sent < job->arrays.readbacks.count;
-         job->readbacks_sent++) {
-        const struct readback *readback = &job->arrays.readbacks.items[job->readbacks_sent];
-        if (readback->commands > commands) {
-            break;
-        }
-        size_t start;
-        struct writer *writer = connection_begin_frame(connection, &start);
-        writer_array(writer, 1);
-        writer_uint(writer, job->readbacks_sent);
-        connection_end_frame(
-            connection, start,
-            (struct frame_header){FRAME_DATA, .tag = job->tag, .bulk_size = readback->size});
-        if (readback->size) {
-            struct range data = {&job->areas[JOB_READBACK], readback->offset, readback->size};
-            job->references++;
-            outbox_attach(&connection->outbox, gpu_span_data(range_span(data)), data.size,
-                          job_release, job);
-        }
-    }
-}
-
-static void send_completion(const struct job *job, const struct error *failure)
-{
-    struct connection *connection = &job->client->connection;
-    if (failure) {
-        connection_refuse(connection, job->tag, failure);
-        return;
-    }
-    size_t start;
-    struct writer *writer = connection_begin_done(connection, &start);
-    writer_array(writer, 2);
-    writer_uint(writer, job->queue_ns);
-    writer_uint(writer, job->gpu_ns);
-    connection_end_done(connection, start, job->tag);
-}
-
-void job_complete(struct job *job, const struct error *failure)
-{
-    if (!job->client->connection.closing) {
-        send_completion(job, failure);
-    }
-    list_remove(&job->link);
-    release_objects(&job->arrays);
-    job_release(job);
 }

@@ -7,6 +7,7 @@
 #include "server/engine/buffer.h"
 
 struct kernel;
+struct stream;
 
 // What any command is reckoned to cost, however little it does.
 enum {
@@ -16,17 +17,23 @@ enum {
 struct use {
     struct range range;
     bool writes;
+    struct gpu_view view;
+};
+
+enum command_kind {
+    COMMAND_FILL,
+    COMMAND_CLEAR,
+    COMMAND_COPY, // its uses are its target and its source
+    COMMAND_COPY_TEXELS,
+    COMMAND_DISPATCH,          // its uses are its bindings
+    COMMAND_DISPATCH_INDIRECT, // and then its counts
 };
 
 struct command {
-    enum {
-        COMMAND_FILL,
-        COMMAND_COPY,
-        COMMAND_DISPATCH
-    } kind;
-    uint32_t first_use; // a copy's are its target and its source; a dispatch's, its bindings
+    enum command_kind kind;
+    uint32_t first_use;
     uint32_t use_count;
-    uint32_t value; // what to fill with, or where the push constants start
+    uint32_t payload; // where its value, boxes or push constants start
     uint32_t groups[3];
     const struct gpu_pipeline *pipeline;
     struct kernel *kernel; // if it is a client's
@@ -47,16 +54,20 @@ enum job_area {
     JOB_UPLOAD,
     JOB_UNIFORMS,
     JOB_READBACK,
+    JOB_SCRATCH,
     JOB_AREAS
 };
 
 struct job {
     struct link link;
     struct client *client;
+    struct requester *requester;
     struct error *error;
+    struct stream *stream; // if the job is a frame of one
+    uint64_t frame;
     uint32_t tag;
     uint32_t references; // the scheduler's, and one for each readback that is being sent
-    uint64_t credit_bytes;
+    uint64_t bytes;      // the memory that it holds
 
     double cost_ns; // an estimate
     bool slow;
@@ -67,13 +78,14 @@ struct job {
     size_t readbacks_sent;
 
     struct buffer areas[JOB_AREAS];
+    uint64_t scratch_used;
 
     // These keep their memory from one job to the next.
     struct job_arrays {
         ARRAY(struct command) commands;
         ARRAY(struct use) uses;
         ARRAY(struct readback) readbacks;
-        ARRAY(uint8_t) push;
+        ARRAY(uint32_t) payloads;
         ARRAY(uint8_t) uniforms;
     } arrays;
 };
@@ -86,16 +98,19 @@ struct launch {
     const void *push;
     uint32_t push_size;
     uint32_t groups[3];
+    bool indirect; // the last of the uses holds the counts, within the device's limits
 };
 
 // NULL when out of memory.
-struct job *job_create(struct client *client, struct error *error);
+struct job *job_create(struct client *client, struct requester *requester, struct error *error);
 
-// For a job that was never admitted.
 void job_discard(struct job *job);
 
 void job_fill(struct job *job, struct range to, uint32_t value);
 void job_copy(struct job *job, struct range to, struct range from);
+void job_clear(struct job *job, struct range texture, const uint32_t color[4]);
+void job_copy_texels(struct job *job, struct range to, struct range from,
+                     const struct gpu_box boxes[2]);
 void job_launch(struct job *job, const struct launch *launch);
 
 // The next `size` bytes of the frame's bulk.
@@ -103,19 +118,21 @@ struct range job_upload(struct job *job, uint64_t size);
 
 struct range job_uniforms(struct job *job, const void *data, size_t size);
 
-// Sends the range to the client, as it is at this point of the job.
-void job_read(struct job *job, struct range from);
+// Device memory for the step in hand, which must write it before it reads it.
+struct range job_scratch(struct job *job, uint64_t size);
+void job_end_step(struct job *job);
+
+// A readback takes two calls: copy the data into the range that the first gives.
+struct range job_begin_readback(struct job *job, uint64_t size);
+void job_end_readback(struct job *job, struct range readback);
 
 // Checks that a range can be bound to a kernel.
 enum status job_check_binding(const struct job *job, struct range range);
 
-// Gives the job its memory and charges it to the client's credit. May return STATUS_BUSY.
-enum status job_admit(struct job *job, const struct frame_header *header);
+// Gives the job's areas their memory, all but the upload. May return STATUS_BUSY.
+enum status job_allocate(struct job *job);
 
-// Sends the readbacks that the first `commands` commands have made.
-void job_send_readbacks(struct job *job, size_t commands);
-
-// Sends the completion, which is a success if `failure` is NULL, and lets go of the job.
-void job_complete(struct job *job, const struct error *failure);
+// Lets go of the objects that the job's commands use.
+void job_release_objects(struct job *job);
 
 void job_free_spares(struct engine *engine);

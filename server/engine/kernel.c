@@ -34,11 +34,12 @@ static enum status read_reply(struct kernel *kernel, size_t size, struct error *
         return error_set(error, status, "%.*s", (int)text.size, text.data);
     }
     kernel->result = message_item(&reply, 2, "result").object;
-    return interface_read(&kernel->interface, kernel->result, kernel->object.engine->device, error);
+    return error->status;
 }
 
 static enum status create_pipeline(struct kernel *kernel, struct error *error)
 {
+    interface_read(&kernel->interface, kernel->result, kernel->object.engine->device, error);
     struct text spirv = value_text(message_field(kernel->result, "spirv"), error);
     uint32_t *aligned = error->status ? NULL : malloc(spirv.size);
     if (!aligned) {
@@ -47,10 +48,10 @@ static enum status create_pipeline(struct kernel *kernel, struct error *error)
     struct gpu_pipeline_desc desc = {
         .code = memcpy(aligned, spirv.data, spirv.size),
         .code_size = spirv.size,
-        .binding_count = kernel->interface.resource_count,
+        .binding_count = kernel->interface.binding_count,
         .push_size = kernel->interface.push_size,
     };
-    for (uint32_t i = 0; i < desc.binding_count; i++) {
+    for (uint32_t i = 0; i < kernel->interface.resource_count; i++) {
         desc.bindings[i] = kernel->interface.resources[i].kind;
     }
     gpu_pipeline_create(kernel->object.engine->gpu, &desc, &kernel->pipeline, error);
@@ -74,7 +75,8 @@ enum status kernel_create(struct engine *engine, const void *reply, size_t size,
         goto fail;
     }
     memcpy(kernel->reply, reply, size);
-    if (read_reply(kernel, size, error) || create_pipeline(kernel, error)) {
+    if (read_reply(kernel, size, error) ||
+        (!message_field(kernel->result, "entries").object && create_pipeline(kernel, error))) {
         goto fail;
     }
     *result = kernel;
@@ -115,12 +117,13 @@ static int hash_bytes(void *state, const char *data, size_t size)
 }
 
 // Hashes every field of the request but its id.
-static struct chore_key key_of(msgpack_object_map request)
+static struct chore_key key_of(uint8_t type, msgpack_object_map request)
 {
     struct chore_key key = {CHORE_KERNEL};
     crypto_generichash_state state;
     crypto_generichash_init(&state, NULL, 0, sizeof key.words);
     msgpack_packer packer = {&state, hash_bytes};
+    msgpack_pack_uint8(&packer, type);
     for (const msgpack_object_kv *field = request.ptr; field < request.ptr + request.size;
          field++) {
         if (field->key.type == MSGPACK_OBJECT_STR &&
@@ -133,23 +136,49 @@ static struct chore_key key_of(msgpack_object_map request)
     return key;
 }
 
-enum status kernel_request(const struct request *request, struct error *error)
+// Gives the cached answer to a request. If there is none yet, has it compiled and gives NULL.
+static struct kernel *obtain(const struct request *request, struct error *error)
 {
     struct link *cache = &request->client->engine->kernels;
-    uint32_t id = client_claim_id(request, error);
+    msgpack_object_map fields = value_map((struct value){request->message, "the message"}, error);
     if (error->status) {
-        return error->status;
+        return NULL;
     }
-    struct chore_key key = key_of(request->message->via.map);
+    struct chore_key key = key_of(request->frame->header.type, fields);
     list_for_each (struct kernel, kernel, cache, link) {
         if (memcmp(&kernel->key, &key, sizeof key) == 0) {
             list_append(cache, &kernel->link);
-            client_adopt(request->client, id, &kernel->object);
-            size_t start;
-            writer_object(request_begin_reply(request, &start),
-                          message_field(kernel->result, "interface").object);
-            return request_end_reply(request, start);
+            return kernel;
         }
     }
-    return compilation_start(request, key, error);
+    compilation_start(request, key, error);
+    return NULL;
+}
+
+static enum status reply_with(const struct request *request, struct value value)
+{
+    size_t start;
+    writer_object(request_begin_reply(request, &start),
+                  value.object ? value.object : &(msgpack_object){0});
+    return request_end_reply(request, start);
+}
+
+enum status kernel_request(const struct request *request, struct error *error)
+{
+    uint32_t id = client_claim_id(request, error);
+    struct kernel *kernel = obtain(request, error);
+    if (!kernel) {
+        return error->status;
+    }
+    if (!kernel->pipeline) {
+        return error_set(error, STATUS_SYSTEM, "the compiler answered another question");
+    }
+    client_adopt(request->client, id, &kernel->object);
+    return reply_with(request, message_field(kernel->result, "interface"));
+}
+
+enum status kernel_entries_request(const struct request *request, struct error *error)
+{
+    const struct kernel *list = obtain(request, error);
+    return list ? reply_with(request, message_field(list->result, "entries")) : error->status;
 }

@@ -5,6 +5,7 @@
 #include "server/engine/client.h"
 #include "server/engine/interface.h"
 
+// The answer to `entries` is cached as a kernel too, one without a pipeline.
 struct kernel {
     struct object object;
     struct link link;
@@ -20,6 +21,7 @@ struct kernel {
 };
 
 request_fn kernel_request;
+request_fn kernel_entries_request;
 
 // Makes a kernel from the message of a compiler's reply. Slow, and for any thread.
 enum status kernel_create(struct engine *engine, const void *reply, size_t size,

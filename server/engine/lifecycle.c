@@ -15,6 +15,7 @@
 #include "server/engine/kernel.h"
 #include "server/engine/names.h"
 #include "server/engine/store.h"
+#include "server/engine/stream.h"
 #include "server/engine/supply.h"
 #include "server/log.h"
 #include "server/net/acceptor.h"
@@ -43,6 +44,9 @@ struct process {
 static void stop(struct process *process)
 {
     process->engine.stopping = true;
+    list_for_each (struct client, client, &process->engine.clients, link) {
+        stream_end_all(client);
+    }
     uv_timer_stop(&process->leave);
     for (size_t i = 0; i < process->engine.start->socket_count; i++) {
         acceptor_stop(&process->acceptors[i]);
@@ -97,7 +101,8 @@ static void wind_down(struct process *process)
     }
     close_clients(engine, false);
     keep_timer(&process->leave, true, on_farewell_over, FAREWELL_MS);
-    if (list_is_empty(&engine->clients) && list_is_empty(&engine->chores)) {
+    if (list_is_empty(&engine->clients) && list_is_empty(&engine->chores) &&
+        list_is_empty(&engine->woken_streams)) {
         uv_stop(&engine->loop);
     }
 }
@@ -131,6 +136,7 @@ static void on_turn(uv_prepare_t *turn)
     struct error error = {0};
     if (!scheduler_retire(&engine->scheduler, &error)) {
         net_resume(&engine->net);
+        stream_advance_all(engine);
         scheduler_submit(&engine->scheduler, &error);
     }
     if (error.status) {
@@ -142,7 +148,8 @@ static void on_turn(uv_prepare_t *turn)
     }
     net_flush(&engine->net);
     keep_house(process);
-    if (!net_is_settled(&engine->net) || !scheduler_rest(&engine->scheduler)) {
+    if (!net_is_settled(&engine->net) || !list_is_empty(&engine->woken_streams) ||
+        !scheduler_rest(&engine->scheduler)) {
         uv_idle_start(&process->spin, on_spin);
     } else {
         uv_idle_stop(&process->spin);
@@ -224,8 +231,9 @@ static enum status open_loop(struct process *process, struct error *error)
 static enum status start_up(struct process *process, struct error *error)
 {
     struct engine *engine = &process->engine;
-    struct link *lists[] = {&engine->clients, &engine->users,   &engine->chores,
-                            &engine->kernels, &engine->shaders, &engine->spare_jobs};
+    struct link *lists[] = {&engine->clients,      &engine->users,   &engine->chores,
+                            &engine->kernels,      &engine->shaders, &engine->spare_jobs,
+                            &engine->woken_streams};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         list_init(lists[i]);
     }

@@ -41,7 +41,7 @@ static void hold(struct recipe *recipe, struct object *object, struct error *err
 
 static const struct argument_rule *rule_of(const struct step *step, uint32_t index)
 {
-    return step->kernel ? dispatch_rule(index) : &step->builtin->rules[index];
+    return step->kernel ? dispatch_rule(step->kernel, index) : &step->builtin->rules[index];
 }
 
 static struct text name_of(const struct step *step, struct target target)
@@ -135,7 +135,7 @@ static enum status read_argument(struct recipe *recipe, struct step *step,
                          TEXT_ARGUMENTS(name_of(step, *target)), TEXT_ARGUMENTS(name));
     }
     if (!assign(recipe, step, *target, &entry->val, &recipe->values, error) &&
-        rule_of(step, target->index)->kind == ARGUMENT_RANGE) {
+        argument->range.buffer) {
         hold(recipe, &argument->range.buffer->object, error);
     }
     return error->status;
@@ -160,8 +160,7 @@ static enum status read_step(struct recipe *recipe, const msgpack_object *messag
     return error->status ? within_step(recipe, step, error) : STATUS_OK;
 }
 
-struct recipe *recipe_create(struct client *client, const msgpack_object *message,
-                             struct error *error)
+static struct recipe *create(struct client *client, struct error *error)
 {
     struct recipe *recipe = calloc(1, sizeof *recipe);
     if (!recipe) {
@@ -170,6 +169,16 @@ struct recipe *recipe_create(struct client *client, const msgpack_object *messag
     }
     recipe->object = (struct object){OBJECT_RECIPE, 1, client->engine, destroy};
     recipe->client = client;
+    return recipe;
+}
+
+struct recipe *recipe_create(struct client *client, const msgpack_object *message,
+                             struct error *error)
+{
+    struct recipe *recipe = create(client, error);
+    if (!recipe) {
+        return NULL;
+    }
     recipe->timed = value_flag(message_field(message, "timed"), error);
     struct value field = message_field(message, "steps");
     if (!field.object) {
@@ -217,25 +226,62 @@ static enum status apply_change(struct recipe *recipe, const msgpack_object chan
     return STATUS_OK;
 }
 
+static bool copy_values(struct values *to, const struct values *from)
+{
+    return array_copy(&to->arguments, &from->arguments) &&
+           array_copy(&to->constants, &from->constants);
+}
+
 static enum status apply_changes(struct recipe *recipe, msgpack_object_array changes,
                                  struct error *error)
 {
-    const struct values *values = &recipe->values;
-    struct values *changed = &recipe->changed;
     if (changes.size % 3 || recipe->steps.count == 0) {
         return error_set(error, STATUS_INVALID, "changes come in threes: step, argument, value");
     }
-    if (!array_reserve(&changed->arguments, values->arguments.count) ||
-        !array_reserve(&changed->constants, values->constants.count + 1)) {
+    if (!copy_values(&recipe->changed, &recipe->values)) {
         return error_no_memory(error);
     }
-    memcpy(changed->arguments.items, values->arguments.items,
-           values->arguments.count * sizeof(struct argument));
-    memcpy(changed->constants.items, values->constants.items, values->constants.count);
     for (size_t i = 0; i < changes.size && !error->status; i += 3) {
         apply_change(recipe, &changes.ptr[i], error);
     }
     return error->status;
+}
+
+struct recipe *recipe_derive(struct recipe *base, msgpack_object_array changes, struct error *error)
+{
+    struct recipe *recipe = create(base->client, error);
+    if (!recipe) {
+        return NULL;
+    }
+    recipe->timed = base->timed;
+    const struct values *values = changes.size ? &base->changed : &base->values;
+    if ((!changes.size || !apply_changes(base, changes, error)) &&
+        !(array_copy(&recipe->steps, &base->steps) &&
+          array_copy(&recipe->targets, &base->targets) && copy_values(&recipe->values, values))) {
+        error_no_memory(error);
+    }
+    hold(recipe, &base->object, error);
+    for (size_t i = 0; i < recipe->values.arguments.count && !error->status; i++) {
+        if (recipe->values.arguments.items[i].range.buffer) {
+            hold(recipe, &recipe->values.arguments.items[i].range.buffer->object, error);
+        }
+    }
+    if (error->status || recipe_charge(recipe, error)) {
+        destroy(&recipe->object);
+        return NULL;
+    }
+    return recipe;
+}
+
+bool recipe_takes_number(const struct recipe *recipe, uint64_t step_index, uint64_t entry)
+{
+    if (step_index >= recipe->steps.count ||
+        entry >= recipe->steps.items[step_index].target_count) {
+        return false;
+    }
+    const struct step *step = &recipe->steps.items[step_index];
+    struct target target = recipe->targets.items[step->first_target + entry];
+    return target.kind != TARGET_ARGUMENT || rule_of(step, target.index)->kind >= ARGUMENT_COUNT;
 }
 
 enum status recipe_expand(struct recipe *recipe, msgpack_object_array changes, struct job *job)
@@ -256,6 +302,7 @@ enum status recipe_expand(struct recipe *recipe, msgpack_object_array changes, s
         if (job->error->status) {
             return within_step(recipe, step, job->error);
         }
+        job_end_step(job);
     }
     return STATUS_OK;
 }

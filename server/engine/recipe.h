@@ -51,5 +51,12 @@ struct recipe *recipe_create(struct client *client, const msgpack_object *messag
 // Charges the recipe's memory to its client, for as long as it lives.
 enum status recipe_charge(struct recipe *recipe, struct error *error);
 
+// A copy with `changes` made for good, already charged. The caller gets one reference, or NULL.
+struct recipe *recipe_derive(struct recipe *base, msgpack_object_array changes,
+                             struct error *error);
+
+// Whether a step has such an entry in its `args`, and it is one that a number can be given to.
+bool recipe_takes_number(const struct recipe *recipe, uint64_t step_index, uint64_t entry);
+
 // Adds the steps to a job, with the `changes` of a `run`.
 enum status recipe_expand(struct recipe *recipe, msgpack_object_array changes, struct job *job);

@@ -19,21 +19,35 @@ static const struct use *use_of(const struct command *command, uint32_t index)
 
 static void record(struct gpu_queue *queue, const struct command *command)
 {
-    struct gpu_span spans[LIMIT_KERNEL_RESOURCES];
+    const uint32_t *payload = command->job->arrays.payloads.items + command->payload;
+    struct gpu_bound bound[LIMIT_KERNEL_RESOURCES + 1];
+    bound[0] = bound[1] = (struct gpu_bound){0};
+    for (uint32_t i = 0; i < command->use_count; i++) {
+        const struct use *use = use_of(command, i);
+        bound[i] =
+            (struct gpu_bound){range_span(use->range), use->range.buffer->holding.image, use->view};
+    }
     switch (command->kind) {
     case COMMAND_FILL:
-        gpu_record_fill(queue, range_span(use_of(command, 0)->range), command->value);
+        gpu_record_fill(queue, bound[0].span, *payload);
+        break;
+    case COMMAND_CLEAR:
+        gpu_record_clear(queue, bound[0].image, payload);
         break;
     case COMMAND_COPY:
-        gpu_record_copy(queue, range_span(use_of(command, 0)->range),
-                        range_span(use_of(command, 1)->range));
+        gpu_record_copy(queue, bound[0].span, bound[1].span);
+        break;
+    case COMMAND_COPY_TEXELS:
+        gpu_record_copy_texels(queue, bound, (const struct gpu_box *)payload);
         break;
     case COMMAND_DISPATCH:
-        for (uint32_t i = 0; i < command->use_count; i++) {
-            spans[i] = range_span(use_of(command, i)->range);
-        }
-        gpu_record_dispatch(queue, command->pipeline, spans,
-                            command->job->arrays.push.items + command->value, command->groups);
+        gpu_record_arguments(queue, command->pipeline, bound, payload);
+        gpu_record_dispatch(queue, command->groups);
+        break;
+    case COMMAND_DISPATCH_INDIRECT:
+        gpu_record_arguments(queue, command->pipeline, bound, payload);
+        gpu_record_dispatch_indirect(queue,
+                                     range_span(use_of(command, command->use_count - 1)->range));
         break;
     }
 }
@@ -41,7 +55,11 @@ static void record(struct gpu_queue *queue, const struct command *command)
 // Nothing has touched a stale buffer, so its clearing can always go in the first wave.
 static void clear(struct recorder *recorder, struct buffer *buffer)
 {
-    gpu_record_fill(recorder->queue, buffer->slot.span, 0);
+    if (buffer_is_texture(buffer)) {
+        gpu_record_first_use(recorder->queue, buffer->holding.image);
+    } else {
+        gpu_record_fill(recorder->queue, buffer->slot.span, 0);
+    }
     waves_note(&recorder->waves, &buffer->history, (struct touch){0, UINT64_MAX, true}, 0);
     buffer->stale = false;
 }
@@ -50,8 +68,8 @@ static void clear(struct recorder *recorder, struct buffer *buffer)
 static struct touch touch_of(const struct command *command, const struct use *use)
 {
     uint64_t end = use->range.offset + use->range.size;
-    return (struct touch){use->range.offset,
-                          command->kind == COMMAND_DISPATCH ? round_up(end, 4) : end, use->writes};
+    return (struct touch){use->range.offset, command->pipeline ? round_up(end, 4) : end,
+                          use->writes};
 }
 
 void recorder_add(struct recorder *recorder, struct command *command)

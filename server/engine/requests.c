@@ -7,6 +7,7 @@
 #include "server/engine/kernel.h"
 #include "server/engine/names.h"
 #include "server/engine/run.h"
+#include "server/engine/stream.h"
 
 static enum status hello_request(const struct request *request, struct error *error)
 {
@@ -75,6 +76,10 @@ static const struct request_kind {
     [FRAME_JOB] = {"job", run_job_request, .takes_bulk = true},
     [FRAME_PREPARE] = {"prepare", run_prepare_request},
     [FRAME_RUN] = {"run", run_prepared_request, .takes_bulk = true},
+    [FRAME_ENTRIES] = {"entries", kernel_entries_request},
+    [FRAME_STREAM] = {"stream", stream_request},
+    [FRAME_CREDIT] = {"credit", stream_credit_request},
+    [FRAME_STOP] = {"stop", stream_stop_request},
 };
 
 bool requests_takes_bulk(uint8_t type)

@@ -1,5 +1,6 @@
 // The scheduler's second half: waiting for batches, and ending their jobs, well or badly.
 #include "server/arithmetic.h"
+#include "server/engine/delivery.h"
 #include "server/engine/estimate.h"
 #include "server/engine/scheduler.h"
 
@@ -27,7 +28,7 @@ static void retire_quick(struct batch *batch, uint64_t nanoseconds)
             estimate_forget(job);
         }
         job->gpu_ns = nanoseconds;
-        job_send_readbacks(job, SIZE_MAX);
+        delivery_progress(job, SIZE_MAX);
     }
 }
 
@@ -36,7 +37,7 @@ static void retire_slow(struct batch *batch, uint64_t nanoseconds)
     struct job *job = batch->job;
     estimate_learn(job, batch->first_command, batch->end_command, nanoseconds);
     job->gpu_ns += nanoseconds;
-    job_send_readbacks(job, batch->end_command);
+    delivery_progress(job, batch->end_command);
     if (!list_is_empty(&batch->jobs)) {
         job->client->slow_jobs--;
         for (size_t i = 0; i < job->arrays.uses.count; i++) {
@@ -55,7 +56,7 @@ static void retire_batch(struct scheduler *scheduler, enum gpu_lane which, uint6
         retire_slow(batch, gpu_queue_duration_ns(lane->queue, lane->retired));
     }
     list_for_each (struct job, job, &batch->jobs, link) {
-        job_complete(job, NULL);
+        delivery_complete(job, NULL);
         scheduler->jobs_finished++;
     }
     scheduler->batches_finished++;
@@ -148,7 +149,7 @@ bool scheduler_rest(struct scheduler *scheduler)
 }
 
 // Only a job that had its batch to itself can be blamed.
-static const struct job *overdue_job(struct scheduler *scheduler)
+static struct job *overdue_job(struct scheduler *scheduler)
 {
     uint64_t deadline;
     const struct batch *batch = running_batch(most_urgent(scheduler, &deadline));
@@ -161,7 +162,10 @@ static const struct job *overdue_job(struct scheduler *scheduler)
 
 void scheduler_abandon(struct scheduler *scheduler, const struct error *cause)
 {
-    const struct job *culprit = cause->status == STATUS_TIMED_OUT ? overdue_job(scheduler) : NULL;
+    struct job *culprit = cause->status == STATUS_TIMED_OUT ? overdue_job(scheduler) : NULL;
+    if (culprit) {
+        delivery_report(culprit, cause);
+    }
     struct error unknown = {0};
     error_set(&unknown, STATUS_OUTCOME_UNKNOWN,
               "the engine had to restart while this job was on the GPU: %s", cause->message);
@@ -172,8 +176,9 @@ void scheduler_abandon(struct scheduler *scheduler, const struct error *cause)
     for (struct lane *lane = scheduler->lanes; lane < scheduler->lanes + GPU_LANES; lane++) {
         for (int i = 0; i < GPU_QUEUE_DEPTH; i++) {
             list_for_each (struct job, job, &lane->batches[i].jobs, link) {
-                connection_refuse(&job->client->connection, job->tag,
-                                  job == culprit ? cause : &unknown);
+                if (job != culprit) {
+                    delivery_report(job, &unknown);
+                }
             }
         }
     }

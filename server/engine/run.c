@@ -1,22 +1,39 @@
 // The requests that run jobs, and prepare them.
 #include "server/engine/run.h"
 
+#include <inttypes.h>
+
+#include "server/engine/delivery.h"
 #include "server/engine/recipe.h"
 
 static const msgpack_object_array no_changes;
 
+static enum status check_bulk(const struct job *job, uint32_t size)
+{
+    if (job->areas[JOB_UPLOAD].size != size) {
+        return error_set(job->error, STATUS_INVALID,
+                         "the job's writes take %" PRIu64 " bytes, but its frame brought %u",
+                         job->areas[JOB_UPLOAD].size, size);
+    }
+    return STATUS_OK;
+}
+
 static enum status run(const struct request *request, struct recipe *recipe,
                        msgpack_object_array changes, struct error *error)
 {
-    struct job *job = job_create(request->client, error);
+    struct client *client = request->client;
+    struct job *job = job_create(client, &client->requester, error);
     if (!job) {
         return error->status;
     }
-    if (recipe_expand(recipe, changes, job) || job_admit(job, &request->frame->header)) {
+    if (recipe_expand(recipe, changes, job) || check_bulk(job, request->frame->header.bulk_size) ||
+        job_allocate(job)) {
         job_discard(job);
         return error->status;
     }
-    scheduler_enqueue(&request->client->engine->scheduler, job);
+    job->areas[JOB_UPLOAD].slot = client->upload;
+    client->upload = (struct slot){0};
+    delivery_admit(job, request->frame->header.tag);
     return STATUS_OK;
 }
 
@@ -48,7 +65,7 @@ enum status run_prepared_request(const struct request *request, struct error *er
 // Expanding the recipe once finds its mistakes now, and gets the built-ins' pipelines ready.
 static enum status rehearse(struct client *client, struct recipe *recipe, struct error *error)
 {
-    struct job *job = job_create(client, error);
+    struct job *job = job_create(client, &client->requester, error);
     if (job) {
         recipe_expand(recipe, no_changes, job);
         job_discard(job);

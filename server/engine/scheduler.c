@@ -2,6 +2,7 @@
 #include "server/engine/scheduler.h"
 
 #include "server/arithmetic.h"
+#include "server/engine/delivery.h"
 #include "server/engine/estimate.h"
 
 // A job that may take longer than this would hold up the quick ones noticeably, and gains little
@@ -72,7 +73,8 @@ void scheduler_drop_waiting(struct client *client)
 {
     list_remove(&client->ready_link);
     list_for_each (struct job, job, &client->waiting_jobs, link) {
-        job_complete(job, &(struct error){STATUS_NOT_RUN, "the engine stopped before this job"});
+        delivery_complete(job,
+                          &(struct error){STATUS_NOT_RUN, "the engine stopped before this job"});
     }
 }
 

@@ -41,10 +41,10 @@ static void after_growing(struct chore *chore)
     chore_end(chore);
 }
 
-enum status supply_slot(struct client *client, enum gpu_place place, uint64_t size,
+enum status supply_slot(struct requester *requester, enum gpu_place place, uint64_t size,
                         struct slot *slot, struct error *error)
 {
-    struct engine *engine = client->engine;
+    struct engine *engine = requester->engine;
     if (size > engine->device->largest_block) {
         return error_set(error, STATUS_NO_MEMORY,
                          "%" PRIu64 " bytes is more memory than the device gives in one piece "
@@ -55,7 +55,7 @@ enum status supply_slot(struct client *client, enum gpu_place place, uint64_t si
         return STATUS_OK;
     }
     struct chore_key key = {CHORE_SLAB, {place, pool_slot_size(size)}};
-    if (chore_join(client, key, error)) {
+    if (chore_join(requester, key, error)) {
         return error->status;
     }
     struct growth *growth = chore_create(engine, key, sizeof *growth);
@@ -70,34 +70,69 @@ enum status supply_slot(struct client *client, enum gpu_place place, uint64_t si
         pool_evict(&engine->pool, true, &growth->evicted);
     }
     chore_run(&growth->chore, grow, after_growing);
-    return chore_join(client, key, error);
+    return chore_join(requester, key, error);
 }
 
-struct import {
+// The making of something that only the client that asked can use.
+struct acquisition {
     struct chore chore;
     int memfd;
     uint64_t size;
-    struct gpu_block *block;
+    struct gpu_image_desc image;
+    struct holding holding;
 };
 
-static void import_pages(struct chore *chore)
+static void acquire(struct chore *chore)
 {
-    struct import *import = (struct import *)chore;
-    gpu_block_import(chore->engine->gpu, import->memfd, import->size, &import->block,
-                     &chore->error);
-    close(import->memfd);
+    struct acquisition *order = (struct acquisition *)chore;
+    struct gpu *gpu = chore->engine->gpu;
+    if (order->image.kind) {
+        gpu_image_create(gpu, &order->image, &order->holding.image, &chore->error);
+    } else {
+        gpu_block_import(gpu, order->memfd, order->size, &order->holding.block, &chore->error);
+        close(order->memfd);
+    }
 }
 
-static void after_importing(struct chore *chore)
+static void after_acquiring(struct chore *chore)
 {
-    struct import *import = (struct import *)chore;
-    struct client *client = list_first(&chore->waiters, struct client, chore_link);
+    struct holding *holding = &((struct acquisition *)chore)->holding;
+    struct client *client = list_first(&chore->waiters, struct client, requester.link);
     if (client) {
-        client->imported = import->block;
+        client->acquired = *holding;
     } else {
-        supply_dispose(chore->engine, import->block);
+        supply_dispose(chore->engine, holding);
     }
     chore_end(chore);
+}
+
+static enum status start_acquiring(struct client *client, struct acquisition order,
+                                   struct error *error)
+{
+    struct chore_key key = {CHORE_ACQUISITION, {(uintptr_t)client, uv_hrtime()}};
+    struct acquisition *started = chore_create(client->engine, key, sizeof *started);
+    if (!started) {
+        return error_no_memory(error);
+    }
+    order.chore = started->chore;
+    *started = order;
+    chore_run(&started->chore, acquire, after_acquiring);
+    return chore_join(&client->requester, key, error);
+}
+
+static bool collect(struct client *client, struct holding *holding)
+{
+    *holding = client->acquired;
+    client->acquired = (struct holding){0};
+    return holding->block || holding->image;
+}
+
+enum status supply_image(struct client *client, const struct gpu_image_desc *desc,
+                         struct holding *holding, struct error *error)
+{
+    return collect(client, holding)
+               ? STATUS_OK
+               : start_acquiring(client, (struct acquisition){.image = *desc}, error);
 }
 
 // Without the seal, the client could cut the file short under the daemon's mapping.
@@ -117,12 +152,10 @@ static enum status check_memfd(int memfd, uint64_t size, struct error *error)
     return STATUS_OK;
 }
 
-enum status supply_import(struct client *client, int memfd, uint64_t size, struct gpu_block **block,
+enum status supply_import(struct client *client, int memfd, uint64_t size, struct holding *holding,
                           struct error *error)
 {
-    if (client->imported) {
-        *block = client->imported;
-        client->imported = NULL;
+    if (collect(client, holding)) {
         return STATUS_OK;
     }
     if (!client->engine->device->can_import) {
@@ -137,55 +170,60 @@ enum status supply_import(struct client *client, int memfd, uint64_t size, struc
     if (copy < 0) {
         return error_errno(error, STATUS_SYSTEM, "cannot keep the shared memory");
     }
-    struct chore_key key = {CHORE_IMPORT, {(uint64_t)copy, uv_hrtime()}};
-    struct import *import = chore_create(client->engine, key, sizeof *import);
-    if (!import) {
+    if (start_acquiring(client, (struct acquisition){.memfd = copy, .size = size}, error) !=
+        STATUS_BUSY) {
         close(copy);
-        return error_no_memory(error);
     }
-    import->memfd = copy;
-    import->size = size;
-    chore_run(&import->chore, import_pages, after_importing);
-    return chore_join(client, key, error);
+    return error->status;
 }
 
 struct disposal {
     struct chore chore;
-    struct gpu_block *block;
+    struct holding holding;
     struct link slabs;
 };
+
+static void destroy_holding(struct holding holding)
+{
+    gpu_block_destroy(holding.block);
+    gpu_image_destroy(holding.image);
+}
 
 static void dispose(struct chore *chore)
 {
     struct disposal *disposal = (struct disposal *)chore;
-    gpu_block_destroy(disposal->block);
+    destroy_holding(disposal->holding);
     slab_destroy_all(&disposal->slabs);
 }
 
-static struct disposal *disposal_create(struct engine *engine, struct gpu_block *block)
+static struct disposal *disposal_create(struct engine *engine)
 {
     struct disposal *disposal =
         chore_create(engine, (struct chore_key){CHORE_DISPOSAL}, sizeof *disposal);
     if (disposal) {
-        disposal->block = block;
         list_init(&disposal->slabs);
     }
     return disposal;
 }
 
-void supply_dispose(struct engine *engine, struct gpu_block *imported)
+void supply_dispose(struct engine *engine, struct holding *holding)
 {
-    struct disposal *disposal = imported ? disposal_create(engine, imported) : NULL;
+    if (!holding->block && !holding->image) {
+        return;
+    }
+    struct disposal *disposal = disposal_create(engine);
     if (disposal) {
+        disposal->holding = *holding;
         chore_run(&disposal->chore, dispose, chore_end);
     } else {
-        gpu_block_destroy(imported);
+        destroy_holding(*holding);
     }
+    *holding = (struct holding){0};
 }
 
 void supply_trim(struct engine *engine)
 {
-    struct disposal *disposal = disposal_create(engine, NULL);
+    struct disposal *disposal = disposal_create(engine);
     if (disposal) {
         pool_evict(&engine->pool, false, &disposal->slabs);
         chore_run(&disposal->chore, dispose, chore_end);

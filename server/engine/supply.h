@@ -3,14 +3,16 @@
 
 #include "server/engine/client.h"
 
-// Each of these two may return STATUS_BUSY: see chore.h.
-enum status supply_slot(struct client *client, enum gpu_place place, uint64_t size,
+// Each of these three may return STATUS_BUSY: see chore.h.
+enum status supply_slot(struct requester *requester, enum gpu_place place, uint64_t size,
                         struct slot *slot, struct error *error);
-enum status supply_import(struct client *client, int memfd, uint64_t size, struct gpu_block **block,
+enum status supply_import(struct client *client, int memfd, uint64_t size, struct holding *holding,
                           struct error *error);
+enum status supply_image(struct client *client, const struct gpu_image_desc *desc,
+                         struct holding *holding, struct error *error);
 
-// Accepts NULL.
-void supply_dispose(struct engine *engine, struct gpu_block *imported);
+// Leaves the holding empty.
+void supply_dispose(struct engine *engine, struct holding *holding);
 
 // Gives back the slabs that nobody has used since the last call.
 void supply_trim(struct engine *engine);

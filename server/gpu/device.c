@@ -42,7 +42,8 @@ static uint64_t memory_size(const struct gpu *gpu)
 static void copy_limits(struct gpu_info *info, const VkPhysicalDeviceLimits *limits)
 {
     info->largest_binding = limits->maxStorageBufferRange;
-    info->binding_alignment = (uint32_t)larger(16, limits->minStorageBufferOffsetAlignment);
+    info->binding_alignment = (uint32_t)larger(limits->minTexelBufferOffsetAlignment,
+                                               larger(16, limits->minStorageBufferOffsetAlignment));
     info->binding_alignment =
         (uint32_t)larger(info->binding_alignment, limits->minUniformBufferOffsetAlignment);
     for (int axis = 0; axis < 3; axis++) {
@@ -55,6 +56,10 @@ static void copy_limits(struct gpu_info *info, const VkPhysicalDeviceLimits *lim
     info->uniform_size = (uint32_t)smaller(limits->maxUniformBufferRange, 65536);
     info->uniform_blocks = limits->maxPerStageDescriptorUniformBuffers;
     info->storage_buffers = limits->maxPerStageDescriptorStorageBuffers;
+    info->sampled_images = limits->maxPerStageDescriptorSampledImages;
+    info->storage_images = limits->maxPerStageDescriptorStorageImages;
+    info->samplers = limits->maxPerStageDescriptorSamplers;
+    info->typed_elements = limits->maxTexelBufferElements;
 }
 
 static void describe(struct gpu *gpu)
@@ -81,6 +86,11 @@ static void describe(struct gpu *gpu)
     info->subgroup_size = v11.subgroupSize;
     copy_limits(info, &all.properties.limits);
     gpu->timestamp_ns = all.properties.limits.timestampPeriod;
+    format_list_abilities(gpu);
+    if (v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) {
+        // It goes by the image's own format, whatever the shader declares.
+        info->features[info->feature_count++] = "imageFormatsIgnored";
+    }
 }
 
 // The slow lane gets the most capable family. The quick one gets a compute-only family where there
@@ -171,6 +181,7 @@ void gpu_destroy(struct gpu *gpu)
         return;
     }
     if (gpu->device) {
+        descriptors_free_samplers(gpu);
         vkDestroyPipelineCache(gpu->device, gpu->cache, NULL);
         vkDestroyDevice(gpu->device, NULL);
     }

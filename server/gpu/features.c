@@ -20,6 +20,7 @@ static const struct feature {
     FEATURE(v13, shaderZeroInitializeWorkgroupMemory, true),
 
     FEATURE(v12, timelineSemaphore, true),
+    FEATURE(v12, samplerMirrorClampToEdge, true),
     FEATURE(v12, scalarBlockLayout, true),
     FEATURE(v12, uniformBufferStandardLayout, true),
     FEATURE(v13, synchronization2, true),
@@ -30,6 +31,9 @@ static const struct feature {
     FEATURE(core.features, shaderInt64, false),
     FEATURE(core.features, shaderInt16, false),
     FEATURE(core.features, shaderStorageImageExtendedFormats, false),
+    FEATURE(core.features, shaderStorageImageReadWithoutFormat, false),
+    FEATURE(core.features, shaderStorageImageWriteWithoutFormat, false),
+    FEATURE(core.features, shaderImageGatherExtended, false),
     FEATURE(v11, storageBuffer16BitAccess, false),
     FEATURE(v11, uniformAndStorageBuffer16BitAccess, false),
     FEATURE(v12, shaderInt8, false),
@@ -55,7 +59,7 @@ static const char *const subgroup_operations[] = {
     "subgroupClustered", "subgroupQuad",
 };
 
-_Static_assert(COUNT_OF(wishes) + COUNT_OF(subgroup_operations) <= GPU_MAX_FEATURES,
+_Static_assert(COUNT_OF(wishes) + COUNT_OF(subgroup_operations) < GPU_MAX_FEATURES,
                "gpu_info lists every feature");
 
 static void append(struct features *features, void *structure, VkStructureType type)

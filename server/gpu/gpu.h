@@ -10,9 +10,11 @@
 
 #include "proto/error.h"
 #include "proto/protocol.h"
+#include "proto/texel.h"
 
 struct gpu;
 struct gpu_block;
+struct gpu_image;
 struct gpu_pipeline;
 struct gpu_queue;
 
@@ -21,6 +23,15 @@ struct gpu_queue;
 enum {
     GPU_MAX_FEATURES = 48,
     GPU_MAX_PUSH_BYTES = 256
+};
+
+// What a device can do with a format.
+enum gpu_ability {
+    GPU_SAMPLE_IMAGE = 1,
+    GPU_FILTER_IMAGE = 2,
+    GPU_STORE_IMAGE = 4,
+    GPU_FETCH_TEXELS = 8,
+    GPU_STORE_TEXELS = 16,
 };
 
 struct gpu_info {
@@ -43,6 +54,11 @@ struct gpu_info {
     uint32_t uniform_size;
     uint32_t uniform_blocks;
     uint32_t storage_buffers;
+    uint32_t sampled_images;
+    uint32_t storage_images;
+    uint32_t samplers;
+    uint32_t typed_elements;
+    uint8_t abilities[TEXEL_FORMATS];
     const char *features[GPU_MAX_FEATURES]; // the optional ones that are on, by their Vulkan names
     size_t feature_count;
 };
@@ -85,11 +101,63 @@ void gpu_block_destroy(struct gpu_block *block);
 // Where the CPU sees a span of a GPU_HOST block.
 void *gpu_span_data(struct gpu_span span);
 
+// ---- Images
+
+// The third axis is depth or layers.
+struct gpu_box {
+    uint32_t origin[3];
+    uint32_t extent[3];
+};
+
+struct gpu_image_desc {
+    enum texture_kind kind;
+    enum texel_format format;
+    uint32_t extent[3];
+};
+
+// Both are slow. A new image must be given to gpu_record_first_use before anything else.
+enum status gpu_image_create(struct gpu *gpu, const struct gpu_image_desc *desc,
+                             struct gpu_image **image, struct error *error);
+void gpu_image_destroy(struct gpu_image *image);
+
+enum gpu_wrap {
+    GPU_CLAMP,
+    GPU_REPEAT,
+    GPU_MIRROR,
+    GPU_MIRROR_ONCE,
+    GPU_BORDER,
+    GPU_WRAPS
+};
+
+struct gpu_sampler {
+    bool point;
+    uint8_t wrap[3];
+};
+
 // ---- Pipelines
 
 enum gpu_binding {
     GPU_STORAGE_BUFFER,
-    GPU_UNIFORM_BUFFER
+    GPU_UNIFORM_BUFFER,
+    GPU_UNIFORM_TEXELS,
+    GPU_STORAGE_TEXELS,
+    GPU_SAMPLED_IMAGE,
+    GPU_STORAGE_IMAGE,
+    GPU_COMBINED_IMAGE,
+    GPU_SAMPLER,
+};
+
+// How a binding sees its memory. Each kind of binding reads the members that it needs.
+struct gpu_view {
+    enum texel_format format; // of texels in a buffer
+    bool as_layers;           // a cube is seen as an array
+    struct gpu_sampler sampler;
+};
+
+struct gpu_bound {
+    struct gpu_span span;
+    const struct gpu_image *image;
+    struct gpu_view view;
 };
 
 struct gpu_pipeline_desc {
@@ -140,9 +208,19 @@ enum status gpu_queue_submit(struct gpu_queue *queue, const struct gpu_queue *af
 void gpu_record_barrier(struct gpu_queue *queue);
 void gpu_record_fill(struct gpu_queue *queue, struct gpu_span to, uint32_t value);
 void gpu_record_copy(struct gpu_queue *queue, struct gpu_span to, struct gpu_span from);
-void gpu_record_dispatch(struct gpu_queue *queue, const struct gpu_pipeline *pipeline,
-                         const struct gpu_span *bindings, const void *push,
-                         const uint32_t groups[3]);
+void gpu_record_first_use(struct gpu_queue *queue, const struct gpu_image *image);
+void gpu_record_clear(struct gpu_queue *queue, const struct gpu_image *image, const void *color);
+
+// Copies to side 0 from side 1. One or both are images; a buffer's box is ignored, and its offset
+// is a multiple of 16.
+void gpu_record_copy_texels(struct gpu_queue *queue, const struct gpu_bound sides[2],
+                            const struct gpu_box boxes[2]);
+
+// A dispatch takes the arguments that were recorded last.
+void gpu_record_arguments(struct gpu_queue *queue, const struct gpu_pipeline *pipeline,
+                          const struct gpu_bound *bindings, const void *push);
+void gpu_record_dispatch(struct gpu_queue *queue, const uint32_t groups[3]);
+void gpu_record_dispatch_indirect(struct gpu_queue *queue, struct gpu_span groups);
 
 // The number of the last batch that has ended. Failure means that the device is lost.
 enum status gpu_queue_poll(struct gpu_queue *queue, uint64_t *serial, struct error *error);

@@ -29,6 +29,23 @@ static int choose_type(const struct gpu *gpu, uint32_t allowed, enum gpu_place p
     return cached >= 0 ? cached : find_type(gpu, allowed, MAPPABLE);
 }
 
+enum status memory_allocate(const struct gpu *gpu, VkMemoryRequirements needs, enum gpu_place place,
+                            const void *import, VkDeviceMemory *memory, struct error *error)
+{
+    int type = choose_type(gpu, needs.memoryTypeBits, place);
+    if (type < 0) {
+        return error_set(error, STATUS_UNSUPPORTED, "the device has no suitable type of memory");
+    }
+    const VkMemoryAllocateInfo allocation = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+        .pNext = import,
+        .allocationSize = needs.size,
+        .memoryTypeIndex = (uint32_t)type,
+    };
+    return vulkan_check(vkAllocateMemory(gpu->device, &allocation, NULL, memory), "allocate",
+                        error);
+}
+
 static enum status create_buffer(struct gpu_block *block, uint64_t size, struct error *error)
 {
     const struct gpu *gpu = block->gpu;
@@ -36,16 +53,15 @@ static enum status create_buffer(struct gpu_block *block, uint64_t size, struct 
         .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO,
         .handleTypes = HOST_POINTER,
     };
-    bool one_family = gpu->families[GPU_QUICK] == gpu->families[GPU_SLOW];
     const VkBufferCreateInfo buffer = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
         .pNext = block->imported_size ? &external : NULL,
         .size = size,
         .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
-                 VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT,
-        .sharingMode = one_family ? VK_SHARING_MODE_EXCLUSIVE : VK_SHARING_MODE_CONCURRENT,
-        .queueFamilyIndexCount = GPU_LANES,
-        .pQueueFamilyIndices = gpu->families,
+                 VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+                 VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
+                 VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT,
+        SHARED_BY_LANES(gpu),
     };
     return vulkan_check(vkCreateBuffer(gpu->device, &buffer, NULL, &block->buffer), "make a buffer",
                         error);
@@ -61,23 +77,15 @@ static enum status back(struct gpu_block *block, enum gpu_place place, uint64_t 
     }
     VkMemoryRequirements needs;
     vkGetBufferMemoryRequirements(device, block->buffer, &needs);
-    int type = choose_type(block->gpu, needs.memoryTypeBits & allowed_types, place);
-    if (type < 0) {
-        return error_set(error, STATUS_UNSUPPORTED, "the device has no suitable type of memory");
-    }
+    needs.memoryTypeBits &= allowed_types;
+    needs.size = block->imported_size ? size : needs.size;
     const VkImportMemoryHostPointerInfoEXT import = {
         .sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT,
         .handleType = HOST_POINTER,
         .pHostPointer = block->data,
     };
-    const VkMemoryAllocateInfo allocation = {
-        .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-        .pNext = block->imported_size ? &import : NULL,
-        .allocationSize = block->imported_size ? size : needs.size,
-        .memoryTypeIndex = (uint32_t)type,
-    };
-    if (vulkan_check(vkAllocateMemory(device, &allocation, NULL, &block->memory), "allocate",
-                     error)) {
+    if (memory_allocate(block->gpu, needs, place, block->imported_size ? &import : NULL,
+                        &block->memory, error)) {
         return error->status;
     }
     return vulkan_check(vkBindBufferMemory(device, block->buffer, block->memory, 0), "bind memory",

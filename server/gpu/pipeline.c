@@ -75,6 +75,12 @@ enum status gpu_pipeline_create(struct gpu *gpu, const struct gpu_pipeline_desc 
     static const VkDescriptorType types[] = {
         [GPU_STORAGE_BUFFER] = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
         [GPU_UNIFORM_BUFFER] = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
+        [GPU_UNIFORM_TEXELS] = VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
+        [GPU_STORAGE_TEXELS] = VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER,
+        [GPU_SAMPLED_IMAGE] = VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
+        [GPU_STORAGE_IMAGE] = VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+        [GPU_COMBINED_IMAGE] = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
+        [GPU_SAMPLER] = VK_DESCRIPTOR_TYPE_SAMPLER,
     };
     struct gpu_pipeline *pipeline = calloc(1, sizeof *pipeline);
     if (!pipeline) {

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <vulkan/vulkan.h>
 
+#include "proto/array.h"
 #include "server/gpu/gpu.h"
 
 struct gpu {
@@ -18,6 +19,7 @@ struct gpu {
     uint32_t queue_indices[GPU_LANES];
     uint32_t timestamp_bits; // on the slow lane
     double timestamp_ns;
+    VkSampler samplers[2][GPU_WRAPS][GPU_WRAPS][GPU_WRAPS]; // made when first used
     PFN_vkCmdPushDescriptorSetKHR push_descriptors;
     PFN_vkGetMemoryHostPointerPropertiesEXT host_pointer_properties;
 };
@@ -28,6 +30,18 @@ struct gpu_block {
     VkDeviceMemory memory;
     void *data;
     size_t imported_size; // of the mapping at `data`, if it is a client's
+};
+
+#define WHOLE_IMAGE                                                                                \
+    ((VkImageSubresourceRange){VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, VK_REMAINING_ARRAY_LAYERS})
+
+struct gpu_image {
+    struct gpu *gpu;
+    enum texture_kind kind;
+    VkImage image;
+    VkDeviceMemory memory;
+    VkImageView view;
+    VkImageView layers_view; // of a cube
 };
 
 struct gpu_pipeline {
@@ -47,6 +61,7 @@ struct gpu_queue {
     uint64_t submitted;
     VkCommandPool pools[GPU_QUEUE_DEPTH];
     VkCommandBuffer buffers[GPU_QUEUE_DEPTH];
+    ARRAY(VkBufferView) texel_views[GPU_QUEUE_DEPTH]; // each lives as long as its batch
     VkQueryPool queries;
     struct gpu_block *timestamps;
     struct waiter *waiter;
@@ -55,6 +70,7 @@ struct gpu_queue {
     VkCommandBuffer commands;
     const struct gpu_pipeline *bound;
     bool timed;
+    VkResult failure; // reported when it is submitted
 };
 
 // Turns a result into a status. `action` completes the sentence "the driver could not ...".
@@ -83,6 +99,25 @@ struct features {
 // something needed that the device lacks, or NULL.
 const char *features_choose(VkPhysicalDevice physical, struct features *chosen,
                             struct gpu_info *info);
+
+VkFormat format_to_vulkan(enum texel_format format);
+void format_list_abilities(struct gpu *gpu);
+
+// Sets the members by which a buffer or an image is shared between the lanes.
+#define SHARED_BY_LANES(gpu)                                                                       \
+    .sharingMode = (gpu)->families[GPU_QUICK] == (gpu)->families[GPU_SLOW]                         \
+                       ? VK_SHARING_MODE_EXCLUSIVE                                                 \
+                       : VK_SHARING_MODE_CONCURRENT,                                               \
+    .queueFamilyIndexCount = GPU_LANES, .pQueueFamilyIndices = (gpu)->families
+
+// `import` is the head of a chain for VkMemoryAllocateInfo, or NULL.
+enum status memory_allocate(const struct gpu *gpu, VkMemoryRequirements needs, enum gpu_place place,
+                            const void *import, VkDeviceMemory *memory, struct error *error);
+
+void descriptors_push(struct gpu_queue *queue, const struct gpu_pipeline *pipeline,
+                      const struct gpu_bound *bindings);
+void descriptors_free_views(struct gpu_queue *queue, size_t batch);
+void descriptors_free_samplers(struct gpu *gpu);
 
 // Whether the driver really takes the pages of a memfd: some have the extension and refuse them.
 bool memory_can_import(struct gpu *gpu);

@@ -90,6 +90,8 @@ void gpu_queue_destroy(struct gpu_queue *queue)
     vkDestroySemaphore(device, queue->timeline, NULL);
     for (int i = 0; i < GPU_QUEUE_DEPTH; i++) {
         vkDestroyCommandPool(device, queue->pools[i], NULL);
+        descriptors_free_views(queue, i);
+        free(queue->texel_views[i].items);
     }
     free(queue);
 }
@@ -100,6 +102,7 @@ enum status gpu_queue_begin(struct gpu_queue *queue, bool timed, struct error *e
     queue->commands = queue->buffers[serial % GPU_QUEUE_DEPTH];
     queue->bound = NULL;
     queue->timed = timed;
+    descriptors_free_views(queue, serial % GPU_QUEUE_DEPTH);
     const VkCommandBufferBeginInfo begin = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
         .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,
@@ -145,7 +148,8 @@ enum status gpu_queue_submit(struct gpu_queue *queue, const struct gpu_queue *af
                              uint64_t serial, struct error *error)
 {
     record_ending(queue);
-    if (vulkan_check(vkEndCommandBuffer(queue->commands), "record a batch", error)) {
+    if (vulkan_check(queue->failure, "bind a resource", error) ||
+        vulkan_check(vkEndCommandBuffer(queue->commands), "record a batch", error)) {
         return error->status;
     }
     queue->submitted++;

@@ -3,8 +3,9 @@
 
 void gpu_record_barrier(struct gpu_queue *queue)
 {
-    const VkPipelineStageFlags stages =
-        VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
+    const VkPipelineStageFlags stages = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT |
+                                        VK_PIPELINE_STAGE_TRANSFER_BIT |
+                                        VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT;
     const VkMemoryBarrier barrier = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
         .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
@@ -24,42 +25,86 @@ void gpu_record_copy(struct gpu_queue *queue, struct gpu_span to, struct gpu_spa
     vkCmdCopyBuffer(queue->commands, from.block->buffer, to.block->buffer, 1, &region);
 }
 
-static void record_bindings(struct gpu_queue *queue, const struct gpu_pipeline *pipeline,
-                            const struct gpu_span *spans)
+void gpu_record_first_use(struct gpu_queue *queue, const struct gpu_image *image)
 {
-    VkDescriptorBufferInfo buffers[LIMIT_KERNEL_RESOURCES];
-    VkWriteDescriptorSet writes[LIMIT_KERNEL_RESOURCES];
-    for (uint32_t i = 0; i < pipeline->binding_count; i++) {
-        // Vulkan has no empty range, but a null descriptor behaves as one.
-        buffers[i] = spans[i].size ? (VkDescriptorBufferInfo){spans[i].block->buffer,
-                                                              spans[i].offset, spans[i].size}
-                                   : (VkDescriptorBufferInfo){.range = VK_WHOLE_SIZE};
-        writes[i] = (VkWriteDescriptorSet){
-            .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-            .dstBinding = i,
-            .descriptorCount = 1,
-            .descriptorType = pipeline->bindings[i],
-            .pBufferInfo = &buffers[i],
-        };
-    }
-    queue->gpu->push_descriptors(queue->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline->layout,
-                                 0, pipeline->binding_count, writes);
+    const VkImageMemoryBarrier barrier = {
+        .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+        .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
+        .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+        .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+        .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+        .image = image->image,
+        .subresourceRange = WHOLE_IMAGE,
+    };
+    vkCmdPipelineBarrier(queue->commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
+                         VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0, NULL, 1, &barrier);
+    gpu_record_clear(queue, image, &(VkClearColorValue){0});
 }
 
-void gpu_record_dispatch(struct gpu_queue *queue, const struct gpu_pipeline *pipeline,
-                         const struct gpu_span *bindings, const void *push,
-                         const uint32_t groups[3])
+void gpu_record_clear(struct gpu_queue *queue, const struct gpu_image *image, const void *color)
+{
+    vkCmdClearColorImage(queue->commands, image->image, VK_IMAGE_LAYOUT_GENERAL, color, 1,
+                         &WHOLE_IMAGE);
+}
+
+// Vulkan counts layers apart from depth.
+static VkBufferImageCopy region_of(const struct gpu_image *image, const struct gpu_box *box)
+{
+    bool deep = image->kind == TEXTURE_3D;
+    return (VkBufferImageCopy){
+        .imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, deep ? 0 : box->origin[2],
+                             deep ? 1 : box->extent[2]},
+        .imageOffset = {(int32_t)box->origin[0], (int32_t)box->origin[1],
+                        deep ? (int32_t)box->origin[2] : 0},
+        .imageExtent = {box->extent[0], box->extent[1], deep ? box->extent[2] : 1},
+    };
+}
+
+void gpu_record_copy_texels(struct gpu_queue *queue, const struct gpu_bound sides[2],
+                            const struct gpu_box boxes[2])
+{
+    const VkImageLayout layout = VK_IMAGE_LAYOUT_GENERAL;
+    const struct gpu_bound *to = &sides[0];
+    const struct gpu_bound *from = &sides[1];
+    VkBufferImageCopy region =
+        to->image ? region_of(to->image, &boxes[0]) : region_of(from->image, &boxes[1]);
+    if (!from->image) {
+        region.bufferOffset = from->span.offset;
+        vkCmdCopyBufferToImage(queue->commands, from->span.block->buffer, to->image->image, layout,
+                               1, &region);
+    } else if (!to->image) {
+        region.bufferOffset = to->span.offset;
+        vkCmdCopyImageToBuffer(queue->commands, from->image->image, layout, to->span.block->buffer,
+                               1, &region);
+    } else {
+        VkBufferImageCopy source = region_of(from->image, &boxes[1]);
+        const VkImageCopy copy = {source.imageSubresource, source.imageOffset,
+                                  region.imageSubresource, region.imageOffset, region.imageExtent};
+        vkCmdCopyImage(queue->commands, from->image->image, layout, to->image->image, layout, 1,
+                       &copy);
+    }
+}
+
+void gpu_record_arguments(struct gpu_queue *queue, const struct gpu_pipeline *pipeline,
+                          const struct gpu_bound *bindings, const void *push)
 {
     if (queue->bound != pipeline) {
         vkCmdBindPipeline(queue->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline->pipeline);
         queue->bound = pipeline;
     }
-    if (pipeline->binding_count) {
-        record_bindings(queue, pipeline, bindings);
-    }
+    descriptors_push(queue, pipeline, bindings);
     if (pipeline->push_size) {
         vkCmdPushConstants(queue->commands, pipeline->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                            pipeline->push_size, push);
     }
+}
+
+void gpu_record_dispatch(struct gpu_queue *queue, const uint32_t groups[3])
+{
     vkCmdDispatch(queue->commands, groups[0], groups[1], groups[2]);
+}
+
+void gpu_record_dispatch_indirect(struct gpu_queue *queue, struct gpu_span groups)
+{
+    vkCmdDispatchIndirect(queue->commands, groups.block->buffer, groups.offset);
 }

@@ -11,7 +11,7 @@ enum {
 
 static void on_event(uv_poll_t *poll, int status, int events);
 
-static bool is_backlogged(const struct connection *connection)
+bool connection_is_backlogged(const struct connection *connection)
 {
     return outbox_backlog(&connection->outbox) >= BACKLOG_BYTES;
 }
@@ -30,12 +30,15 @@ static void watch(struct connection *connection, bool for_writing)
 
 static void flush(struct connection *connection)
 {
-    bool was_backlogged = is_backlogged(connection);
+    bool was_backlogged = connection_is_backlogged(connection);
     list_remove(&connection->unflushed_link);
     if (!outbox_send(&connection->outbox, connection->socket)) {
         connection_close(connection);
-    } else if (was_backlogged && !is_backlogged(connection)) {
+    } else if (was_backlogged && !connection_is_backlogged(connection)) {
         connection_resume(connection);
+        if (connection->handler->drained) {
+            connection->handler->drained(connection);
+        }
     }
     watch(connection, !outbox_is_empty(&connection->outbox));
 }
@@ -59,7 +62,8 @@ static bool deliver(struct connection *connection, enum inbox_state state)
         inbox_place_bulk(inbox, place);
         return true;
     }
-    if (is_backlogged(connection) || !connection->handler->take_frame(connection, &inbox->frame)) {
+    if (connection_is_backlogged(connection) ||
+        !connection->handler->take_frame(connection, &inbox->frame)) {
         return false;
     }
     inbox_pop(inbox);

@@ -17,6 +17,8 @@ struct connection_handler {
     bool (*take_frame)(struct connection *connection, const struct frame *frame);
     // The last call, from a turn of its own. The connection's memory may be freed here.
     void (*closed)(struct connection *connection);
+    // It is no longer backlogged. May be NULL.
+    void (*drained)(struct connection *connection);
 };
 
 // The connections that have something to do before the loop next sleeps.
@@ -50,6 +52,9 @@ enum status connection_open(struct connection *connection, struct net *net, int 
                             const struct connection_handler *handler, struct error *error);
 void connection_close(struct connection *connection);
 void connection_resume(struct connection *connection);
+
+// Whether so much is unread that the peer should be sent no more for now.
+bool connection_is_backlogged(const struct connection *connection);
 
 // To send a frame, write its message to the writer that the first of these returns.
 struct writer *connection_begin_frame(struct connection *connection, size_t *start);

@@ -1,0 +1,21 @@
+// Streams: prepared jobs that the daemon runs again and again by itself.
+#pragma once
+
+#include "server/engine/job.h"
+
+request_fn stream_request;
+request_fn stream_credit_request;
+request_fn stream_stop_request;
+
+// Gives each stream that has been woken its turn: to start frames, to deliver one, or to end.
+void stream_advance_all(struct engine *engine);
+
+void stream_wake_all(struct client *client);
+
+// For a client that has gone, or a daemon that is stopping.
+void stream_end_all(struct client *client);
+
+// What becomes of a stream's frames.
+void stream_frame_ended(struct stream *stream, struct job *job);
+void stream_frame_freed(struct stream *stream, uint64_t bytes);
+void stream_fail(struct stream *stream, const struct error *failure);

@@ -1,0 +1,130 @@
+// Pushes a dispatch's descriptors, and makes the samplers and views that they need.
+#include "server/gpu/private.h"
+
+static void note_result(struct gpu_queue *queue, VkResult result)
+{
+    if (result != VK_SUCCESS) {
+        queue->failure = result;
+    }
+}
+
+static VkSampler sampler_for(struct gpu_queue *queue, struct gpu_sampler wanted)
+{
+    static const VkSamplerAddressMode modes[] = {
+        [GPU_CLAMP] = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
+        [GPU_REPEAT] = VK_SAMPLER_ADDRESS_MODE_REPEAT,
+        [GPU_MIRROR] = VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT,
+        [GPU_MIRROR_ONCE] = VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE,
+        [GPU_BORDER] = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
+    };
+    VkSampler *sampler =
+        &queue->gpu->samplers[wanted.point][wanted.wrap[0]][wanted.wrap[1]][wanted.wrap[2]];
+    if (!*sampler) {
+        VkFilter filter = wanted.point ? VK_FILTER_NEAREST : VK_FILTER_LINEAR;
+        const VkSamplerCreateInfo info = {
+            .sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
+            .magFilter = filter,
+            .minFilter = filter,
+            .addressModeU = modes[wanted.wrap[0]],
+            .addressModeV = modes[wanted.wrap[1]],
+            .addressModeW = modes[wanted.wrap[2]],
+        };
+        note_result(queue, vkCreateSampler(queue->gpu->device, &info, NULL, sampler));
+    }
+    return *sampler;
+}
+
+void descriptors_free_samplers(struct gpu *gpu)
+{
+    const VkSampler *samplers = (const VkSampler *)gpu->samplers;
+    for (size_t i = 0; i < sizeof gpu->samplers / sizeof(VkSampler); i++) {
+        vkDestroySampler(gpu->device, samplers[i], NULL);
+    }
+}
+
+static VkBufferView texel_view_for(struct gpu_queue *queue, const struct gpu_bound *bound)
+{
+    if (bound->span.size == 0) {
+        return VK_NULL_HANDLE;
+    }
+    VkBufferView *view = array_push(&queue->texel_views[(queue->submitted + 1) % GPU_QUEUE_DEPTH]);
+    if (!view) {
+        note_result(queue, VK_ERROR_OUT_OF_HOST_MEMORY);
+        return VK_NULL_HANDLE;
+    }
+    const VkBufferViewCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
+        .buffer = bound->span.block->buffer,
+        .format = format_to_vulkan(bound->view.format),
+        .offset = bound->span.offset,
+        .range = bound->span.size,
+    };
+    *view = VK_NULL_HANDLE;
+    note_result(queue, vkCreateBufferView(queue->gpu->device, &info, NULL, view));
+    return *view;
+}
+
+void descriptors_free_views(struct gpu_queue *queue, size_t batch)
+{
+    while (queue->texel_views[batch].count) {
+        VkBufferView view = queue->texel_views[batch].items[--queue->texel_views[batch].count];
+        vkDestroyBufferView(queue->gpu->device, view, NULL);
+    }
+}
+
+union descriptor {
+    VkDescriptorBufferInfo buffer;
+    VkDescriptorImageInfo image;
+    VkBufferView texels;
+};
+
+// Vulkan has no empty range, but a null descriptor behaves as one.
+static void describe(struct gpu_queue *queue, const struct gpu_bound *bound,
+                     VkWriteDescriptorSet *write, union descriptor *descriptor)
+{
+    const struct gpu_span *span = &bound->span;
+    switch (write->descriptorType) {
+    case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER:
+    case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER:
+        descriptor->buffer =
+            span->size ? (VkDescriptorBufferInfo){span->block->buffer, span->offset, span->size}
+                       : (VkDescriptorBufferInfo){.range = VK_WHOLE_SIZE};
+        write->pBufferInfo = &descriptor->buffer;
+        return;
+    case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
+    case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
+        descriptor->texels = texel_view_for(queue, bound);
+        write->pTexelBufferView = &descriptor->texels;
+        return;
+    default:
+        descriptor->image = (VkDescriptorImageInfo){
+            .sampler = sampler_for(queue, bound->view.sampler),
+            .imageLayout = VK_IMAGE_LAYOUT_GENERAL,
+        };
+        if (bound->image) {
+            descriptor->image.imageView =
+                bound->view.as_layers ? bound->image->layers_view : bound->image->view;
+        }
+        write->pImageInfo = &descriptor->image;
+    }
+}
+
+void descriptors_push(struct gpu_queue *queue, const struct gpu_pipeline *pipeline,
+                      const struct gpu_bound *bindings)
+{
+    union descriptor descriptors[LIMIT_KERNEL_RESOURCES];
+    VkWriteDescriptorSet writes[LIMIT_KERNEL_RESOURCES];
+    for (uint32_t i = 0; i < pipeline->binding_count; i++) {
+        writes[i] = (VkWriteDescriptorSet){
+            .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+            .dstBinding = i,
+            .descriptorCount = 1,
+            .descriptorType = pipeline->bindings[i],
+        };
+        describe(queue, &bindings[i], &writes[i], &descriptors[i]);
+    }
+    if (pipeline->binding_count && !queue->failure) {
+        queue->gpu->push_descriptors(queue->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                     pipeline->layout, 0, pipeline->binding_count, writes);
+    }
+}
