@@ -1,21 +1,17 @@
 // A step's arguments. Values are encoded when they are set, so a run only copies them.
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "client/lib/client.h"
 #include "client/lib/job.h"
 #include "proto/protocol.h"
 
 void argument_free(kiln_argument *argument)
 {
-    kiln_buffer_destroy(argument->buffer);
+    object_release((struct object *)argument->buffer);
     writer_free(&argument->value);
     free(argument);
-}
-
-uint64_t argument_size(const kiln_argument *argument)
-{
-    return argument->size == KILN_REST ? argument->buffer->desc.size - argument->offset
-                                       : argument->size;
 }
 
 kiln_argument *kiln_step_argument(kiln_step *step, const char *name)
@@ -95,10 +91,11 @@ kiln_argument *kiln_step_bind_range(kiln_step *step, const char *name, kiln_buff
     argument->rebound |=
         argument->changed && (buffer != argument->buffer || size != argument->size);
     object_retain(&buffer->object);
-    kiln_buffer_destroy(argument->buffer);
+    object_release((struct object *)argument->buffer);
     argument->buffer = buffer;
     argument->offset = offset;
     argument->size = size;
+    argument->cropped = false;
     return argument;
 }
 
@@ -112,6 +109,44 @@ void kiln_argument_move(kiln_argument *argument, uint64_t offset)
     if (begin_change(argument, ARGUMENT_RANGE)) {
         argument->offset = offset;
     }
+}
+
+void kiln_argument_crop(kiln_argument *argument, const uint32_t origin[3], const uint32_t extent[3])
+{
+    if (!begin_change(argument, ARGUMENT_RANGE)) {
+        return;
+    }
+    if (!argument->buffer || !argument->buffer->desc.texture || !origin || !extent) {
+        error_set(&argument->step->job->mistake, STATUS_INVALID,
+                  "cropping '%s' takes a texture, an origin and an extent", argument->name);
+        return;
+    }
+    argument->cropped = true;
+    memcpy(argument->box.origin, origin, sizeof argument->box.origin);
+    memcpy(argument->box.extent, extent, sizeof argument->box.extent);
+}
+
+void kiln_argument_follow(kiln_argument *argument, kiln_clock clock)
+{
+    static const char *const names[] = {[KILN_FRAME] = "frame", [KILN_TIME] = "time"};
+    if (!argument) {
+        return;
+    }
+    kiln_job *job = argument->step->job;
+    if (argument->kind != ARGUMENT_VALUE || (unsigned)clock >= COUNT_OF(names)) {
+        error_set(&job->mistake, STATUS_INVALID,
+                  "'%s': only a value can follow a clock, which is KILN_FRAME or KILN_TIME",
+                  argument->name);
+        return;
+    }
+    if (!argument->clock) {
+        if (!array_reserve(&job->followers, 1)) {
+            error_no_memory(&job->mistake);
+            return;
+        }
+        job->followers.items[job->followers.count++] = argument;
+    }
+    argument->clock = names[clock];
 }
 
 // A whole number goes as an integer, which is shorter, and is what counts and sizes must be.
@@ -234,4 +269,32 @@ kiln_argument *kiln_step_set_text(kiln_step *step, const char *name, const char 
     writer_string(&argument->value, value);
     end_change(argument);
     return argument;
+}
+
+kiln_argument *kiln_step_set_sampler(kiln_step *step, const char *name,
+                                     const kiln_sampler_desc *sampler)
+{
+    static const char *const filters[] = {[KILN_LINEAR] = "linear", [KILN_POINT] = "point"};
+    static const char *const wraps[] = {
+        [KILN_CLAMP] = "clamp",   [KILN_REPEAT] = "repeat",
+        [KILN_MIRROR] = "mirror", [KILN_MIRROR_ONCE] = "mirroronce",
+        [KILN_BORDER] = "border",
+    };
+    kiln_sampler_desc desc = {0};
+    if (!step || descriptor_copy(&desc, sizeof desc, sampler, &step->job->mistake)) {
+        return NULL;
+    }
+    bool is_known = (unsigned)desc.filter < COUNT_OF(filters);
+    for (size_t axis = 0; axis < COUNT_OF(desc.wrap); axis++) {
+        is_known &= (unsigned)desc.wrap[axis] < COUNT_OF(wraps);
+    }
+    if (!is_known) {
+        error_set(&step->job->mistake, STATUS_INVALID,
+                  "a sampler takes a kiln_filter and three of kiln_wrap");
+        return NULL;
+    }
+    char state[64];
+    snprintf(state, sizeof state, "%s_%su_%sv_%sw", filters[desc.filter], wraps[desc.wrap[0]],
+             wraps[desc.wrap[1]], wraps[desc.wrap[2]]);
+    return kiln_step_set_text(step, name, state);
 }

@@ -1,4 +1,4 @@
-// Makes plain and shared buffers.
+// Makes plain buffers, shared buffers and textures.
 #include "client/lib/buffer.h"
 
 #include <fcntl.h>
@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 #include "client/lib/client.h"
+#include "client/lib/texture.h"
 #include "proto/protocol.h"
+#include "proto/texel.h"
 
 enum {
     SHARED_GRANULE = 65536 // the protocol's, which suits every driver's import
@@ -21,6 +23,9 @@ static void buffer_clear(struct object *object)
         munmap(buffer->data, buffer->mapped_size);
     }
     free((char *)buffer->desc.type);
+    free((char *)buffer->desc.format);
+    free((char *)buffer->desc.sampler);
+    free(buffer->counter);
 }
 
 kiln_buffer *buffer_allocate(kiln_client *client, struct error *error)
@@ -28,11 +33,22 @@ kiln_buffer *buffer_allocate(kiln_client *client, struct error *error)
     return object_create(client, sizeof(kiln_buffer), buffer_clear, error);
 }
 
+static const char *copy_string(const char *string, struct error *error)
+{
+    const char *copy = string ? strdup(string) : NULL;
+    if (string && !copy) {
+        error_no_memory(error);
+    }
+    return copy;
+}
+
 enum status buffer_set_desc(kiln_buffer *buffer, const kiln_buffer_desc *desc, struct error *error)
 {
     buffer->desc = *desc;
-    buffer->desc.type = desc->type ? strdup(desc->type) : NULL;
-    return desc->type && !buffer->desc.type ? error_no_memory(error) : STATUS_OK;
+    buffer->desc.type = copy_string(desc->type, error);
+    buffer->desc.format = copy_string(desc->format, error);
+    buffer->desc.sampler = copy_string(desc->sampler, error);
+    return error->status ? error->status : texture_complete(&buffer->desc, error);
 }
 
 enum status buffer_resolve(const kiln_buffer *buffer, uint64_t offset, uint64_t *size,
@@ -94,16 +110,39 @@ static int map_memory(kiln_buffer *buffer, struct error *error)
     return memory;
 }
 
+void buffer_write_triple(struct writer *writer, const char *key, const uint32_t numbers[3])
+{
+    writer_field_array(writer, key, 3);
+    for (size_t i = 0; i < 3; i++) {
+        writer_uint(writer, numbers[i]);
+    }
+}
+
+static void write_string_or_nil(struct writer *writer, const char *key, const char *string)
+{
+    writer_string(writer, key);
+    if (string) {
+        writer_string(writer, string);
+    } else {
+        writer_nil(writer);
+    }
+}
+
 static void write_desc(struct writer *writer, const kiln_buffer *buffer)
 {
     const kiln_buffer_desc *desc = &buffer->desc;
-    writer_map(writer, desc->type ? 5 : 4);
+    writer_map(writer, desc->texture ? 7 : 6);
     writer_field_uint(writer, "id", buffer->object.id);
-    writer_field_uint(writer, "size", desc->size);
-    writer_field_uint(writer, "stride", desc->stride);
-    if (desc->type) {
-        writer_field_string(writer, "type", desc->type);
+    if (desc->texture) {
+        writer_field_string(writer, "texture", texture_kind_name((enum texture_kind)desc->texture));
+        buffer_write_triple(writer, "extent", desc->extent);
+        write_string_or_nil(writer, "sampler", desc->sampler);
+    } else {
+        writer_field_uint(writer, "size", desc->size);
+        writer_field_uint(writer, "stride", desc->stride);
     }
+    write_string_or_nil(writer, "format", desc->format);
+    write_string_or_nil(writer, "type", desc->type);
     writer_field_array(writer, "shape", desc->axes);
     for (size_t i = 0; i < desc->axes; i++) {
         writer_uint(writer, desc->shape[i]);
@@ -181,7 +220,24 @@ kiln_status kiln_buffer_create_async(kiln_client *client, const kiln_buffer_desc
 
 void kiln_buffer_destroy(kiln_buffer *buffer)
 {
-    object_release((struct object *)buffer);
+    if (buffer && !buffer_is_counter(buffer)) {
+        object_release(&buffer->object);
+    }
+}
+
+kiln_buffer *kiln_buffer_counter(kiln_buffer *buffer)
+{
+    if (!buffer || buffer_is_counter(buffer)) {
+        return NULL;
+    }
+    struct object *whole = &buffer->object;
+    if (!buffer->counter && (buffer->counter = malloc(sizeof *buffer->counter))) {
+        *buffer->counter = (kiln_buffer){
+            .object = {.client = whole->client, .whole = whole, .id = whole->id},
+            .desc = KILN_DESC(kiln_buffer_desc, .size = sizeof(uint32_t), .type = "<u4"),
+        };
+    }
+    return buffer->counter;
 }
 
 const kiln_buffer_desc *kiln_buffer_describe(const kiln_buffer *buffer)

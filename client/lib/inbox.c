@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "client/lib/client.h"
+#include "client/lib/stream.h"
 
 enum {
     // More takes more completions in one call, and copies more of a large read's beginning.
@@ -53,6 +54,10 @@ static enum status take_data(struct inbox *inbox, struct request *request,
 {
     uint64_t index = value_uint(message_item(message, 0, "read"), UINT32_MAX, error);
     if (error->status) {
+        return error->status;
+    }
+    if (request->type == FRAME_STREAM) {
+        inbox->bulk_target = stream_place_data(request->subject, index, inbox->bulk_left, error);
         return error->status;
     }
     struct readback *readback =
@@ -112,17 +117,22 @@ static enum status take_message(kiln_client *client, const struct frame_header *
     struct inbox *inbox = &client->inbox;
     inbox->bulk_left = header->bulk_size;
     inbox->bulk_target = NULL;
-    if (header->type != FRAME_DONE && header->type != FRAME_DATA) {
+    if (header->type != FRAME_DONE && header->type != FRAME_DATA && header->type != FRAME_TICK) {
         return STATUS_OK;
     }
     struct request *request = request_find(&client->requests, header->tag);
-    if (!request && (header->tag || header->type == FRAME_DATA)) {
+    if (!request && (header->tag || header->type != FRAME_DONE)) {
         return error_set(error, STATUS_MALFORMED, "no request has the tag %u", header->tag);
     }
     msgpack_object message;
     msgpack_zone_clear(inbox->zone);
     if (message_unpack(bytes, header->message_size, inbox->zone, &message, error)) {
         return error->status;
+    }
+    if (header->type == FRAME_TICK) {
+        return request->type == FRAME_STREAM
+                   ? stream_take_tick(request->subject, &message, error)
+                   : error_set(error, STATUS_MALFORMED, "a tick for a request that is no stream");
     }
     return header->type == FRAME_DATA ? take_data(inbox, request, &message, error)
                                       : take_done(client, request, &message, error);

@@ -1,7 +1,7 @@
 // Turns the daemon's description of a kernel into the public structs.
 #include "client/lib/client.h"
 #include "client/lib/kernel.h"
-#include "proto/scalar.h"
+#include "proto/texel.h"
 
 struct parser {
     msgpack_zone *zone;
@@ -55,22 +55,33 @@ static const void *parse_field(const struct parser *parser, const msgpack_object
     return field;
 }
 
-static kiln_resource_kind parse_kind(const struct parser *parser, const msgpack_object *map)
+static const char *const kind_names[] = {
+    [KILN_STORAGE_BUFFER] = "buffer",           [KILN_UNIFORM_BLOCK] = "uniforms",
+    [KILN_TYPED_BUFFER] = "typed_buffer",       [KILN_SAMPLED_TEXTURE] = "sampled_texture",
+    [KILN_STORAGE_TEXTURE] = "storage_texture", [KILN_SAMPLER] = "sampler",
+};
+
+static const char *const counter_names[] = {
+    [KILN_NO_COUNTER] = "",
+    [KILN_APPEND] = "append",
+    [KILN_CONSUME] = "consume",
+    [KILN_COUNT] = "count",
+};
+
+// Gives the index of the value among `names`.
+static size_t parse_choice(const struct parser *parser, struct value value,
+                           const char *const *names, size_t count)
 {
-    static const char *const names[] = {
-        [KILN_STORAGE_BUFFER] = "buffer",
-        [KILN_UNIFORM_BLOCK] = "uniforms",
-    };
-    struct text name = value_text(message_field(map, "kind"), parser->error);
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
+    struct text name = value_text_or(value, "", parser->error);
+    for (size_t i = 0; i < count; i++) {
         if (text_is(name, names[i])) {
-            return (kiln_resource_kind)i;
+            return i;
         }
     }
     error_set(parser->error, STATUS_UNSUPPORTED,
-              "a resource of kind '%.*s' needs a later release of libkiln than %s",
+              "a resource of %s '%.*s' needs a later release of libkiln than %s", value.name,
               TEXT_ARGUMENTS(name), KILN_RELEASE);
-    return KILN_STORAGE_BUFFER;
+    return 0;
 }
 
 static const void *parse_resource(const struct parser *parser, const msgpack_object *map)
@@ -79,14 +90,21 @@ static const void *parse_resource(const struct parser *parser, const msgpack_obj
     if (!resource) {
         return NULL;
     }
+    enum texel_format format = value_texel_format(message_field(map, "format"), parser->error);
     *resource = (kiln_resource){
         .name = parse_string(parser, message_field(map, "name").object),
         .aliases = parse_list(parser, map, "aliases", parse_string),
-        .kind = parse_kind(parser, map),
+        .kind = (kiln_resource_kind)parse_choice(parser, message_field(map, "kind"), kind_names,
+                                                 COUNT_OF(kind_names)),
         .writable = value_flag(message_field(map, "writable"), parser->error),
         .header = parse_number(parser, map, "header", 0),
         .stride = parse_number(parser, map, "stride", 0),
         .fields = parse_list(parser, map, "fields", parse_field),
+        .counter = (kiln_counter_use)parse_choice(parser, message_field(map, "counter"),
+                                                  counter_names, COUNT_OF(counter_names)),
+        .texture =
+            (kiln_texture_kind)value_texture_kind(message_field(map, "texture"), parser->error),
+        .format = format ? texel_info(format)->name : NULL,
     };
     return resource;
 }

@@ -43,6 +43,7 @@ void kiln_job_destroy(kiln_job *job)
     }
     free(job->steps.items);
     free(job->changed.items);
+    free(job->followers.items);
     free(job);
 }
 
@@ -148,21 +149,35 @@ kiln_step *kiln_job_copy(kiln_job *job, kiln_buffer *to, uint64_t to_offset, kil
     return step;
 }
 
-kiln_step *kiln_job_dispatch(kiln_job *job, kiln_kernel *kernel, kiln_unit unit, uint32_t x,
-                             uint32_t y, uint32_t z)
+static kiln_step *add_dispatch(kiln_job *job, kiln_kernel *kernel)
 {
     kiln_step *step = add_step(job, STEP_DISPATCH, "dispatch");
     if (!step || job_check_object(job, (struct object *)kernel, "kernel")) {
         return NULL;
     }
-    if (unit != KILN_THREADS && unit != KILN_GROUPS) {
+    step->kernel = kernel;
+    object_retain(&kernel->object);
+    return step;
+}
+
+kiln_step *kiln_job_dispatch(kiln_job *job, kiln_kernel *kernel, kiln_unit unit, uint32_t x,
+                             uint32_t y, uint32_t z)
+{
+    kiln_step *step = add_dispatch(job, kernel);
+    if (step && unit != KILN_THREADS && unit != KILN_GROUPS) {
         error_set(&job->mistake, STATUS_INVALID, "%d is neither KILN_THREADS nor KILN_GROUPS",
                   (int)unit);
     }
-    step->kernel = kernel;
-    object_retain(&kernel->object);
     const uint32_t size[] = {x, y, z};
     kiln_step_set(step, unit == KILN_GROUPS ? "@groups" : "@threads", KILN_UINT32, size, 3);
+    return step;
+}
+
+kiln_step *kiln_job_dispatch_indirect(kiln_job *job, kiln_kernel *kernel, kiln_buffer *counts,
+                                      uint64_t offset)
+{
+    kiln_step *step = add_dispatch(job, kernel);
+    kiln_step_bind_range(step, "@indirect", counts, offset, 3 * sizeof(uint32_t));
     return step;
 }
 

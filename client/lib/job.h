@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 
 #include "client/lib/buffer.h"
+#include "client/lib/texture.h"
 #include "proto/writer.h"
 
 enum argument_kind {
@@ -21,8 +22,11 @@ struct kiln_argument {
     kiln_buffer *buffer; // a range
     uint64_t offset;
     uint64_t size; // may be KILN_REST
+    bool cropped;
+    struct box box;
 
     struct writer value; // or a value, as msgpack
+    const char *clock;   // the protocol's name for what it follows in a stream, or NULL
     char name[];
 };
 
@@ -55,13 +59,11 @@ struct kiln_job {
     bool timed;
     struct object *prepared;
     ARRAY(kiln_argument *) changed;
-    struct error mistake; // the first that was made in describing it
+    ARRAY(kiln_argument *) followers; // of a clock
+    struct error mistake;             // the first that was made in describing it
 };
 
 // Records a mistake unless `object` exists and is this job's client's. `role` names it.
 enum status job_check_object(kiln_job *job, const struct object *object, const char *role);
 
 void argument_free(kiln_argument *argument);
-
-// The size of a range that is known to lie in its buffer.
-uint64_t argument_size(const kiln_argument *argument);

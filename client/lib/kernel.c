@@ -22,6 +22,7 @@ struct language {
 static const struct language languages[] = {
     [KILN_GLSL] = {"glsl", {".comp", ".glsl"}, true},
     [KILN_SPIRV] = {"spirv", {".spv"}, false},
+    [KILN_HLSL] = {"hlsl", {".compute", ".hlsl"}, true},
 };
 
 static const struct language *language_of(const kiln_kernel_desc *desc, struct error *error)
@@ -42,7 +43,8 @@ static const struct language *language_of(const kiln_kernel_desc *desc, struct e
         }
     }
     error_set(error, STATUS_INVALID,
-              "cannot tell the language of '%s': GLSL ends in .comp or .glsl, and SPIR-V in .spv",
+              "cannot tell the language of '%s': HLSL ends in .compute or .hlsl, GLSL in .comp or "
+              ".glsl, and SPIR-V in .spv",
               desc->path);
     return NULL;
 }
@@ -111,27 +113,41 @@ static void write_constant(struct writer *writer, const char *setting, struct er
     }
 }
 
+// Writes the three entries that say what to compile.
+static void write_shader(struct writer *writer, const kiln_kernel_desc *desc,
+                         const struct language *language, struct error *error)
+{
+    writer_field_string(writer, "language", language->name);
+    writer_field_map(writer, "defines", count_strings(desc->defines));
+    for (size_t i = 0; desc->defines && desc->defines[i]; i++) {
+        const char *text = write_name(writer, desc->defines[i]);
+        writer_string(writer, text ? text : "1"); // as a C compiler's -D does
+    }
+    writer_string(writer, "files");
+    source_write_files(writer, desc, language->is_text, error);
+}
+
 static void write_kernel(struct writer *writer, const kiln_kernel *kernel,
                          const kiln_kernel_desc *desc, const struct language *language,
                          struct error *error)
 {
     writer_map(writer, desc->entry ? 6 : 5);
     writer_field_uint(writer, "id", kernel->object.id);
-    writer_field_string(writer, "language", language->name);
     if (desc->entry) {
         writer_field_string(writer, "entry", desc->entry);
-    }
-    writer_field_map(writer, "defines", count_strings(desc->defines));
-    for (size_t i = 0; desc->defines && desc->defines[i]; i++) {
-        const char *text = write_name(writer, desc->defines[i]);
-        writer_string(writer, text ? text : "1"); // as a C compiler's -D does
     }
     writer_field_map(writer, "constants", count_strings(desc->constants));
     for (size_t i = 0; desc->constants && desc->constants[i]; i++) {
         write_constant(writer, desc->constants[i], error);
     }
-    writer_string(writer, "files");
-    source_write_files(writer, desc, language->is_text, error);
+    write_shader(writer, desc, language, error);
+}
+
+// Copies the caller's descriptor. Returns its language, or NULL.
+static const struct language *take_desc(kiln_kernel_desc *desc, const kiln_kernel_desc *given,
+                                        struct error *error)
+{
+    return descriptor_copy(desc, sizeof *desc, given, error) ? NULL : language_of(desc, error);
 }
 
 static enum status parse_loaded(void *subject, const msgpack_object *result, struct error *error)
@@ -155,10 +171,7 @@ static struct request *begin_load(kiln_client *client, const kiln_kernel_desc *g
                                   kiln_kernel **kernel, struct error *error)
 {
     kiln_kernel_desc desc = {0};
-    if (descriptor_copy(&desc, sizeof desc, given, error)) {
-        return NULL;
-    }
-    const struct language *language = language_of(&desc, error);
+    const struct language *language = take_desc(&desc, given, error);
     *kernel = language ? object_create(client, sizeof **kernel, kernel_clear, error) : NULL;
     struct request *request = *kernel ? request_begin(client, FRAME_KERNEL, error) : NULL;
     if (request) {
@@ -213,4 +226,56 @@ void kiln_kernel_destroy(kiln_kernel *kernel)
 const kiln_interface *kiln_kernel_interface(const kiln_kernel *kernel)
 {
     return kernel ? kernel->interface : NULL;
+}
+
+struct listing {
+    kiln_client *client;
+    kiln_name_fn *visit;
+    void *user;
+};
+
+static enum status parse_entries(void *subject, const msgpack_object *result, struct error *error)
+{
+    const struct listing *listing = subject;
+    msgpack_object_array entries = value_array((struct value){result, "result"}, SIZE_MAX, error);
+    for (size_t i = 0; i < entries.size; i++) {
+        struct text text = value_text((struct value){&entries.ptr[i], "name"}, error);
+        const char *name = zone_string(listing->client->inbox.zone, text, error);
+        if (error->status) {
+            break;
+        }
+        listing->visit(listing->user, name);
+    }
+    return error->status;
+}
+
+kiln_status kiln_kernel_list(kiln_client *client, const kiln_kernel_desc *desc, kiln_name_fn *visit,
+                             void *user)
+{
+    struct error error = {0};
+    struct listing listing = {client, visit, user};
+    kiln_kernel_desc copy = {0};
+    const struct language *language =
+        client_may_block(client, &error) ? NULL : take_desc(&copy, desc, &error);
+    struct request *request = language ? request_begin(client, FRAME_ENTRIES, &error) : NULL;
+    if (request) {
+        request->parse = visit ? parse_entries : NULL;
+        request->subject = &listing;
+        writer_map(request->writer, 3);
+        write_shader(request->writer, &copy, language, &error);
+        request_call(request, &error);
+    }
+    return client_report(client, &error);
+}
+
+kiln_status kiln_kernel_files(kiln_client *client, const kiln_kernel_desc *desc,
+                              kiln_name_fn *visit, void *user)
+{
+    struct error error = {0};
+    kiln_kernel_desc copy = {0};
+    const struct language *language = take_desc(&copy, desc, &error);
+    if (language) {
+        source_visit_files(&copy, language->is_text, visit, user, &error);
+    }
+    return client_report(client, &error);
 }

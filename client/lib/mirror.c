@@ -9,6 +9,7 @@
 
 #include "client/lib/client.h"
 #include "client/lib/kernel.h"
+#include "client/lib/range.h"
 #include "client/lib/submit.h"
 #include "client/lib/transfer.h"
 
@@ -54,7 +55,7 @@ static bool may_write(const kiln_step *step, const kiln_argument *argument)
 {
     switch (step->kind) {
     case STEP_DISPATCH:
-        return kernel_may_write(step->kernel, argument->name);
+        return argument->name[0] != '@' && kernel_may_write(step->kernel, argument->name);
     case STEP_BUILTIN:
         return true;
     default:
@@ -104,8 +105,7 @@ static enum status collect_spans(const kiln_job *job, bool only_written, span_li
             if (!span) {
                 return error_no_memory(error);
             }
-            *span =
-                (struct span){range->buffer, range->offset, range->offset + argument_size(range)};
+            *span = (struct span){range->buffer, range->offset, range->offset + range_size(range)};
         }
     }
     merge_spans(spans);

@@ -1,6 +1,7 @@
 // Named objects, which belong to the user and outlive the connection.
 #include "client/lib/buffer.h"
 #include "client/lib/client.h"
+#include "proto/texel.h"
 
 // Begins a blocking request whose message has a kind, a name, and `extra` more fields.
 static struct request *begin_named(kiln_client *client, enum frame_type type, const char *kind,
@@ -20,19 +21,32 @@ static struct request *begin_named(kiln_client *client, enum frame_type type, co
     return request;
 }
 
-// The type lives as long as the reply.
+// NULL if it is missing or empty.
+static const char *parse_string(kiln_client *client, struct value value, struct error *error)
+{
+    struct text text = value_text_or(value, "", error);
+    return text.size ? zone_string(client->inbox.zone, text, error) : NULL;
+}
+
+// The strings live as long as the reply.
 static kiln_buffer_desc parse_desc(kiln_client *client, const msgpack_object *map,
                                    struct error *error)
 {
-    struct text type = value_text_or(message_field(map, "type"), "", error);
     msgpack_object_array shape = value_array(message_field(map, "shape"), KILN_MAX_AXES, error);
     kiln_buffer_desc desc = {
         .struct_size = sizeof desc,
         .size = value_uint(message_field(map, "size"), INT64_MAX, error),
         .stride = (uint32_t)value_uint_or(message_field(map, "stride"), 0, UINT32_MAX, error),
-        .type = type.size ? zone_string(client->inbox.zone, type, error) : NULL,
+        .type = parse_string(client, message_field(map, "type"), error),
         .axes = shape.size,
+        .format = parse_string(client, message_field(map, "format"), error),
+        .texture = (kiln_texture_kind)value_texture_kind(message_field(map, "texture"), error),
+        .sampler = parse_string(client, message_field(map, "sampler"), error),
     };
+    const msgpack_object *extent = message_field(map, "extent").object;
+    for (size_t i = 0; desc.texture && i < COUNT_OF(desc.extent); i++) {
+        desc.extent[i] = (uint32_t)value_uint(message_item(extent, i, "extent"), UINT32_MAX, error);
+    }
     for (size_t i = 0; i < shape.size; i++) {
         desc.shape[i] = value_uint((struct value){&shape.ptr[i], "shape"}, UINT64_MAX, error);
     }
@@ -47,9 +61,10 @@ kiln_status kiln_buffer_publish(kiln_buffer *buffer, const char *name)
     struct error error = {0};
     kiln_client *client = buffer->object.client;
     // The daemon cannot tell a mirrored buffer from a plain one, so it is refused here.
-    if (buffer->desc.shared) {
+    if (buffer->desc.shared || buffer_is_counter(buffer)) {
         error_set(&error, STATUS_INVALID,
-                  "a shared buffer cannot be named: copy it to a plain buffer, and name that");
+                  "a %s cannot be named: copy it to a plain buffer, and name that",
+                  buffer->desc.shared ? "shared buffer" : "counter");
         return client_report(client, &error);
     }
     struct request *request = begin_named(client, FRAME_PUBLISH, "buffer", name, 1, &error);

@@ -44,7 +44,7 @@ void *object_create(kiln_client *client, size_t size, object_clear_fn *clear, st
 
 void object_retain(struct object *object)
 {
-    object->references++;
+    (object->whole ? object->whole : object)->references++;
 }
 
 static void object_free(struct object *object)
@@ -71,6 +71,9 @@ static enum status queue_release(const struct object *object)
 
 void object_release(struct object *object)
 {
+    if (object && object->whole) {
+        object = object->whole;
+    }
     if (!object || --object->references) {
         return;
     }
@@ -94,6 +97,9 @@ void object_refuse(struct object *object, enum status status, const char *messag
 
 enum status object_check(const struct object *object, struct error *error)
 {
+    if (object->whole) {
+        object = object->whole;
+    }
     if (!object->refusal) {
         return STATUS_OK;
     }

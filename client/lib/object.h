@@ -18,6 +18,7 @@ typedef void object_clear_fn(struct object *object);
 struct object {
     kiln_client *client;
     object_clear_fn *clear;
+    struct object *whole; // of a part, such as a counter, which shares its id and references
     size_t references;
     uint32_t id;
     bool requested;        // the daemon has been asked to make it

@@ -24,7 +24,7 @@ struct request {
     // Whoever began the request writes its message to `writer`, and may set the others.
     struct writer *writer;
     request_parse_fn *parse;
-    void *subject;
+    void *subject;  // of `parse`, or the kiln_stream
     int descriptor; // sent with the frame, and closed by the request whatever happens; or -1
     bool internal;  // its completion is nothing that kiln_dispatch should return for
 

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "client/lib/include_find.h"
 #include "client/lib/include_scan.h"
 #include "proto/protocol.h"
 
@@ -122,36 +123,10 @@ static enum status load_shader(struct sources *sources, const kiln_kernel_desc *
     return load_file(sources, desc->path, &facts, &(size_t){0}, error);
 }
 
-// Returns whether `name` is a regular file in `folder`, which is empty for the working one.
-static bool look_in(struct text folder, struct text name, char path[PATH_MAX], struct stat *facts)
+// Text in memory has no folder.
+static const char *path_on_disk(const struct source_file *file)
 {
-    if (folder.size + name.size + 2 > PATH_MAX) {
-        return false;
-    }
-    char *end = mempcpy(path, folder.data, folder.size);
-    if (folder.size && end[-1] != '/') {
-        *end++ = '/';
-    }
-    for (size_t i = 0; i < name.size; i++) {
-        *end++ = (char)(name.data[i] == '\\' ? '/' : name.data[i]);
-    }
-    *end = '\0';
-    return stat(path, facts) == 0 && S_ISREG(facts->st_mode);
-}
-
-static bool find_include(const struct sources *sources, const struct source_file *from,
-                         struct text name, char path[PATH_MAX], struct stat *facts)
-{
-    if (name.size && name.data[0] == '/') {
-        return look_in(text_of(""), name, path, facts);
-    }
-    const char *slash = strrchr(from->path, '/');
-    struct text folder = {from->path, slash ? (size_t)(slash + 1 - from->path) : 0};
-    bool found = from->contents && look_in(folder, name, path, facts); // a string has no folder
-    for (size_t i = 0; !found && sources->include_paths && sources->include_paths[i]; i++) {
-        found = look_in(text_of(sources->include_paths[i]), name, path, facts);
-    }
-    return found;
+    return file->contents ? file->path : NULL;
 }
 
 static bool has_include(const struct source_file *file, struct text name)
@@ -167,6 +142,8 @@ static bool has_include(const struct source_file *file, struct text name)
 static enum status load_includes(struct sources *sources, struct source_file *file,
                                  struct error *error)
 {
+    const struct include_places places = {path_on_disk(file), path_on_disk(&sources->files[0]),
+                                          sources->include_paths};
     struct include_scan scan = include_scan_begin(file->text);
     struct text name;
     for (size_t lines = 0; include_scan_next(&scan, &name); lines++) {
@@ -176,7 +153,11 @@ static enum status load_includes(struct sources *sources, struct source_file *fi
         }
         char path[PATH_MAX];
         struct stat facts;
-        if (has_include(file, name) || !find_include(sources, file, name, path, &facts)) {
+        if (has_include(file, name) || !include_find(&places, name, path, error) ||
+            stat(path, &facts) < 0) {
+            if (error->status) {
+                return error_within(error, "an #include in '%s'", file->path);
+            }
             continue;
         }
         struct include *include = array_push(&file->includes);
@@ -204,12 +185,14 @@ static void write_file(struct writer *writer, const struct source_file *file)
     }
 }
 
-enum status source_write_files(struct writer *writer, const kiln_kernel_desc *desc, bool is_text,
-                               struct error *error)
+// Gives what was found before a failure too. NULL only when out of memory.
+static struct sources *sources_gather(const kiln_kernel_desc *desc, bool is_text,
+                                      struct error *error)
 {
     struct sources *sources = calloc(1, sizeof *sources);
     if (!sources) {
-        return error_no_memory(error);
+        error_no_memory(error);
+        return NULL;
     }
     sources->include_paths = desc->include_paths;
     load_shader(sources, desc, is_text, error);
@@ -217,16 +200,42 @@ enum status source_write_files(struct writer *writer, const kiln_kernel_desc *de
     for (size_t i = 0; is_text && i < sources->count && !error->status; i++) {
         load_includes(sources, &sources->files[i], error);
     }
-    writer_array(writer, sources->count);
-    for (size_t i = 0; i < sources->count; i++) {
-        struct source_file *file = &sources->files[i];
-        if (!error->status) {
-            write_file(writer, file);
-        }
-        free(file->path);
-        free(file->contents);
-        free(file->includes.items);
+    return sources;
+}
+
+static void sources_free(struct sources *sources)
+{
+    for (size_t i = 0; sources && i < sources->count; i++) {
+        free(sources->files[i].path);
+        free(sources->files[i].contents);
+        free(sources->files[i].includes.items);
     }
     free(sources);
+}
+
+enum status source_write_files(struct writer *writer, const kiln_kernel_desc *desc, bool is_text,
+                               struct error *error)
+{
+    struct sources *sources = sources_gather(desc, is_text, error);
+    if (sources && !error->status) {
+        writer_array(writer, sources->count);
+        for (size_t i = 0; i < sources->count; i++) {
+            write_file(writer, &sources->files[i]);
+        }
+    }
+    sources_free(sources);
+    return error->status;
+}
+
+enum status source_visit_files(const kiln_kernel_desc *desc, bool is_text, kiln_name_fn *visit,
+                               void *user, struct error *error)
+{
+    struct sources *sources = sources_gather(desc, is_text, error);
+    for (size_t i = 0; visit && sources && i < sources->count; i++) {
+        if (path_on_disk(&sources->files[i])) {
+            visit(user, sources->files[i].path);
+        }
+    }
+    sources_free(sources);
     return error->status;
 }

@@ -6,22 +6,13 @@
 #include "client/lib/client.h"
 #include "client/lib/kernel.h"
 #include "client/lib/mirror.h"
+#include "client/lib/range.h"
 #include "proto/protocol.h"
-
-static enum status check_range(const kiln_argument *range, struct error *error)
-{
-    uint64_t size = range->size;
-    if (object_check(&range->buffer->object, error) ||
-        buffer_resolve(range->buffer, range->offset, &size, error)) {
-        return error_within(error, "'%s'", range->name);
-    }
-    return STATUS_OK;
-}
 
 // `moved` is the bytes of the job's earlier steps of the same kind.
 static enum status check_transfer(const kiln_step *step, uint64_t *moved, struct error *error)
 {
-    uint64_t size = argument_size(step->arguments.items[0]);
+    uint64_t size = range_size(step->arguments.items[0]);
     if (size > step->data_size) {
         return error_set(error, STATUS_OUT_OF_RANGE,
                          "its range now has %" PRIu64 " bytes, and its data only %" PRIu64, size,
@@ -45,8 +36,8 @@ static enum status check_step(const kiln_step *step, uint64_t *written, uint64_t
     }
     for (size_t i = 0; i < step->arguments.count; i++) {
         const kiln_argument *argument = step->arguments.items[i];
-        if (argument->kind == ARGUMENT_RANGE && check_range(argument, error)) {
-            return error->status;
+        if (argument->kind == ARGUMENT_RANGE && range_check(argument, error)) {
+            return error_within(error, "'%s'", argument->name);
         }
     }
     if (step->kind == STEP_WRITE || step->kind == STEP_READ) {
@@ -70,18 +61,9 @@ enum status submit_check(const kiln_job *job, struct error *error)
     return STATUS_OK;
 }
 
-static void write_argument(struct writer *writer, const kiln_argument *argument)
+static void write_value(struct writer *writer, const kiln_argument *argument)
 {
-    if (argument->kind == ARGUMENT_VALUE) {
-        writer_raw(writer, argument->value.bytes.items, argument->value.bytes.count);
-        return;
-    }
-    writer_map(writer, argument->size == KILN_REST ? 2 : 3);
-    writer_field_uint(writer, "id", argument->buffer->object.id);
-    writer_field_uint(writer, "offset", argument->offset);
-    if (argument->size != KILN_REST) {
-        writer_field_uint(writer, "size", argument->size);
-    }
+    writer_raw(writer, argument->value.bytes.items, argument->value.bytes.count);
 }
 
 static void write_step(struct writer *writer, const kiln_step *step)
@@ -93,8 +75,9 @@ static void write_step(struct writer *writer, const kiln_step *step)
     }
     writer_field_map(writer, "args", step->arguments.count);
     for (size_t i = 0; i < step->arguments.count; i++) {
-        writer_string(writer, step->arguments.items[i]->name);
-        write_argument(writer, step->arguments.items[i]);
+        const kiln_argument *argument = step->arguments.items[i];
+        writer_string(writer, argument->name);
+        (argument->kind == ARGUMENT_RANGE ? range_write : write_value)(writer, argument);
     }
 }
 
@@ -112,31 +95,35 @@ static void write_job(struct writer *writer, const kiln_job *job)
     }
 }
 
-static void write_run(struct writer *writer, const kiln_job *job)
+void submit_write_changes(struct writer *writer, const kiln_job *job)
 {
-    writer_array(writer, 2);
-    writer_uint(writer, job->prepared->id);
     writer_array(writer, job->changed.count * 3);
     for (size_t i = 0; i < job->changed.count; i++) {
         const kiln_argument *argument = job->changed.items[i];
         writer_uint(writer, argument->step->index);
         writer_uint(writer, argument->index);
-        if (argument->kind == ARGUMENT_RANGE && !argument->rebound) {
-            writer_uint(writer, argument->offset);
-        } else {
-            write_argument(writer, argument);
-        }
+        (argument->kind == ARGUMENT_RANGE ? range_write_change : write_value)(writer, argument);
     }
 }
 
-static void hold_objects(struct request *request, const kiln_step *step)
+static void write_run(struct writer *writer, const kiln_job *job)
 {
-    if (step->kernel) {
-        request_hold(request, &step->kernel->object);
-    }
-    for (size_t i = 0; i < step->arguments.count; i++) {
-        if (step->arguments.items[i]->buffer) {
-            request_hold(request, &step->arguments.items[i]->buffer->object);
+    writer_array(writer, 2);
+    writer_uint(writer, job->prepared->id);
+    submit_write_changes(writer, job);
+}
+
+void submit_hold_objects(struct request *request, const kiln_job *job)
+{
+    for (size_t i = 0; i < job->steps.count; i++) {
+        const kiln_step *step = job->steps.items[i];
+        if (step->kernel) {
+            request_hold(request, &step->kernel->object);
+        }
+        for (size_t j = 0; j < step->arguments.count; j++) {
+            if (step->arguments.items[j]->buffer) {
+                request_hold(request, &step->arguments.items[j]->buffer->object);
+            }
         }
     }
 }
@@ -150,13 +137,13 @@ struct request *submit_begin(const kiln_job *job, void *receiver, struct error *
     }
     (job->prepared ? write_run : write_job)(request->writer, job);
     // The request takes all that it needs, so the job may change or go while the run is pending.
+    submit_hold_objects(request, job);
     for (size_t i = 0; i < job->steps.count; i++) {
         const kiln_step *step = job->steps.items[i];
-        hold_objects(request, step);
         if (step->kind == STEP_WRITE) {
-            request_bulk(request, step->data, argument_size(step->arguments.items[0]));
+            request_bulk(request, step->data, range_size(step->arguments.items[0]));
         } else if (step->kind == STEP_READ) {
-            size_t size = argument_size(step->arguments.items[0]);
+            size_t size = range_size(step->arguments.items[0]);
             request_expect(request, (struct readback){step->data, step->receive, receiver, size});
         }
     }
@@ -210,9 +197,7 @@ static enum status prepare(kiln_job *job, struct error *error)
     if (request) {
         request_create(request, job->prepared);
         write_job(request->writer, job);
-        for (size_t i = 0; i < job->steps.count; i++) {
-            hold_objects(request, job->steps.items[i]);
-        }
+        submit_hold_objects(request, job);
         request_call(request, error);
     }
     if (error->status) {

@@ -13,3 +13,7 @@ enum status submit_check(const kiln_job *job, struct error *error);
 // Writes one run of a job that has passed that check, and nothing else. The request is still to be
 // queued. `receiver` is the `user` of the job's kiln_data_fn callbacks.
 struct request *submit_begin(const kiln_job *job, void *receiver, struct error *error);
+
+// Two parts of that, for streams: a prepared job's `changes`, and the holding of what it names.
+void submit_write_changes(struct writer *writer, const kiln_job *job);
+void submit_hold_objects(struct request *request, const kiln_job *job);

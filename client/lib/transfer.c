@@ -8,6 +8,18 @@ enum {
     CHUNKS_IN_FLIGHT = 4
 };
 
+static size_t chunk_size(const struct transfer *transfer)
+{
+    const kiln_buffer_desc *desc = &transfer->buffer->desc;
+    size_t size = transfer->size < TRANSFER_CHUNK_BYTES ? transfer->size : TRANSFER_CHUNK_BYTES;
+    if (!desc->texture) {
+        return size;
+    }
+    struct box box = texture_first_box(desc, transfer->offset, size);
+    box.extent[1] += !box.extent[1]; // a row may be longer than a chunk
+    return texture_bytes(desc, box.extent);
+}
+
 kiln_job *transfer_next(struct transfer *transfer, struct error *error)
 {
     kiln_job *job = kiln_job_create(transfer->buffer->object.client);
@@ -15,7 +27,7 @@ kiln_job *transfer_next(struct transfer *transfer, struct error *error)
         error_no_memory(error);
         return NULL;
     }
-    size_t size = transfer->size < TRANSFER_CHUNK_BYTES ? transfer->size : TRANSFER_CHUNK_BYTES;
+    size_t size = chunk_size(transfer);
     if (transfer->kind == STEP_WRITE) {
         kiln_job_write(job, transfer->buffer, transfer->offset, size, transfer->data);
     } else {
@@ -33,6 +45,10 @@ static enum status transfer_all(struct transfer transfer, struct error *error)
     // Checking the whole range first means that a bad one changes nothing.
     if (client_may_block(client, error) ||
         buffer_resolve(transfer.buffer, transfer.offset, &transfer.size, error)) {
+        return error->status;
+    }
+    const kiln_buffer_desc *desc = &transfer.buffer->desc;
+    if (desc->texture && texture_check_rows(desc, transfer.offset, transfer.size, error)) {
         return error->status;
     }
     if (transfer.size && !transfer.data) {

@@ -208,7 +208,7 @@ typedef struct kiln_buffer_desc {
     /* A texture is a buffer that kernels see as an image, with one mip level. Transfers see its
      * texels in rows without padding, and `size` is worked out. It cannot be shared. */
     kiln_texture_kind texture;
-    uint32_t extent[3];  /* width, height, and depth or layers; 0 means 1 */
+    uint32_t extent[3];  /* width, height, and depth or layers; 0 means 1, or a cube's 6 */
     const char *sampler; /* its own, named as Unity's inline ones are. Default: "linear_clamp" */
 } kiln_buffer_desc;
 
@@ -230,12 +230,14 @@ const kiln_buffer_desc *kiln_buffer_describe(const kiln_buffer *buffer);
  * not touch the ranges that it writes, nor change those that it reads. */
 void *kiln_buffer_data(const kiln_buffer *buffer);
 
-/* Move any number of bytes, in order with this client's jobs; they block. */
+/* Move any number of bytes, in order with this client's jobs; they block. Of a texture, move whole
+ * rows. */
 kiln_status kiln_buffer_write(kiln_buffer *buffer, uint64_t offset, size_t size, const void *data);
 kiln_status kiln_buffer_read(kiln_buffer *buffer, uint64_t offset, size_t size, void *data);
 
 /* The counter that Append, Consume and IncrementCounter use, as a buffer of one uint32 that starts
- * at zero: write, fill, read or copy it. It belongs to `buffer`. NULL when out of memory. */
+ * at zero: write, fill, read or copy it. It lives as long as `buffer`, and destroying it does
+ * nothing. NULL when out of memory. */
 kiln_buffer *kiln_buffer_counter(kiln_buffer *buffer);
 
 /* ---- Named objects: they belong to the user, and outlive the connection. All these block. --- */
@@ -445,15 +447,15 @@ kiln_argument *kiln_step_set(kiln_step *step, const char *name, kiln_type type, 
                              size_t count);
 
 /* Finds an argument, or gives NULL. Transfers call their ranges "from" and "to", and a dispatch
- * calls its size "@threads" or "@groups". */
+ * calls its size "@threads", "@groups" or "@indirect". */
 kiln_argument *kiln_step_argument(kiln_step *step, const char *name);
 
 /* Change an argument for later runs, with no look-up. The first moves a range within its buffer. */
 void kiln_argument_move(kiln_argument *argument, uint64_t offset);
 void kiln_argument_set(kiln_argument *argument, kiln_type type, const void *values, size_t count);
 
-/* Narrows a transfer's texture to a box. Give that transfer the box's size in bytes, and offset 0.
- */
+/* Narrows a transfer's texture to a box, until the argument is bound again. Give that transfer
+ * offset 0, and the box's size in bytes. */
 void kiln_argument_crop(kiln_argument *argument, const uint32_t origin[3],
                         const uint32_t extent[3]);
 
@@ -481,7 +483,7 @@ typedef enum kiln_clock {
 /* Has streams that start after this set a scalar argument anew for each frame. */
 void kiln_argument_follow(kiln_argument *argument, kiln_clock clock);
 
-/* Called after a frame's reads have been delivered. */
+/* Called after a frame's reads have been delivered, which happens all at once. */
 typedef void kiln_frame_fn(void *user, uint64_t frame, const kiln_result *result);
 
 typedef struct kiln_stream_desc {
