@@ -51,7 +51,7 @@ struct request {
 typedef enum status request_fn(const struct request *request, struct error *error);
 
 // An acceptor_fn, whose context is the engine.
-void client_accept(void *engine, int socket, const struct ucred *peer);
+void client_accept(void *context, int socket, const struct ucred *peer);
 
 // Has the current request tried again, after the next chore or job of this client has ended.
 enum status client_wait(struct error *error);

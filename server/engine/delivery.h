@@ -17,4 +17,4 @@ void delivery_report(struct job *job, const struct error *failure);
 
 // For streams, which choose their own moment.
 void delivery_send_frame(struct job *job);
-void delivery_release(void *job);
+void delivery_release(void *context); // the job

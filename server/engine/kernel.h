@@ -25,7 +25,7 @@ request_fn kernel_entries_request;
 
 // Makes a kernel from the message of a compiler's reply. Slow, and for any thread.
 enum status kernel_create(struct engine *engine, const void *reply, size_t size,
-                          struct kernel **kernel, struct error *error);
+                          struct kernel **result, struct error *error);
 
 void kernel_cache(struct kernel *kernel, struct chore_key key);
 void kernel_free_cache(struct engine *engine);

@@ -5,12 +5,11 @@
 #include "server/engine/delivery.h"
 #include "server/engine/estimate.h"
 
-// A job that may take longer than this would hold up the quick ones noticeably, and gains little
-// from sharing a submit.
-#define QUICK_JOB_NS 250e3
-#define QUICK_BATCH_NS 2e6
-
 enum {
+    // A job that may take longer than this would hold up the quick ones noticeably, and gains
+    // little from sharing a submit.
+    QUICK_JOB_NS = 250000,
+    QUICK_BATCH_NS = 2000000,
     // With one batch running and one behind it the GPU never waits, and the rest grow into the
     // next.
     BATCHES_IN_FLIGHT = 2,
@@ -178,7 +177,7 @@ static void gather_from(struct scheduler *scheduler, struct gathering *gathering
     }
 }
 
-_Static_assert((int)(QUICK_BATCH_NS + QUICK_JOB_NS) / JOB_COMMAND_NS < RECORDER_COMMANDS,
+_Static_assert((QUICK_BATCH_NS + QUICK_JOB_NS) / JOB_COMMAND_NS < RECORDER_COMMANDS,
                "a quick batch's cost bounds its commands");
 
 // Returns whether there was anything to submit.

@@ -2,6 +2,7 @@
 #include "proto/array.h"
 #include "server/gpu/private.h"
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a member designator takes none.
 #define FEATURE(group, name, needed)                                                               \
     {                                                                                              \
 #name, offsetof(struct features, group.name), needed                                       \

@@ -69,7 +69,8 @@ struct gpu_desc {
     bool import;        // try to use clients' memory in place
 };
 
-enum status gpu_create(const struct gpu_desc *desc, struct gpu **gpu, struct error *error); // slow
+enum status gpu_create(const struct gpu_desc *desc, struct gpu **result,
+                       struct error *error); // slow
 void gpu_destroy(struct gpu *gpu);
 const struct gpu_info *gpu_info(const struct gpu *gpu);
 
@@ -93,8 +94,8 @@ struct gpu_span {
 
 // All three are slow. A new block holds whatever was there before.
 enum status gpu_block_create(struct gpu *gpu, enum gpu_place place, uint64_t size,
-                             struct gpu_block **block, struct error *error);
-enum status gpu_block_import(struct gpu *gpu, int memfd, uint64_t size, struct gpu_block **block,
+                             struct gpu_block **result, struct error *error);
+enum status gpu_block_import(struct gpu *gpu, int memfd, uint64_t size, struct gpu_block **result,
                              struct error *error);
 void gpu_block_destroy(struct gpu_block *block);
 
@@ -117,7 +118,7 @@ struct gpu_image_desc {
 
 // Both are slow. A new image must be given to gpu_record_first_use before anything else.
 enum status gpu_image_create(struct gpu *gpu, const struct gpu_image_desc *desc,
-                             struct gpu_image **image, struct error *error);
+                             struct gpu_image **result, struct error *error);
 void gpu_image_destroy(struct gpu_image *image);
 
 enum gpu_wrap {
@@ -171,7 +172,7 @@ struct gpu_pipeline_desc {
 };
 
 enum status gpu_pipeline_create(struct gpu *gpu, const struct gpu_pipeline_desc *desc,
-                                struct gpu_pipeline **pipeline, struct error *error); // slow
+                                struct gpu_pipeline **result, struct error *error); // slow
 void gpu_pipeline_destroy(struct gpu_pipeline *pipeline);
 
 // The driver's compiled pipelines, to keep between runs. Load before creating any. A driver ignores
@@ -195,7 +196,7 @@ enum {
 // A queue numbers its batches from 1 and runs them in order, each seeing the writes of those
 // before. At most GPU_QUEUE_DEPTH may be unfinished. `wake` is called from another thread.
 enum status gpu_queue_create(struct gpu *gpu, enum gpu_lane lane, void (*wake)(void *context),
-                             void *context, struct gpu_queue **queue, struct error *error);
+                             void *context, struct gpu_queue **result, struct error *error);
 void gpu_queue_destroy(struct gpu_queue *queue);
 
 // Record a batch between these. It starts once batch `serial` of `after` has ended, if that is

@@ -38,7 +38,7 @@ void pool_give(struct pool *pool, struct slot *slot);
 uint64_t pool_slot_size(uint64_t size);
 
 // Makes a slab that serves requests of `size`; slow.
-enum status slab_create(struct gpu *gpu, enum gpu_place place, uint64_t size, struct slab **slab,
+enum status slab_create(struct gpu *gpu, enum gpu_place place, uint64_t size, struct slab **result,
                         struct error *error);
 void pool_add(struct pool *pool, struct slab *slab);
 

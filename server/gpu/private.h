@@ -124,6 +124,6 @@ bool memory_can_import(struct gpu *gpu);
 
 // A thread that sleeps on a timeline semaphore, so that the engine's loop need not.
 enum status waiter_create(VkDevice device, VkSemaphore timeline, void (*wake)(void *context),
-                          void *context, struct waiter **waiter, struct error *error);
+                          void *context, struct waiter **result, struct error *error);
 void waiter_destroy(struct waiter *waiter);
 void waiter_watch(struct waiter *waiter, uint64_t value);
