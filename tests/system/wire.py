@@ -8,7 +8,8 @@ import msgpack
 
 HEADER = struct.Struct("<cBBxIII")
 HELLO, INFO, BUFFER, KERNEL, RELEASE, PUBLISH, OPEN, REMOVE, LIST, JOB, PREPARE, RUN = range(1, 13)
-DONE, DATA = 128, 129
+ENTRIES, STREAM, CREDIT, STOP = range(13, 17)
+DONE, DATA, TICK = 128, 129, 130
 
 
 class RefusedError(Exception):
@@ -24,7 +25,7 @@ class Wire:
         self.socket.settimeout(120)
         self.incoming = self.socket.makefile("rb")
         self.tags = itertools.count(1)
-        self.reads, self.replies = {}, {}
+        self.reads, self.ticks, self.replies = {}, {}, {}
         self.welcome = self.call(HELLO, {"version": 1})
 
     def send(self, kind, message, bulk=b"", descriptor=None):
@@ -35,16 +36,22 @@ class Wire:
         self.socket.sendall(header + packed + bulk)
         return tag
 
+    def receive(self):
+        """Takes one frame. A stream's tick is kept as (its number, its reads) in self.ticks."""
+        _, kind, _, tag, size, bulk_size = HEADER.unpack(self.incoming.read(HEADER.size))
+        message = msgpack.unpackb(self.incoming.read(size), unicode_errors="replace")
+        bulk = self.incoming.read(bulk_size)
+        if kind == DATA:
+            self.reads.setdefault(tag, []).append(bulk)
+        elif kind == TICK:
+            self.ticks.setdefault(tag, []).append((message[0], self.reads.pop(tag, [])))
+        elif kind == DONE:
+            self.replies[tag] = message
+
     def wait(self, tag):
         """Returns a request's result, and leaves what a job read in self.reads[tag]."""
         while tag not in self.replies:
-            _, kind, _, replied, size, bulk_size = HEADER.unpack(self.incoming.read(HEADER.size))
-            message = msgpack.unpackb(self.incoming.read(size), unicode_errors="replace")
-            bulk = self.incoming.read(bulk_size)
-            if kind == DATA:
-                self.reads.setdefault(replied, []).append(bulk)
-            elif kind == DONE:
-                self.replies[replied] = message
+            self.receive()
         status, text, result = self.replies.pop(tag)[:3]
         if status:
             raise RefusedError(status, text)
