@@ -3,7 +3,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 # The parts that need no daemon, which the unit tests link too.
 add_library(cli_data STATIC
-    depth_map.c interface.c layout.c ndarray.c output.c parse.c values.c
+    depth_map.c interface.c layout.c ndarray.c output.c parse.c picture.c values.c
     formats/format.c formats/literal.c formats/npy.c formats/ply.c formats/png.c formats/raw.c
     formats/table.c)
 target_include_directories(cli_data PUBLIC ${PROJECT_SOURCE_DIR}/client/include)
@@ -11,7 +11,10 @@ target_link_libraries(cli_data PUBLIC proto PRIVATE PkgConfig::SPNG)
 
 add_executable(kiln
     main.c command.c connect.c help.c
-    assignment.c binding.c transfer.c
-    bench.c bench_histogram.c bench_load.c buffer.c depth.c info.c run.c)
+    assignment.c binding.c describe.c shader.c texels.c texture.c transfer.c watch.c
+    bench.c bench_histogram.c bench_load.c buffer.c depth.c info.c inspect.c run.c
+    job/batch.c job/choices.c job/contents.c job/destination.c job/document.c job/job.c job/link.c
+    job/making.c job/node.c job/plan.c job/player.c job/reading.c job/resource.c job/setting.c
+    job/shader.c job/step.c)
 target_link_libraries(kiln PRIVATE cli_data kiln_static PkgConfig::JANSSON)
 install(TARGETS kiln)

@@ -2,21 +2,26 @@
 #pragma once
 
 #include "client/cli/command.h"
+#include "client/cli/texture.h"
 #include "client/cli/values.h"
 
 enum assignment_kind {
     ASSIGNMENT_SET,
     ASSIGNMENT_IN,
     ASSIGNMENT_NEW,
+    ASSIGNMENT_COUNTER,
+    ASSIGNMENT_SAMPLER,
     ASSIGNMENT_OUT,
 };
 
 struct assignment {
     enum assignment_kind kind;
     char *name;
-    const char *text;     // what follows the '='
-    struct values values; // of --set
-    uint64_t count;       // of --new
+    const char *text;              // what follows the '='
+    struct values values;          // of --set
+    uint64_t count;                // of --counter, and of --new for a buffer
+    char *path;                    // of --in, unless it names a buffer
+    struct texture_choice texture; // of --new and --in, if they give a size or a format
 
     // What the name stands for. With none of the three, the kernel does not use it.
     const kiln_resource *resource;
@@ -45,6 +50,9 @@ enum status assignments_resolve(struct assignments *all, const kiln_interface *i
 
 // Makes the buffers, and gives the step its arguments.
 enum status assignments_apply(struct invocation *call, struct assignments *all, kiln_step *step);
+
+// After the run, tells what became of the counters that no output shows.
+enum status assignments_note_counters(struct invocation *call, const struct assignments *all);
 
 // The first --set, --in or --new of the same thing as `wanted`, under any of its names, or NULL.
 const struct assignment *assignments_source(const struct assignments *all,

@@ -6,7 +6,15 @@
 
 #include "client/cli/interface.h"
 #include "client/cli/layout.h"
+#include "client/cli/texture.h"
 #include "client/cli/transfer.h"
+
+// A typed buffer that takes one format has that format's texels, and not the shader's element.
+static uint32_t stored_stride(const kiln_resource *resource)
+{
+    const kiln_format *format = kiln_format_find(resource->format);
+    return format ? format->components * (uint32_t)kiln_type_size(format->type) : resource->stride;
+}
 
 static enum status check_bytes(const kiln_resource *resource, uint64_t size, struct error *error)
 {
@@ -19,8 +27,8 @@ static enum status check_bytes(const kiln_resource *resource, uint64_t size, str
                          "%" PRIu64 " bytes do not fit the block of %" PRIu32 " bytes", size,
                          resource->stride);
     }
-    if (size >= resource->header &&
-        (resource->stride == 0 || (size - resource->header) % resource->stride == 0)) {
+    uint32_t stride = stored_stride(resource);
+    if (size >= resource->header && (stride == 0 || (size - resource->header) % stride == 0)) {
         return STATUS_OK;
     }
     char header[64] = "";
@@ -29,7 +37,7 @@ static enum status check_bytes(const kiln_resource *resource, uint64_t size, str
     }
     return error_set(error, STATUS_INVALID,
                      "%" PRIu64 " bytes are not %sa whole number of elements of %" PRIu32 " bytes",
-                     size, header, resource->stride);
+                     size, header, stride);
 }
 
 enum status binding_create(struct invocation *call, const kiln_resource *resource, uint64_t count,
@@ -41,12 +49,13 @@ enum status binding_create(struct invocation *call, const kiln_resource *resourc
                          resource->stride, count);
     }
     uint64_t size;
-    if (__builtin_mul_overflow(count, resource->stride, &size) || size > INT64_MAX) {
+    if (__builtin_mul_overflow(count, stored_stride(resource), &size) || size > INT64_MAX) {
         return error_set(&call->error, STATUS_OVER_LIMIT,
                          "%" PRIu64 " elements of %" PRIu32 " bytes fit in no memory", count,
                          resource->stride);
     }
-    kiln_buffer_desc desc = KILN_DESC(kiln_buffer_desc, .size = resource->header + size);
+    kiln_buffer_desc desc =
+        KILN_DESC(kiln_buffer_desc, .size = resource->header + size, .format = resource->format);
     return command_check(call, kiln_buffer_create(call->client, &desc, buffer));
 }
 
@@ -66,9 +75,17 @@ enum status binding_upload(struct invocation *call, const kiln_resource *resourc
 {
     struct error *error = &call->error;
     if (array->kind == NDARRAY_RAW) {
-        return check_bytes(resource, ndarray_bytes(array), error)
-                   ? error->status
-                   : transfer_upload(call, array, buffer);
+        size_t size = ndarray_bytes(array);
+        kiln_buffer_desc desc =
+            KILN_DESC(kiln_buffer_desc, .size = size, .format = resource->format);
+        if (check_bytes(resource, size, error) ||
+            command_check(call, kiln_buffer_create(call->client, &desc, buffer))) {
+            return error->status;
+        }
+        return command_check(call, kiln_buffer_write(*buffer, 0, size, array->data));
+    }
+    if (resource->format) {
+        return texture_upload(call, resource, &(struct texture_choice){0}, array, buffer);
     }
     struct layout layout;
     uint8_t *packed = NULL;
@@ -115,6 +132,12 @@ static enum status check_label(const kiln_resource *resource, const struct ndarr
     return error->status;
 }
 
+static bool holds_texels(const kiln_resource *resource, const kiln_buffer *buffer)
+{
+    const kiln_buffer_desc *desc = kiln_buffer_describe(buffer);
+    return desc->texture || (desc->format && resource->kind == KILN_TYPED_BUFFER);
+}
+
 enum status binding_open(struct invocation *call, const kiln_resource *resource, const char *name,
                          kiln_buffer **buffer)
 {
@@ -123,6 +146,13 @@ enum status binding_open(struct invocation *call, const kiln_resource *resource,
         return error->status;
     }
     const kiln_buffer_desc *desc = kiln_buffer_describe(*buffer);
+    if (texture_is_wanted(resource) && !desc->texture) {
+        return error_set(error, STATUS_INVALID,
+                         "it is a buffer, and the kernel takes a texture: put it with --texture");
+    }
+    if (holds_texels(resource, *buffer)) {
+        return STATUS_OK; // the daemon checks kinds and formats
+    }
     struct ndarray label;
     if (transfer_label(desc, &label, error) == STATUS_OK) {
         if (label.kind == NDARRAY_RAW) {
@@ -135,17 +165,74 @@ enum status binding_open(struct invocation *call, const kiln_resource *resource,
     return error->status;
 }
 
+enum status binding_set_counter(struct invocation *call, kiln_buffer *buffer, uint32_t value)
+{
+    kiln_buffer *counter = kiln_buffer_counter(buffer);
+    return counter ? command_check(call, kiln_buffer_write(counter, 0, sizeof value, &value))
+                   : error_no_memory(&call->error);
+}
+
+enum status binding_get_counter(struct invocation *call, kiln_buffer *buffer, uint32_t *value)
+{
+    kiln_buffer *counter = kiln_buffer_counter(buffer);
+    return counter ? command_check(call, kiln_buffer_read(counter, 0, sizeof *value, value))
+                   : error_no_memory(&call->error);
+}
+
+uint64_t binding_capacity(const kiln_resource *resource, const kiln_buffer *buffer)
+{
+    uint64_t bytes = kiln_buffer_describe(buffer)->size - resource->header;
+    return resource->stride ? bytes / resource->stride : 0;
+}
+
+// How many elements are worth reading.
+static uint64_t count_elements(struct invocation *call, const kiln_resource *resource,
+                               kiln_buffer *buffer)
+{
+    uint64_t capacity = binding_capacity(resource, buffer);
+    uint32_t appended = 0;
+    if (resource->counter != KILN_APPEND || binding_get_counter(call, buffer, &appended)) {
+        return capacity;
+    }
+    if (appended > capacity) {
+        error_set(&call->error, STATUS_OUT_OF_RANGE,
+                  "%" PRIu32 " elements were appended, and the buffer has room for %" PRIu64
+                  ": make it longer",
+                  appended, capacity);
+    }
+    return appended;
+}
+
+enum status binding_download_raw(struct invocation *call, const kiln_resource *resource,
+                                 kiln_buffer *buffer, struct ndarray *array)
+{
+    if (resource->counter != KILN_APPEND) {
+        return transfer_download(call, buffer, true, array);
+    }
+    uint64_t size = resource->header + count_elements(call, resource, buffer) * resource->stride;
+    *array = (struct ndarray){0};
+    if (call->error.status ||
+        transfer_label(&KILN_DESC(kiln_buffer_desc, .size = size), array, &call->error) ||
+        ndarray_allocate(array, &call->error)) {
+        return call->error.status;
+    }
+    return command_check(call, kiln_buffer_read(buffer, 0, size, array->data));
+}
+
 enum status binding_download(struct invocation *call, const kiln_resource *resource,
                              kiln_buffer *buffer, struct ndarray *array)
 {
     struct error *error = &call->error;
-    uint64_t bytes = kiln_buffer_describe(buffer)->size - resource->header;
-    uint64_t count = resource->stride ? bytes / resource->stride : 0;
+    if (holds_texels(resource, buffer)) {
+        return texture_download(call, buffer, array);
+    }
+    *array = (struct ndarray){0};
+    uint64_t count = count_elements(call, resource, buffer);
     size_t size = count * resource->stride;
     struct layout layout = {0};
     uint8_t *packed = NULL;
-    if (layout_array(resource, count, array, error) || ndarray_allocate(array, error) ||
-        layout_match(&layout, resource, array, error)) {
+    if (error->status || layout_array(resource, count, array, error) ||
+        ndarray_allocate(array, error) || layout_match(&layout, resource, array, error)) {
         goto done;
     }
     if (size && !layout_is_direct(&layout) && !(packed = malloc(size))) {

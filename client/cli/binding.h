@@ -16,6 +16,17 @@ enum status binding_upload(struct invocation *call, const kiln_resource *resourc
 enum status binding_open(struct invocation *call, const kiln_resource *resource, const char *name,
                          kiln_buffer **buffer);
 
-// Reads the elements, without header or padding. Free `array` in any case.
+enum status binding_set_counter(struct invocation *call, kiln_buffer *buffer, uint32_t value);
+enum status binding_get_counter(struct invocation *call, kiln_buffer *buffer, uint32_t *value);
+
+// How many of the resource's elements the buffer has room for.
+uint64_t binding_capacity(const kiln_resource *resource, const kiln_buffer *buffer);
+
+// Reads the elements, without header or padding: of an append buffer, those that were appended.
+// Free `array` in any case.
 enum status binding_download(struct invocation *call, const kiln_resource *resource,
                              kiln_buffer *buffer, struct ndarray *array);
+
+// The same as raw bytes, header and padding included.
+enum status binding_download_raw(struct invocation *call, const kiln_resource *resource,
+                                 kiln_buffer *buffer, struct ndarray *array);

@@ -53,6 +53,8 @@ extern const struct command bench_command;
 extern const struct command buffer_command;
 extern const struct command depth_command;
 extern const struct command info_command;
+extern const struct command inspect_command;
+extern const struct command job_command;
 extern const struct command run_command;
 
 // Runs whichever command under `root` the arguments name, and reports its failure.

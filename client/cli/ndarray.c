@@ -193,6 +193,16 @@ msgpack_object number_load(enum scalar type, const void *source)
     return (msgpack_object){MSGPACK_OBJECT_POSITIVE_INTEGER, {.u64 = number.bits}};
 }
 
+double number_real(enum scalar type, const void *source)
+{
+    msgpack_object number = number_load(type, source);
+    if (number.type == MSGPACK_OBJECT_FLOAT64) {
+        return number.via.f64;
+    }
+    return number.type == MSGPACK_OBJECT_NEGATIVE_INTEGER ? (double)number.via.i64
+                                                          : (double)number.via.u64;
+}
+
 enum status number_convert(enum scalar from, const void *source, enum scalar to, void *target,
                            struct error *error)
 {

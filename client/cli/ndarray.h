@@ -88,6 +88,9 @@ char number_kind(enum scalar type);
 // Reads one scalar exactly, in the form that scalar_store takes.
 msgpack_object number_load(enum scalar type, const void *source);
 
+// The same as the nearest double.
+double number_real(enum scalar type, const void *source);
+
 // Floats are rounded to a narrower float. A value that would change in any other way is refused.
 enum status number_convert(enum scalar from, const void *source, enum scalar to, void *target,
                            struct error *error);

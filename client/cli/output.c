@@ -81,11 +81,12 @@ enum status output_plan(struct output *output, const char *path, struct error *e
     if (!output->format && output->kind != OUTPUT_FILE) {
         output->format = &format_text;
     }
-    if (!output->format || !output->format->write) {
-        return error_set(error, STATUS_UNSUPPORTED,
-                         "cannot write %s: end its name in .npy, .ply, .csv, .txt or .bin, or give "
-                         "'-' to print text",
-                         path);
+    if (!output->format) {
+        return error_set(
+            error, STATUS_UNSUPPORTED,
+            "cannot write %s: end its name in .npy, .png, .ply, .csv, .txt or .bin, or give "
+            "'-' to print text",
+            path);
     }
     return STATUS_OK;
 }
@@ -119,6 +120,19 @@ static FILE *open_temporary(struct output *output)
     return stream;
 }
 
+static void encode(const struct output *output, FILE *stream, struct error *error)
+{
+    if (output->format != &format_png) {
+        output->format->write(&output->array, stream, error);
+        return;
+    }
+    struct ndarray pixels;
+    if (picture_render(&output->array, &output->picture, &pixels, error) == STATUS_OK) {
+        format_png.write(&pixels, stream, error);
+    }
+    ndarray_free(&pixels);
+}
+
 static enum status write_one(struct output *output, struct error *error)
 {
     bool standard = output->kind == OUTPUT_STANDARD;
@@ -130,7 +144,7 @@ static enum status write_one(struct output *output, struct error *error)
     if (!stream) {
         return error_errno(error, STATUS_SYSTEM, "cannot write %s", name);
     }
-    output->format->write(&output->array, stream, error);
+    encode(output, stream, error);
     error_within(error, "cannot write %s", name);
     bool failed = ferror(stream);
     if ((standard ? fflush(stream) : fclose(stream)) != 0 || failed) {
@@ -162,8 +176,10 @@ static void remove_on_signals(struct output *outputs, size_t count)
     unfinished = outputs;
     unfinished_count = count;
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
-        if (signal(signals[i], on_signal) == SIG_IGN) {
-            signal(signals[i], SIG_IGN); // as under nohup
+        // One that is ignored, as under nohup, or caught by the command does not end the process.
+        struct sigaction action;
+        if (sigaction(signals[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL) {
+            signal(signals[i], on_signal);
         }
     }
 }

@@ -124,6 +124,15 @@ enum status parse_size(const char *text, void *target, struct error *error)
     return STATUS_OK;
 }
 
+enum status parse_box(const char *text, void *target, struct error *error)
+{
+    if (!take_extent(text, 'x', 1, target)) {
+        return error_set(error, STATUS_INVALID, "'%s' is not a size such as 640x480 or 64x64x64",
+                         text);
+    }
+    return STATUS_OK;
+}
+
 enum status parse_extent(const char *text, void *target, struct error *error)
 {
     if (!take_extent(text, ',', 0, target)) {

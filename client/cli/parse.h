@@ -26,6 +26,7 @@ parse_fn parse_number;   // double: finite
 parse_fn parse_positive; // double: finite, and above 0
 parse_fn parse_count;    // uint32_t: 1 or more
 parse_fn parse_size;     // struct extent: WxH, each 1 or more
+parse_fn parse_box;      // struct extent: W[xH[xD]], each 1 or more
 parse_fn parse_extent;   // struct extent: X[,Y[,Z]]
 
 // Exactly `count` finite numbers, with commas between them.

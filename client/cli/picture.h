@@ -23,6 +23,17 @@ struct picture_options {
 
 parse_fn picture_parse_range; // struct picture_range: LO,HI or auto
 
+// Rows for the option table of a command whose `settings` have these as `picture`.
+// clang-format off
+#define PICTURE_OPTIONS(settings)                                                                  \
+    {"range", "LO,HI|auto", picture_parse_range, offsetof(settings, picture.range),                \
+     "the values that a PNG shows as black and white"},                                            \
+    {"flip", NULL, parse_flag, offsetof(settings, picture.flip),                                   \
+     "put a PNG's row 0 at the bottom"},                                                           \
+    {"alpha", NULL, parse_flag, offsetof(settings, picture.alpha),                                 \
+     "keep the fourth channel in a PNG"}
+// clang-format on
+
 // Refuses an array that is not (H, W) or (H, W, 1 to 4) numbers. It needs no data.
 enum status picture_check(const struct ndarray *array, struct error *error);
 

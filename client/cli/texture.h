@@ -21,7 +21,8 @@ bool texture_is_wanted(const kiln_resource *resource);
 // The format that holds the element of a texture or a typed buffer at 32 bits.
 const kiln_format *texture_default_format(const kiln_resource *resource);
 
-// In these three, `resource` may be NULL. The first makes zeros, and needs a size.
+// In these three, `resource` may be NULL, or a typed buffer. The first makes zeros, and needs a
+// size.
 enum status texture_create(struct invocation *call, const kiln_resource *resource,
                            const struct texture_choice *choice, kiln_buffer **texture);
 

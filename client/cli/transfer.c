@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "client/cli/formats/literal.h"
+#include "client/cli/texture.h"
 
 enum status transfer_upload(struct invocation *call, const struct ndarray *array,
                             kiln_buffer **buffer)
@@ -22,6 +23,9 @@ enum status transfer_upload(struct invocation *call, const struct ndarray *array
 
 enum status transfer_label(const kiln_buffer_desc *desc, struct ndarray *array, struct error *error)
 {
+    if (desc->texture || (desc->format && !desc->type)) {
+        return texture_array(desc, NULL, array, error);
+    }
     if (!desc->type || !desc->type[0]) {
         ndarray_init(array, SCALAR_UINT8, (struct shape){1, {desc->size}}, error);
         array->kind = NDARRAY_RAW;
@@ -52,9 +56,11 @@ enum status transfer_download(struct invocation *call, kiln_buffer *buffer, bool
                               struct ndarray *array)
 {
     kiln_buffer_desc desc = *kiln_buffer_describe(buffer);
-    desc.type = raw ? NULL : desc.type;
+    if (raw) {
+        desc = KILN_DESC(kiln_buffer_desc, .size = desc.size);
+    }
     if (transfer_label(&desc, array, &call->error) || ndarray_allocate(array, &call->error)) {
         return call->error.status;
     }
-    return command_check(call, kiln_buffer_read(buffer, 0, desc.size, array->data));
+    return command_check(call, kiln_buffer_read(buffer, 0, ndarray_bytes(array), array->data));
 }

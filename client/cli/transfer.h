@@ -8,7 +8,8 @@
 enum status transfer_upload(struct invocation *call, const struct ndarray *array,
                             kiln_buffer **buffer);
 
-// Makes the array that a buffer's label describes, with no data. Free `array` in any case.
+// Makes the array that a buffer's label or format describes, with no data. Free `array` in any
+// case.
 enum status transfer_label(const kiln_buffer_desc *desc, struct ndarray *array,
                            struct error *error);
 

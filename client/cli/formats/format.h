@@ -19,7 +19,7 @@ struct format {
 extern const struct format format_csv;
 extern const struct format format_npy;
 extern const struct format format_ply;
-extern const struct format format_png;
+extern const struct format format_png; // writes only what picture_render makes
 extern const struct format format_raw;
 extern const struct format format_text;
 

@@ -5,7 +5,8 @@
 #include "client/cli/formats/format.h"
 
 enum {
-    MOST_PIXELS = 1 << 28
+    MOST_PIXELS = 1 << 28,
+    COMPRESSION_LEVEL = 1, // zlib's fastest: a job may write a picture for every frame
 };
 
 // Palettes are looked up, and grey of fewer than 8 bits is stretched to 0..255.
@@ -66,4 +67,45 @@ static enum status read_png(struct contents *file, struct ndarray *array, struct
     return error->status;
 }
 
-const struct format format_png = {.extension = ".png", .magic = "\x89PNG", .read = read_png};
+// Returns libspng's code.
+static int encode(spng_ctx *encoder, const struct ndarray *pixels, FILE *stream)
+{
+    static const uint8_t colour_types[] = {
+        [1] = SPNG_COLOR_TYPE_GRAYSCALE,
+        [3] = SPNG_COLOR_TYPE_TRUECOLOR,
+        [4] = SPNG_COLOR_TYPE_TRUECOLOR_ALPHA,
+    };
+    struct spng_ihdr header = {
+        .width = (uint32_t)pixels->shape.size[1],
+        .height = (uint32_t)pixels->shape.size[0],
+        .bit_depth = (uint8_t)(8 * pixels->element.size),
+        .color_type = colour_types[pixels->shape.size[2]],
+    };
+    spng_set_option(encoder, SPNG_IMG_COMPRESSION_LEVEL, COMPRESSION_LEVEL);
+    int code = spng_set_png_file(encoder, stream);
+    code = code ? code : spng_set_ihdr(encoder, &header);
+    return code ? code
+                : spng_encode_image(encoder, pixels->data, ndarray_bytes(pixels), SPNG_FMT_PNG,
+                                    SPNG_ENCODE_FINALIZE);
+}
+
+static enum status write_png(const struct ndarray *pixels, FILE *stream, struct error *error)
+{
+    spng_ctx *encoder = spng_ctx_new(SPNG_CTX_ENCODER);
+    if (!encoder) {
+        return error_no_memory(error);
+    }
+    int code = encode(encoder, pixels, stream);
+    if (code && !ferror(stream)) {
+        error_set(error, STATUS_SYSTEM, "%s", spng_strerror(code));
+    }
+    spng_ctx_free(encoder);
+    return error->status;
+}
+
+const struct format format_png = {
+    .extension = ".png",
+    .magic = "\x89PNG",
+    .read = read_png,
+    .write = write_png,
+};
