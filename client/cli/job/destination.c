@@ -1,0 +1,127 @@
+// Where a job file's `read` steps write.
+#include "client/cli/job/destination.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "client/cli/job/reading.h"
+
+#define FRAME_MARK "{frame}"
+
+enum {
+    FEWEST_DIGITS = 4,
+    ENDLESS_DIGITS = 10,
+};
+
+static int count_digits(const struct plan *plan)
+{
+    int digits = plan->frames ? snprintf(NULL, 0, "%" PRIu64, plan->frames - 1) : ENDLESS_DIGITS;
+    return digits > FEWEST_DIGITS ? digits : FEWEST_DIGITS;
+}
+
+enum status destination_plan(const struct plan *plan, const struct step *step, uint64_t frame,
+                             char path[PATH_MAX], struct output *output)
+{
+    const struct reading *reading = step->reading;
+    const char *rest = reading->path;
+    const char *mark = strstr(rest + reading->own_part, FRAME_MARK);
+    int length = 0;
+    for (; mark && length < PATH_MAX; mark = strstr(rest, FRAME_MARK)) {
+        length += snprintf(path + length, (size_t)(PATH_MAX - length), "%.*s%0*" PRIu64,
+                           (int)(mark - rest), rest, count_digits(plan), frame);
+        rest = mark + strlen(FRAME_MARK);
+    }
+    if (length >= PATH_MAX ||
+        length + snprintf(path + length, (size_t)(PATH_MAX - length), "%s", rest) >= PATH_MAX) {
+        return error_set(plan->error, STATUS_INVALID, "the path is too long");
+    }
+    output_plan(output, path, plan->error);
+    output->picture = reading->picture;
+    return plan->error->status;
+}
+
+// Gives the folder of -o, having made it, or NULL for the job file's.
+static const char *make_folder(struct plan *plan)
+{
+    const char *folder = plan->options->folder;
+    if (!folder || access(folder, F_OK) == 0) {
+        return folder;
+    }
+    char *path = plan->options->check ? NULL : plan_print(plan, "%s/", folder);
+    for (char *slash = path; slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (mkdir(path, 0777) != 0 && errno != EEXIST) {
+            error_errno(plan->error, STATUS_SYSTEM, "cannot make the folder %s", path);
+        }
+    }
+    return path ? folder : NULL;
+}
+
+static enum status check_marks(const struct node *to, const char *text, struct error *error)
+{
+    for (const char *brace = strchr(text, '{'); brace; brace = strchr(brace + 1, '{')) {
+        if (strncmp(brace, FRAME_MARK, strlen(FRAME_MARK)) != 0) {
+            return node_fail(to, error, "the only thing in braces is " FRAME_MARK);
+        }
+        if (strchr(brace, '/')) {
+            return node_fail(to, error, FRAME_MARK " goes in the file's name, not its folder's");
+        }
+    }
+    return error->status;
+}
+
+static enum status check_written_once(const struct plan *plan, const struct step *step,
+                                      const struct node *to)
+{
+    struct error *error = plan->error;
+    bool many_frames = step->in_frame && !strstr(node_text(to, error), FRAME_MARK);
+    for (const struct step *outer = step; outer; outer = outer->parent) {
+        many_frames &= plan->frames == 0 || plan->frames > outer->every;
+        if (outer->turns > 1) {
+            return node_fail(to, error,
+                             "each turn of the repeat would write this file; move the step out");
+        }
+    }
+    if (many_frames) {
+        return node_fail(to, error,
+                         "several frames would write this file; put " FRAME_MARK " in its name, "
+                         "move the step to 'finish', or add \"overwrite\": true");
+    }
+    for (struct step **other = plan->all_steps.items; *other != step; other++) {
+        const struct reading *earlier = (*other)->reading;
+        if (earlier && earlier->first && strcmp(earlier->first, step->reading->first) == 0) {
+            return node_fail(to, error, "the step on line %zu writes this file too",
+                             (*other)->node->line);
+        }
+    }
+    return STATUS_OK;
+}
+
+enum status destination_parse(struct plan *plan, struct step *step)
+{
+    struct error *error = plan->error;
+    struct reading *reading = step->reading;
+    const struct node *to = node_required(step->node, "to", error);
+    const char *text = node_text(to, error);
+    bool overwrite = node_flag(node_member(step->node, "overwrite"), error);
+    if (check_marks(to, text, error)) {
+        return error->status;
+    }
+    reading->path = plan_path(plan, make_folder(plan), to);
+    if (error->status) {
+        return error->status;
+    }
+    reading->own_part = strlen(reading->path) - strlen(text);
+    char path[PATH_MAX];
+    struct output output;
+    if (destination_plan(plan, step, 0, path, &output)) {
+        return node_blame(to, error);
+    }
+    if (output.kind != OUTPUT_FILE) {
+        return STATUS_OK;
+    }
+    reading->first = plan_print(plan, "%s", output.target);
+    return !reading->first || overwrite ? error->status : check_written_once(plan, step, to);
+}
