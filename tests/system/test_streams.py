@@ -241,7 +241,7 @@ def test_bad_streams_run_nothing(wire, counting):
         (NOT_FOUND, {"runs": [[job], [job, [0, 99, 1]]]}),
         (INVALID, {"runs": [[job, None, [0, FRAME, "moon"]]]}),
         (INVALID, {"runs": [[job, None, [0, FRAME]]]}),
-        (NOT_FOUND, {"runs": [[job], [job, None, [7, FRAME, "frame"]]]}),
+        (INVALID, {"runs": [[job], [job, None, [7, FRAME, "frame"]]]}),
         (INVALID, {"rate": -1}),
         (INVALID, {"rate": float("nan")}),
         (INVALID, {"credit": None}),
