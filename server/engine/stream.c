@@ -201,8 +201,8 @@ static void advance(struct stream *stream)
 
 void stream_advance_all(struct engine *engine)
 {
-    while (!list_is_empty(&engine->woken_streams)) {
-        struct stream *stream = list_first(&engine->woken_streams, struct stream, woken_link);
+    struct stream *stream;
+    while ((stream = list_first(&engine->woken_streams, struct stream, woken_link))) {
         list_remove(&stream->woken_link);
         advance(stream);
     }

@@ -124,8 +124,8 @@ void net_init(struct net *net, uv_loop_t *loop)
 
 void net_resume(struct net *net)
 {
-    while (!list_is_empty(&net->resumed)) {
-        struct connection *connection = list_first(&net->resumed, struct connection, resumed_link);
+    struct connection *connection;
+    while ((connection = list_first(&net->resumed, struct connection, resumed_link))) {
         list_remove(&connection->resumed_link);
         digest(connection);
     }
@@ -133,8 +133,9 @@ void net_resume(struct net *net)
 
 void net_flush(struct net *net)
 {
-    while (!list_is_empty(&net->unflushed)) {
-        flush(list_first(&net->unflushed, struct connection, unflushed_link));
+    struct connection *connection;
+    while ((connection = list_first(&net->unflushed, struct connection, unflushed_link))) {
+        flush(connection);
     }
 }
 
