@@ -45,8 +45,13 @@ static VkBool32 log_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
                             VkDebugUtilsMessageTypeFlagsEXT type,
                             const VkDebugUtilsMessengerCallbackDataEXT *message, void *context)
 {
-    (void)severity, (void)type, (void)context;
-    log_line("vulkan: %s", message->pMessage);
+    (void)severity, (void)context;
+    // The layer would have each copy change an image's layout, at the price of two barriers.
+    bool is_layout_advice = type == VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT &&
+                            strstr(message->pMessage, "InvalidImageLayout");
+    if (!is_layout_advice) {
+        log_line("vulkan: %s", message->pMessage);
+    }
     return VK_FALSE;
 }
 
