@@ -84,7 +84,7 @@ static struct picture_range find_range(const struct ndarray *array, struct pictu
 static uint16_t level(double value, const struct picture_range *range, double top)
 {
     double fraction = (value - range->low) / (range->high - range->low);
-    return fraction > 0 ? (uint16_t)(fmin(fraction, 1) * top + 0.5) : 0;
+    return fraction > 0 ? (uint16_t)lround(fmin(fraction, 1) * top) : 0;
 }
 
 enum status picture_render(const struct ndarray *array, const struct picture_options *options,

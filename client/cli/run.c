@@ -294,13 +294,13 @@ static const struct command_option options[] = {
     {"threads", "X[,Y[,Z]]", parse_extent, offsetof(struct settings, threads),
      "how many threads, rounded up to whole groups"},
     {"groups", "X[,Y[,Z]]", parse_extent, offsetof(struct settings, groups), "or how many groups"},
-    {"indirect", "FILE|@BUFFER", parse_text, offsetof(struct settings, indirect),
-     "or read those three numbers on the GPU"},
+    {"indirect", "FILE", parse_text, offsetof(struct settings, indirect),
+     "or take those from a file, or from @BUFFER"},
     {"set", "NAME=V[,V...]", parse_list, offsetof(struct settings, sets),
      "set a parameter or a specialisation constant"},
-    {"in", "NAME=FILE[:FORMAT]", parse_list, offsetof(struct settings, ins),
+    {"in", "NAME=FILE", parse_list, offsetof(struct settings, ins),
      "upload a file; NAME=@BUFFER binds a named one"},
-    {"new", "NAME=SIZE[:FORMAT]", parse_list, offsetof(struct settings, news),
+    {"new", "NAME=SIZE", parse_list, offsetof(struct settings, news),
      "make zeros: COUNT elements, or WxH[xD] texels"},
     {"counter", "NAME=N", parse_list, offsetof(struct settings, counters),
      "start a buffer's counter at N"},
@@ -324,7 +324,7 @@ const struct command run_command = {
                "name, its only member's name, or SET.BINDING. Arrays are converted to the\n"
                "kernel's types, and records are matched to a struct by field name; .bin files\n"
                "are taken as they are. Give a matrix row by row. A parameter that is not set is\n"
-               "zero. FORMAT is a texture's, such as r32f, rgba8 or rgba16f.",
+               "zero. A texture's SIZE or FILE may end in a format, as in 640x480:rgba8.",
     .example = "kiln run axpy.comp --threads 1000 --set a=2.5 --set n=1000 \\\n"
                "      --in x=x.npy --new y=1000 --out y=y.npy",
     .options = options,

@@ -163,7 +163,7 @@ static uint32_t match_size(const struct ndarray *array, const struct extent *wan
     uint64_t texels = texel_count(wanted);
     uint64_t count = shape_count(shape);
     bool is_flat = shape->axes == 1 || (shape->axes == 2 && shape->size[0] == texels);
-    bool fits = is_flat && count % texels == 0 && count / texels <= TEXELS_MOST_CHANNELS;
+    bool fits = is_flat && texels && count % texels == 0 && count / texels <= TEXELS_MOST_CHANNELS;
     return fits ? (uint32_t)(count / texels) : 0;
 }
 

@@ -38,8 +38,9 @@ def libraries(tmp_path_factory):
     return next(prefix.rglob("libkiln.a")).parent
 
 
-def test_jobs(either_daemon):
-    run(BUILD / "tests" / "library_jobs", KILN_ADDR=either_daemon.address)
+@pytest.mark.parametrize("topic", ["jobs", "kernels", "streams", "textures"])
+def test_calls(either_daemon, tmp_path, topic):
+    run(BUILD / "tests" / f"library_{topic}", cwd=tmp_path, KILN_ADDR=either_daemon.address)
 
 
 def test_scripted_peer(tmp_path):

@@ -1,5 +1,7 @@
 """kiln run: binding by name, and converting between arrays and a kernel's elements."""
 
+import subprocess
+
 import numpy as np
 import pytest
 
@@ -85,6 +87,12 @@ layout(constant_id = 4) const float GAIN = 1;"""
     assert kiln(*run) == "121\n"
     assert kiln(*run, "--set", "STEPS=-3", "--set", "4=0.5") == "118.5\n"
     assert "twice" in kiln.refuses(*run, "--set", "STEPS=1", "--set", "3=2")
+
+
+def test_spirv(kiln):
+    _, source, *threads = kernel(kiln, FLOATS, "v[i] *= v[i];", 3)
+    subprocess.run(["glslc", source, "-o", "k.spv"], cwd=kiln.folder, check=True)
+    assert through(kiln, ("run", "k.spv", *threads), np.array([2, 3, 4])).tolist() == [4, 9, 16]
 
 
 def test_uniform_block_given_whole(kiln):

@@ -128,6 +128,28 @@ static void uncollected_readbacks_are_bounded(void **state)
     assert_int_equal(value, 9);
 }
 
+static void append_bytes(void *text, const void *data, size_t size)
+{
+    memcpy(strchr(text, '\0'), data, size);
+}
+
+static void received_bytes_go_to_their_own_run(void **state)
+{
+    kiln_buffer *buffer = make_buffer(*state, 6, false);
+    assert_ok(*state, kiln_buffer_write(buffer, 0, 6, "abcdef"));
+    kiln_job *job = kiln_job_create(*state);
+    kiln_job_receive(job, buffer, 0, 1, append_bytes);
+    kiln_step *rest = kiln_job_receive(job, buffer, 2, KILN_REST, append_bytes);
+    char first[8] = "";
+    char second[8] = "";
+    assert_ok(*state, kiln_job_submit(job, NULL, first));
+    kiln_argument_move(kiln_step_argument(rest, "from"), 5);
+    assert_ok(*state, kiln_job_submit(job, NULL, second));
+    assert_ok(*state, kiln_finish(*state));
+    assert_string_equal(first, "acdef");
+    assert_string_equal(second, "af");
+}
+
 static void count_named(void *count, const char *name, const kiln_buffer_desc *desc)
 {
     *(int *)count += strcmp(name, "kept") == 0 && desc->size == 8;
@@ -177,6 +199,7 @@ int main(void)
         CLIENT_TEST(a_refused_job_leaves_shared_memory_alone),
         CLIENT_TEST(a_refused_kernel_explains_its_jobs),
         CLIENT_TEST(uncollected_readbacks_are_bounded),
+        CLIENT_TEST(received_bytes_go_to_their_own_run),
         CLIENT_TEST(names_keep_data_and_labels),
         CLIENT_TEST(a_forked_child_leaves_the_connection_alone),
     };

@@ -7,6 +7,8 @@
 
 #include "tests/check.h"
 
+#define GLSL "#version 450\nlayout(local_size_x = 1) in;\n"
+
 #define CLIENT_TEST(test) cmocka_unit_test_setup_teardown(test, connect_client, close_client)
 
 #define assert_ok(client, call) assert_status(client, call, KILN_OK, "")
