@@ -12,6 +12,7 @@ struct kernel {
     struct chore_key key; // a hash of all that it was compiled from
     struct gpu_pipeline *pipeline;
     struct interface interface;
+    bool warm;           // a CPU device has compiled it
     double ns_per_group; // when it last ran on the slow lane; 0 if that is not known
 
     // The compiler's reply, which the interface points into.

@@ -9,6 +9,7 @@ void recorder_begin(struct recorder *recorder, struct gpu_queue *queue)
     recorder->queue = queue;
     recorder->command_count = 0;
     recorder->last_wave = 0;
+    recorder->launches_nothing = false;
     waves_begin(&recorder->waves);
 }
 
@@ -17,8 +18,9 @@ static const struct use *use_of(const struct command *command, uint32_t index)
     return &command->job->arrays.uses.items[command->first_use + index];
 }
 
-static void record(struct gpu_queue *queue, const struct command *command)
+static void record(const struct recorder *recorder, const struct command *command)
 {
+    struct gpu_queue *queue = recorder->queue;
     const uint32_t *payload = command->job->arrays.payloads.items + command->payload;
     struct gpu_bound bound[LIMIT_KERNEL_RESOURCES + 1];
     bound[0] = bound[1] = (struct gpu_bound){0};
@@ -41,13 +43,16 @@ static void record(struct gpu_queue *queue, const struct command *command)
         gpu_record_copy_texels(queue, bound, (const struct gpu_box *)payload);
         break;
     case COMMAND_DISPATCH:
-        gpu_record_arguments(queue, command->pipeline, bound, payload);
-        gpu_record_dispatch(queue, command->groups);
-        break;
     case COMMAND_DISPATCH_INDIRECT:
         gpu_record_arguments(queue, command->pipeline, bound, payload);
-        gpu_record_dispatch_indirect(queue,
-                                     range_span(use_of(command, command->use_count - 1)->range));
+        if (recorder->launches_nothing) {
+            gpu_record_dispatch(queue, (uint32_t[3]){0});
+        } else if (command->kind == COMMAND_DISPATCH) {
+            gpu_record_dispatch(queue, command->groups);
+        } else {
+            gpu_record_dispatch_indirect(
+                queue, range_span(use_of(command, command->use_count - 1)->range));
+        }
         break;
     }
 }
@@ -92,7 +97,7 @@ void recorder_add(struct recorder *recorder, struct command *command)
     }
     recorder->command_count++;
     if (wave == 0) {
-        record(recorder->queue, command);
+        record(recorder, command);
         return;
     }
     command->next_in_wave = recorder->in_wave[wave];
@@ -106,7 +111,7 @@ void recorder_end(struct recorder *recorder)
         gpu_record_barrier(recorder->queue);
         for (struct command *command = recorder->in_wave[wave]; command;
              command = command->next_in_wave) {
-            record(recorder->queue, command);
+            record(recorder, command);
         }
         recorder->in_wave[wave] = NULL;
     }

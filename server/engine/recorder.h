@@ -15,6 +15,7 @@ enum {
 
 struct recorder {
     struct gpu_queue *queue;
+    bool launches_nothing; // each dispatch gets no groups
     struct waves waves;
     size_t command_count;
     uint32_t last_wave;

@@ -11,6 +11,9 @@ enum {
     SURPRISE_NS = 20000000,
 };
 
+// What a CPU device gets beyond the time limit, to compile a job's kernels.
+#define WARM_UP_NS UINT64_C(60000000000)
+
 static struct batch *running_batch(struct lane *lane)
 {
     return lane->retired < lane->submitted ? lane_batch(lane, lane->retired + 1) : NULL;
@@ -52,7 +55,7 @@ static void retire_batch(struct scheduler *scheduler, enum gpu_lane which, uint6
     struct batch *batch = lane_batch(lane, ++lane->retired);
     if (which == GPU_QUICK) {
         retire_quick(batch, now - running_since(lane, batch));
-    } else {
+    } else if (!batch->is_warm_up) {
         retire_slow(batch, gpu_queue_duration_ns(lane->queue, lane->retired));
     }
     list_for_each (struct job, job, &batch->jobs, link) {
@@ -83,7 +86,8 @@ static struct lane *most_urgent(struct scheduler *scheduler, uint64_t *deadline)
             continue;
         }
         uint64_t spent = batch->job ? smaller(batch->job->gpu_ns, limit) : 0;
-        uint64_t due = running_since(lane, batch) + limit - spent;
+        uint64_t due =
+            running_since(lane, batch) + limit - spent + (batch->is_warm_up ? WARM_UP_NS : 0);
         // On one queue two batches can be due at once. The earlier one is running.
         if (due < *deadline || (urgent && due == *deadline &&
                                 batch->submitted_at < running_batch(urgent)->submitted_at)) {

@@ -4,6 +4,7 @@
 #include "server/arithmetic.h"
 #include "server/engine/delivery.h"
 #include "server/engine/estimate.h"
+#include "server/engine/kernel.h"
 
 enum {
     // A job that may take longer than this would hold up the quick ones noticeably, and gains
@@ -230,6 +231,22 @@ static size_t part_end(const struct job *job)
                    job->commands_submitted + RECORDER_COMMANDS);
 }
 
+// A CPU device compiles a kernel at its first dispatch, which must not count as the job's time. So
+// new kernels are first launched with no groups, in a batch of their own.
+static bool record_warm_up(struct scheduler *scheduler, struct job *job, size_t end)
+{
+    struct recorder *recorder = &scheduler->recorder;
+    for (size_t i = job->commands_submitted; i < end && scheduler->engine->device->is_cpu; i++) {
+        struct command *command = &job->arrays.commands.items[i];
+        if (command->kernel && !command->kernel->warm) {
+            command->kernel->warm = true;
+            recorder->launches_nothing = true;
+            recorder_add(recorder, command);
+        }
+    }
+    return recorder->launches_nothing;
+}
+
 static bool submit_slow(struct scheduler *scheduler, struct error *error)
 {
     struct job *job = scheduler->unfinished ? scheduler->unfinished : start_slow_job(scheduler);
@@ -242,6 +259,10 @@ static bool submit_slow(struct scheduler *scheduler, struct error *error)
     batch->job = job;
     batch->first_command = job->commands_submitted;
     batch->end_command = part_end(job);
+    batch->is_warm_up = record_warm_up(scheduler, job, batch->end_command);
+    if (batch->is_warm_up) {
+        return !close_batch(scheduler, GPU_SLOW, error);
+    }
     record_until(scheduler, job, batch->end_command);
     if (batch->end_command == job->arrays.commands.count) {
         list_append(&batch->jobs, &job->link);

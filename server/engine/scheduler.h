@@ -22,6 +22,7 @@ struct batch {
     struct job *job;
     size_t first_command;
     size_t end_command;
+    bool is_warm_up; // it only has the driver compile the job's kernels
 };
 
 struct lane {

@@ -4,13 +4,15 @@ import os
 import signal
 import socket
 import stat
+import struct
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from harness import KILND, Daemon, eventually
 from test_engine import KERNEL_ID, load, read
-from wire import BUFFER, INFO, JOB, PUBLISH, REMOVE, RefusedError, Wire
+from wire import BUFFER, INFO, JOB, KERNEL, PUBLISH, REMOVE, RefusedError, Wire
 
 NO_MEMORY, NOT_RUN, TIMED_OUT = 5, 10, 12
 SLOW = """#version 450
@@ -133,3 +135,43 @@ def test_an_idle_daemon_leaves_only_when_it_holds_nothing(start):
     with closing(Wire(daemon.socket)) as wire:
         wire.call(REMOVE, {"kind": "buffer", "name": "kept"})
     assert daemon.process.wait(60) == 0
+
+
+def test_compiling_at_the_first_dispatch_is_not_the_jobs_time(start, daemon):
+    if info(daemon)["device"]["type"] != "cpu":
+        pytest.skip("only a CPU device compiles at the first dispatch")
+    # Zeroing this array takes the driver longer to compile than the limit. The pid defeats its disk cache.
+    source = SLOW.split("void main")[0] + (
+        "void main() { float local[256]; local[int(values[1])] = "
+        f"{os.getpid()}; values[0] = local[int(values[2])]; }}"
+    )
+    with closing(Wire(start("--job-timeout", "0.5").socket)) as wire:
+        load(wire, source)
+        wire.call(BUFFER, {"id": 1, "size": 256})
+        args = {"@groups": 1, "values": {"id": 1}}
+        step = {"op": "dispatch", "kernel": KERNEL_ID, "args": args}
+        assert wire.job(step, read({"id": 1, "size": 4})) == [struct.pack("f", os.getpid())]
+
+
+def test_a_stalled_or_crashing_compiler_harms_nobody_else(start):
+    daemon = start()
+    supervisor = daemon.process.pid
+    children = Path(f"/proc/{supervisor}/task/{supervisor}/children")
+    doublings = "".join(f"#define M{i + 1} M{i} M{i}\n" for i in range(22))
+    endless = SLOW.replace(
+        "void main() {", f"#define M0 values[0]++;\n{doublings}void main() {{ M22"
+    )
+    with closing(Wire(daemon.socket)) as victim, closing(Wire(daemon.socket)) as other:
+        engine = other.call(INFO, {})["engine_pid"]
+        files = [{"name": "heavy.comp", "text": endless}]
+        tag = victim.send(KERNEL, {"id": 1, "language": "glsl", "files": files})
+        eventually(lambda: len(children.read_text().split()) == 2)
+        (compiler,) = set(map(int, children.read_text().split())) - {engine}
+        os.kill(compiler, signal.SIGSTOP)
+        load(other)
+        other.call(BUFFER, {"id": 1, "size": 4})
+        assert other.job(read({"id": 1})) == [bytes(4)]
+        os.kill(compiler, signal.SIGKILL)
+        with pytest.raises(RefusedError, match=r"heavy\.comp: the compiler crashed"):
+            victim.wait(tag)
+        assert victim.call(INFO, {})["engine_pid"] == engine
