@@ -115,7 +115,7 @@ enum status destination_parse(struct plan *plan, struct step *step)
     }
     reading->own_part = strlen(reading->path) - strlen(text);
     char path[PATH_MAX];
-    struct output output;
+    struct output output = {0};
     if (destination_plan(plan, step, 0, path, &output)) {
         return node_blame(to, error);
     }

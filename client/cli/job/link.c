@@ -7,6 +7,7 @@
 #include "client/cli/job/contents.h"
 #include "client/cli/job/reading.h"
 #include "client/cli/job/shader.h"
+#include "proto/texel.h"
 
 enum {
     DESCRIPTION_BYTES = 128,
@@ -104,6 +105,17 @@ static enum status link_step(struct plan *plan, struct step *step)
     return settings_gather(plan, node_member(step->node, "set"), interface, &step->settings);
 }
 
+// Textures that are swapped must be alike, so one need not repeat what the other states.
+static bool share_look(struct resource *heir, const struct resource *source)
+{
+    struct texture_choice *choice = &heir->choice;
+    bool takes_format = !choice->format && source->choice.format && choice->size.axes;
+    bool takes_sampler = !choice->sampler && source->choice.sampler;
+    choice->format = takes_format ? source->choice.format : choice->format;
+    choice->sampler = takes_sampler ? source->choice.sampler : choice->sampler;
+    return takes_format || takes_sampler;
+}
+
 // Returns whether either resource learnt something from the other.
 static bool share_type(const struct step *step)
 {
@@ -114,6 +126,9 @@ static bool share_type(const struct step *step)
     }
     if (step->kind == STEP_SWAP && from->appended != to->appended) {
         from->appended = to->appended = true;
+        return true;
+    }
+    if (step->kind == STEP_SWAP && (share_look(from, to) || share_look(to, from))) {
         return true;
     }
     return resource_inherit(to, from) || resource_inherit(from, to);
@@ -142,8 +157,11 @@ static void describe(const struct resource *resource, char text[DESCRIPTION_BYTE
     const kiln_buffer_desc *desc = kiln_buffer_describe(resource->buffer);
     const char *format = desc->format ? desc->format : "";
     if (desc->texture) {
-        snprintf(text, DESCRIPTION_BYTES, "%" PRIu32 "x%" PRIu32 "x%" PRIu32 " texels of %s",
-                 desc->extent[0], desc->extent[1], desc->extent[2], format);
+        snprintf(text, DESCRIPTION_BYTES,
+                 "%" PRIu32 "x%" PRIu32 "x%" PRIu32 " texels of %s (%s, %s)", desc->extent[0],
+                 desc->extent[1], desc->extent[2], format,
+                 texture_kind_name((enum texture_kind)desc->texture),
+                 desc->sampler ? desc->sampler : "linear_clamp");
     } else {
         snprintf(text, DESCRIPTION_BYTES,
                  "%" PRIu64 " elements of %" PRIu32 " bytes%s%s, %" PRIu64 " in all",

@@ -134,11 +134,10 @@ static enum status choose_element(struct plan *plan, struct resource *resource,
 }
 
 // Moves the contents to a buffer that has the stated count and format, if theirs has not.
-static enum status widen(struct plan *plan, struct resource *resource)
+static enum status widen(struct plan *plan, struct resource *resource, uint64_t held)
 {
     const struct node *stated = node_member(resource->node, "count");
     const kiln_format *format = resource->choice.format;
-    uint64_t held = binding_capacity(resource->element, resource->buffer);
     uint64_t count = stated ? resource->count : held;
     if (count < held) {
         return node_fail(stated, plan->error, "'%s' holds more: %" PRIu64 " elements",
@@ -146,9 +145,6 @@ static enum status widen(struct plan *plan, struct resource *resource)
     }
     if (count == held && !format) {
         return STATUS_OK;
-    }
-    if (count > NDARRAY_MOST_BYTES) {
-        return node_fail(stated, plan->error, "so many elements fit in no memory");
     }
     kiln_client *client = plan->call->client;
     kiln_buffer *narrow = resource->buffer;
@@ -167,6 +163,35 @@ static enum status widen(struct plan *plan, struct resource *resource)
     return plan->error->status;
 }
 
+static enum status start_counter(struct plan *plan, const struct resource *resource, uint64_t held)
+{
+    const struct node *stated = node_member(resource->node, "counter");
+    bool stocked = resource->consumed && resource->contents && !node_member(resource->node, "fill");
+    uint64_t start = node_whole(stated, 0, UINT32_MAX, stocked ? held : 0, plan->error);
+    if (plan->error->status || start == 0) {
+        return plan->error->status;
+    }
+    return binding_set_counter(plan->call, resource->buffer, (uint32_t)start);
+}
+
+// Saves working out contents for a buffer that the daemon would refuse.
+static enum status check_room(struct plan *plan, const struct resource *resource)
+{
+    const struct node *stated = node_member(resource->node, "count");
+    const kiln_info *info;
+    if (!stated || plan_check(plan, stated, kiln_get_info(plan->call->client, &info))) {
+        return plan->error->status;
+    }
+    uint32_t stride = resource->element->stride;
+    if (stride && resource->count > info->memory_limit / stride) {
+        return node_fail(stated, plan->error,
+                         "so many elements of %" PRIu32
+                         " bytes are past this client's limit of %" PRIu64 " MiB",
+                         stride, info->memory_limit >> 20);
+    }
+    return STATUS_OK;
+}
+
 static enum status make_buffer(struct plan *plan, struct resource *resource, const char *path)
 {
     struct error *error = plan->error;
@@ -176,7 +201,7 @@ static enum status make_buffer(struct plan *plan, struct resource *resource, con
         node_blame(contents, error);
         goto done;
     }
-    if (choose_element(plan, resource, path ? &array : NULL) ||
+    if (choose_element(plan, resource, path ? &array : NULL) || check_room(plan, resource) ||
         (contents && !path &&
          make_contents(plan, resource, resource->element, resource->count, &array))) {
         goto done;
@@ -187,12 +212,9 @@ static enum status make_buffer(struct plan *plan, struct resource *resource, con
         node_blame(contents ? contents : resource->node, error);
         goto done;
     }
-    const struct node *counter = node_member(resource->node, "counter");
-    if (widen(plan, resource) == STATUS_OK && counter) {
-        uint32_t start = (uint32_t)node_whole(counter, 0, UINT32_MAX, 0, error);
-        if (!error->status) {
-            binding_set_counter(plan->call, resource->buffer, start);
-        }
+    uint64_t held = binding_capacity(resource->element, resource->buffer);
+    if (widen(plan, resource, held) == STATUS_OK) {
+        start_counter(plan, resource, held);
     }
 done:
     ndarray_free(&array);

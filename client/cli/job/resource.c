@@ -246,6 +246,7 @@ enum status resource_bind(struct resource *resource, const kiln_resource *variab
     if (!first || (texture_is_wanted(variable) && variable->writable && !first->writable)) {
         resource->variable = variable;
     }
+    resource->consumed |= variable->counter == KILN_CONSUME;
     resource->appended |= variable->counter == KILN_APPEND;
     return STATUS_OK;
 }

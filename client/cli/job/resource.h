@@ -13,6 +13,7 @@ struct resource {
     // What the steps have to say of it.
     bool used;
     bool appended;                 // a read gives only what the counter counts
+    bool consumed;                 // its counter starts at what it is given
     bool counts;                   // with no other type, it holds uint
     const kiln_resource *variable; // the shader's that gives it a type, or NULL
 
