@@ -1,5 +1,7 @@
-# msgpack-c renamed its pkg-config file in version 6.
+# msgpack-c renamed its pkg-config file in version 6, and Debian's gives a wrong folder for headers.
 pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET GLOBAL msgpack-c msgpack)
+find_path(MSGPACK_HEADERS msgpack.h HINTS ${MSGPACK_INCLUDE_DIRS} REQUIRED)
+set_property(TARGET PkgConfig::MSGPACK PROPERTY INTERFACE_INCLUDE_DIRECTORIES ${MSGPACK_HEADERS})
 
 add_library(proto STATIC address.c array.c error.c frame.c message.c scalar.c socket.c
                          texel.c writer.c)

@@ -140,7 +140,7 @@ def test_an_idle_daemon_leaves_only_when_it_holds_nothing(start):
 def test_compiling_at_the_first_dispatch_is_not_the_jobs_time(start, daemon):
     if info(daemon)["device"]["type"] != "cpu":
         pytest.skip("only a CPU device compiles at the first dispatch")
-    # Zeroing this array takes the driver longer to compile than the limit. The pid defeats its disk cache.
+    # The driver is slow to compile this array's zeroing. The pid defeats its disk cache.
     source = SLOW.split("void main")[0] + (
         "void main() { float local[256]; local[int(values[1])] = "
         f"{os.getpid()}; values[0] = local[int(values[2])]; }}"
