@@ -7,10 +7,11 @@
 #include "server/compile/passes/passes.h"
 
 static pass *const passes[] = {
-    pass_read_hints,     pass_strip,          pass_choose_entry,      pass_specialise,
-    pass_fold_constants, pass_fix_group_size, pass_check_specialised, pass_trace_usage,
-    pass_reflect,        pass_prune,          pass_check_features,    pass_check_limits,
-    pass_settle_formats, pass_bind,           pass_zero_variables,    pass_clamp_indices,
+    pass_restore_hlsl_names, pass_read_hints,     pass_strip,          pass_choose_entry,
+    pass_specialise,         pass_fold_constants, pass_fix_group_size, pass_check_specialised,
+    pass_trace_usage,        pass_reflect,        pass_describe_hlsl,  pass_prune,
+    pass_check_features,     pass_check_limits,   pass_settle_formats, pass_bind,
+    pass_match_direct3d,     pass_zero_variables, pass_clamp_indices,
 };
 
 static enum status compile(struct compilation *compilation, struct error *error)
@@ -42,7 +43,25 @@ static void write_result(const struct compilation *compilation, struct writer *w
     writer_binary(writer, compilation->spirv.data, compilation->spirv.size);
 }
 
-void compilation_answer(const msgpack_object *message, struct writer *writer)
+static void answer_entries(struct compilation *compilation, struct writer *writer,
+                           struct error *error)
+{
+    string_list names = {0};
+    if (front_end_list_kernels(compilation, &names, error)) {
+        return;
+    }
+    writer_array(writer, 3);
+    writer_uint(writer, STATUS_OK);
+    writer_string(writer, "");
+    writer_map(writer, 1);
+    writer_string(writer, "entries");
+    writer_array(writer, names.count);
+    for (size_t i = 0; i < names.count; i++) {
+        writer_string(writer, names.items[i]);
+    }
+}
+
+void compilation_answer(enum frame_type type, const msgpack_object *message, struct writer *writer)
 {
     struct arena arena = {0};
     struct compilation compilation = {.arena = &arena};
@@ -51,7 +70,9 @@ void compilation_answer(const msgpack_object *message, struct writer *writer)
 
     target_read(message_item(message, 1, "target").object, &compilation.target, &error);
     request_read(message_item(message, 0, "request").object, &arena, &compilation.request, &error);
-    if (!error.status && !compile(&compilation, &error)) {
+    if (!error.status && type == FRAME_ENTRIES) {
+        answer_entries(&compilation, writer, &error);
+    } else if (!error.status && !compile(&compilation, &error)) {
         write_result(&compilation, writer);
     }
     if (writer->bytes.count - start > LIMIT_MESSAGE_BYTES) {

@@ -12,6 +12,7 @@
 
 #include "proto/socket.h"
 #include "server/compile/compilation.h"
+#include "server/compile/hlsl/slang.h"
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)
@@ -23,10 +24,12 @@ static const struct {
     int resource;
     rlim_t most;
 } limits[] = {
-    {RLIMIT_CPU, COMPILER_SECONDS}, {RLIMIT_CORE, 0},
+    {RLIMIT_CPU, COMPILER_SECONDS},
+    {RLIMIT_CORE, 0},
 // The sanitizers reserve terabytes of addresses, and look for leaks with a task that opens files.
 #ifndef __SANITIZE_ADDRESS__
-    {RLIMIT_AS, (rlim_t)2 << 30},   {RLIMIT_NOFILE, 0}, {RLIMIT_NPROC, 0},
+    {RLIMIT_AS, (rlim_t)2 << 30},
+    {RLIMIT_NPROC, 0},
 #endif
 };
 
@@ -55,6 +58,24 @@ static enum status confine(struct error *error)
     if (prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) != 0) {
         return error_errno(error, STATUS_SYSTEM, "the compiler cannot give up its rights");
     }
+    return STATUS_OK;
+}
+
+// Slang is the last file that is opened, and only for a request that needs it.
+static enum status give_up_files(enum frame_type type, const msgpack_object *message,
+                                 struct error *error)
+{
+    const msgpack_object *request = message_item(message, 0, "request").object;
+    struct text language =
+        value_text_or(message_field(request, "language"), "", &(struct error){0});
+    if (type != FRAME_ENTRIES && text_is(language, "hlsl") && slang_load(error)) {
+        return error->status;
+    }
+#ifndef __SANITIZE_ADDRESS__
+    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}) != 0) {
+        return error_errno(error, STATUS_SYSTEM, "the compiler cannot limit itself");
+    }
+#endif
     return STATUS_OK;
 }
 
@@ -111,10 +132,11 @@ int compiler_main(int socket)
 
     fcntl(socket, F_SETFL, 0); // there is nothing else to do while waiting
     size_t start = writer_begin_frame(&reply);
-    if (confine(&error) || receive_request(socket, zone, &header, &message, &error)) {
+    if (confine(&error) || receive_request(socket, zone, &header, &message, &error) ||
+        give_up_files(header.type, &message, &error)) {
         compilation_refuse(&error, &reply);
     } else {
-        compilation_answer(&message, &reply);
+        compilation_answer(header.type, &message, &reply);
     }
     writer_end_frame(&reply, start, (struct frame_header){.type = FRAME_DONE, .tag = header.tag});
     bool answered = !reply.failed && send_all(socket, &reply);

@@ -1,16 +1,15 @@
-// Compiles source text with shaderc. It opens no file: includes come from the request alone.
+// Compiles GLSL with shaderc, and hands HLSL on. It opens no file: includes come from the request.
 #include "server/compile/front_end.h"
 
 #include <shaderc/shaderc.h>
 #include <stdlib.h>
 
+#include "server/compile/binary.h"
+#include "server/compile/hlsl/hlsl.h"
+
 // shaderc tells files apart by name, and parses names back out of its own messages. A client's
 // names may repeat or hold anything, so shaderc knows each file as this prefix and an index.
 #define LABEL "kiln-file-"
-
-enum {
-    DEEPEST_INCLUDE = 64
-};
 
 static const char *label_of(struct compilation *compilation, size_t index)
 {
@@ -32,52 +31,29 @@ static const struct source_file *take_label(const struct request *request, const
     return &request->files.items[index];
 }
 
-static enum status read_source(const struct source_file *file, struct text *source,
-                               struct error *error)
-{
-    static const char mark[] = {'\xef', '\xbb', '\xbf'};
-    *source = file->text;
-    if (source->size >= sizeof mark && memcmp(source->data, mark, sizeof mark) == 0) {
-        *source = (struct text){source->data + sizeof mark, source->size - sizeof mark};
-    }
-    if (memchr(source->data, '\0', source->size)) {
-        return error_set(error, STATUS_BAD_SHADER,
-                         "%s has zero bytes in it, so it is UTF-16 or not text: save it as UTF-8",
-                         file->name);
-    }
-    return STATUS_OK;
-}
-
-static enum status find_include(const struct request *request, const char *includer_label,
-                                const char *path, size_t *index, struct error *error)
-{
-    const struct source_file *includer = take_label(request, &includer_label);
-    for (size_t i = 0; includer && i < includer->includes.size; i++) {
-        if (text_is(request_text(&includer->includes.ptr[i].key), path)) {
-            *index = includer->includes.ptr[i].val.via.u64;
-            return STATUS_OK;
-        }
-    }
-    return error_set(error, STATUS_BAD_SHADER, "cannot find '%s'", path);
-}
-
 static shaderc_include_result *resolve_include(void *context, const char *path, int type,
                                                const char *includer_label, size_t depth)
 {
     (void)type;
     struct compilation *compilation = context;
     struct error error = {0};
-    size_t index = 0;
+    const struct request *request = &compilation->request;
+    const struct source_file *includer = take_label(request, &includer_label);
+    const struct source_file *file = includer ? request_include(request, includer, path) : NULL;
     struct text source = {0};
-    if (depth > DEEPEST_INCLUDE) {
+    if (depth > REQUEST_DEEPEST_INCLUDE) {
         error_set(&error, STATUS_BAD_SHADER,
-                  "includes nest over %d deep: does '%s' include itself?", DEEPEST_INCLUDE, path);
-    } else if (!find_include(&compilation->request, includer_label, path, &index, &error)) {
-        read_source(&compilation->request.files.items[index], &source, &error);
+                  "includes nest over %d deep: does '%s' include itself?", REQUEST_DEEPEST_INCLUDE,
+                  path);
+    } else if (!file) {
+        error_set(&error, STATUS_BAD_SHADER, "cannot find '%s'", path);
+    } else {
+        request_source_text(file, &source, &error);
     }
 
     // To shaderc, a result with no name is a failure, and its content is the reason.
-    const char *label = error.status ? "" : label_of(compilation, index);
+    const char *label =
+        error.status ? "" : label_of(compilation, (size_t)(file - request->files.items));
     if (error.status) {
         source = text_of(arena_print(compilation->arena, "%s", error.message));
     }
@@ -182,7 +158,37 @@ enum status front_end_translate(struct compilation *compilation, struct text *sp
         *spirv = shader->text;
         return STATUS_OK;
     }
+    if (compilation->request.language == LANGUAGE_HLSL) {
+        return hlsl_translate(compilation, spirv, error);
+    }
     struct text source;
-    return read_source(shader, &source, error) ? error->status
-                                               : compile_glsl(compilation, source, spirv, error);
+    return request_source_text(shader, &source, error)
+               ? error->status
+               : compile_glsl(compilation, source, spirv, error);
+}
+
+enum status front_end_list_kernels(struct compilation *compilation, string_list *names,
+                                   struct error *error)
+{
+    const struct source_file *shader = &compilation->request.files.items[0];
+    if (compilation->request.language == LANGUAGE_HLSL) {
+        return hlsl_list_kernels(compilation, names, error);
+    }
+    if (compilation->request.language == LANGUAGE_GLSL) {
+        *arena_push(compilation->arena, names) = "main";
+        return STATUS_OK;
+    }
+    if (binary_read(shader->text, compilation->arena, &compilation->module, error)) {
+        return error_within(error, "%s", shader->name);
+    }
+    for (const struct instruction *item = compilation->module.first; item; item = item->next) {
+        if (item->op == SpvOpEntryPoint && item->operands[0] == SpvExecutionModelGLCompute) {
+            *arena_push(compilation->arena, names) = instruction_string(item, 2);
+        }
+    }
+    if (names->count == 0) {
+        return error_set(error, STATUS_BAD_SHADER,
+                         "%s: it has no compute shader, only other stages", shader->name);
+    }
+    return STATUS_OK;
 }

@@ -6,3 +6,7 @@
 // The result is not validated yet. Errors and warnings start with their file and line.
 enum status front_end_translate(struct compilation *compilation, struct text *spirv,
                                 struct error *error);
+
+// Names at least one kernel, without compiling any.
+enum status front_end_list_kernels(struct compilation *compilation, string_list *names,
+                                   struct error *error);

@@ -57,8 +57,9 @@ static struct place place_of_member(const struct module *module, const struct in
 {
     const char *name = module_name(module, type->id, member);
     name = name ? name : arena_print(module->arena, "member%u", member);
+    const char *path = *outer.path ? arena_print(module->arena, "%s.%s", outer.path, name) : name;
     return (struct place){
-        .path = *outer.path ? arena_print(module->arena, "%s.%s", outer.path, name) : name,
+        .path = module->ids.items[type->id].hints.is_wrapper ? outer.path : path,
         .offset = outer.offset + module_decoration(module, type->id, member, SpvDecorationOffset),
         .matrix_stride = module_decoration(module, type->id, member, SpvDecorationMatrixStride),
         .row_major = module_is_decorated(module, type->id, member, SpvDecorationRowMajor),

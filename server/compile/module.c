@@ -101,6 +101,24 @@ uint32_t module_null(struct module *module, uint32_t type)
                                module_make(module, SpvOpConstantNull, type, NULL, 0));
 }
 
+uint32_t module_type(struct module *module, SpvOp op, const struct operand *operands, size_t count)
+{
+    struct instruction *place = module->first;
+    for (; place->op != SpvOpFunction; place = place->next) {
+        bool is_same = place->op == op && place->count == count;
+        for (size_t i = 0; is_same && i < count; i++) {
+            is_same = place->operands[i] == operands[i].word;
+        }
+        if (is_same) {
+            return place->id;
+        }
+    }
+    struct instruction *type = module_make(module, op, 0, operands, count);
+    type->id = (uint32_t)module->ids.count;
+    arena_push(module->arena, &module->ids)->definition = type;
+    return module_insert_before(module, place, type);
+}
+
 uint32_t module_glsl_import(struct module *module)
 {
     static const char name[16] = "GLSL.std.450";

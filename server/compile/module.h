@@ -39,6 +39,7 @@ struct hints {
     const char *user_type;       // such as "rwtexture2d:<float2>", or NULL
     struct instruction *counted; // for a counter: its buffer, if the module still has it
     const char *counted_name;    // for a counter: what its name says that buffer is called
+    bool is_wrapper; // for a struct: the source knows its one member by the struct's name
 };
 
 struct id_record {
@@ -88,6 +89,7 @@ void module_remove(struct instruction *instruction);
 uint32_t module_constant(struct module *module, uint32_t type, uint64_t bits);
 uint32_t module_null(struct module *module, uint32_t type);
 uint32_t module_glsl_import(struct module *module);
+uint32_t module_type(struct module *module, SpvOp op, const struct operand *operands, size_t count);
 
 // Turns a scalar instruction into a constant.
 void module_make_constant(struct module *module, struct instruction *instruction, uint64_t bits);
@@ -116,6 +118,9 @@ uint64_t module_length(const struct module *module, const struct instruction *ty
 
 // NULL if the name is missing or empty.
 const char *module_name(const struct module *module, uint32_t id, uint32_t member);
+
+// Changes a name, if there is one.
+void module_rename(struct module *module, uint32_t id, uint32_t member, const char *name);
 
 bool module_is_decorated(const struct module *module, uint32_t id, uint32_t member,
                          SpvDecoration decoration);

@@ -1,6 +1,8 @@
 // Reads and edits the names and decorations of a module's ids.
 #include "server/compile/module.h"
 
+#include <string.h>
+
 bool instruction_is_note(const struct instruction *instruction)
 {
     return instruction->op == SpvOpName || instruction->op == SpvOpMemberName ||
@@ -17,6 +19,22 @@ const char *module_name(const struct module *module, uint32_t id, uint32_t membe
         }
     }
     return NULL;
+}
+
+void module_rename(struct module *module, uint32_t id, uint32_t member, const char *name)
+{
+    size_t start = member == WHOLE ? 1 : 2;
+    size_t count = start + strlen(name) / sizeof(uint32_t) + 1;
+    struct operand *operands = arena_allocate(module->arena, count, sizeof *operands);
+    operands[0] = ID(id);
+    operands[1] = LITERAL(member == WHOLE ? 0 : member);
+    for (struct instruction *note = module->ids.items[id].notes; note; note = note->next_note) {
+        if (member == WHOLE ? note->op == SpvOpName
+                            : note->op == SpvOpMemberName && note->operands[1] == member) {
+            module_rewrite(module, note, note->op, operands, count);
+            memcpy(note->operands + start, name, strlen(name) + 1);
+        }
+    }
 }
 
 static struct instruction *find_decoration(const struct module *module, uint32_t id,

@@ -77,10 +77,12 @@ enum status request_read(const msgpack_object *message, struct arena *arena,
     struct text language = value_text(message_field(message, "language"), error);
     if (text_is(language, "glsl")) {
         request->language = LANGUAGE_GLSL;
+    } else if (text_is(language, "hlsl")) {
+        request->language = LANGUAGE_HLSL;
     } else if (text_is(language, "spirv")) {
         request->language = LANGUAGE_SPIRV;
     } else {
-        error_set(error, STATUS_UNSUPPORTED, "the language '%.*s' is neither glsl nor spirv",
+        error_set(error, STATUS_UNSUPPORTED, "the language '%.*s' is not glsl, hlsl or spirv",
                   TEXT_ARGUMENTS(language));
     }
     read_files(message_field(message, "files"), arena, request, error);
@@ -91,6 +93,33 @@ enum status request_read(const msgpack_object *message, struct arena *arena,
         check_define(&request->defines.ptr[i], error);
     }
     return error->status;
+}
+
+enum status request_source_text(const struct source_file *file, struct text *source,
+                                struct error *error)
+{
+    static const char mark[] = {'\xef', '\xbb', '\xbf'};
+    *source = file->text;
+    if (source->size >= sizeof mark && memcmp(source->data, mark, sizeof mark) == 0) {
+        *source = (struct text){source->data + sizeof mark, source->size - sizeof mark};
+    }
+    if (memchr(source->data, '\0', source->size)) {
+        return error_set(error, STATUS_BAD_SHADER,
+                         "%s has zero bytes in it, so it is UTF-16 or not text: save it as UTF-8",
+                         file->name);
+    }
+    return STATUS_OK;
+}
+
+const struct source_file *request_include(const struct request *request,
+                                          const struct source_file *includer, const char *path)
+{
+    for (size_t i = 0; i < includer->includes.size; i++) {
+        if (text_is(request_text(&includer->includes.ptr[i].key), path)) {
+            return &request->files.items[includer->includes.ptr[i].val.via.u64];
+        }
+    }
+    return NULL;
 }
 
 static uint32_t read_limit(struct value value, struct error *error)

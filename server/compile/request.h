@@ -6,7 +6,12 @@
 
 enum language {
     LANGUAGE_GLSL,
+    LANGUAGE_HLSL,
     LANGUAGE_SPIRV
+};
+
+enum {
+    REQUEST_DEEPEST_INCLUDE = 64
 };
 
 struct source_file {
@@ -40,6 +45,14 @@ struct target {
 enum status request_read(const msgpack_object *message, struct arena *arena,
                          struct request *request, struct error *error);
 enum status target_read(const msgpack_object *message, struct target *target, struct error *error);
+
+// A file's text without its byte-order mark.
+enum status request_source_text(const struct source_file *file, struct text *source,
+                                struct error *error);
+
+// The file that the client sent for an #include of `includer`, or NULL.
+const struct source_file *request_include(const struct request *request,
+                                          const struct source_file *includer, const char *path);
 
 bool target_has(const struct target *target, const char *feature);
 

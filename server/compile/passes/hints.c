@@ -32,7 +32,8 @@ enum status pass_read_hints(struct compilation *compilation, struct error *error
     for (struct instruction *item = module->first; item && item->op != SpvOpFunction;
          item = item->next) {
         if (item->op == SpvOpDecorateString && item->operands[1] == SpvDecorationUserTypeGOOGLE) {
-            module->ids.items[item->operands[0]].hints.user_type = instruction_string(item, 2);
+            struct hints *hints = &module->ids.items[item->operands[0]].hints;
+            hints->user_type = hints->user_type ? hints->user_type : instruction_string(item, 2);
         } else if (item->op == SpvOpDecorateId && item->operands[1] == SpvDecorationCounterBuffer) {
             struct instruction *buffer = module_definition(module, item->operands[0]);
             if (buffer->op == SpvOpVariable) {

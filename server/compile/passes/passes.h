@@ -5,6 +5,9 @@
 
 typedef enum status pass(struct compilation *compilation, struct error *error);
 
+// For HLSL: gives resources and members the names that the source has for them.
+pass pass_restore_hlsl_names;
+
 // Keeps the decorations and names that tell of HLSL types and of counters, as `hints`.
 pass pass_read_hints;
 
@@ -32,6 +35,9 @@ pass pass_trace_usage;
 // Describes the resources and parameters, and names them.
 pass pass_reflect;
 
+// For HLSL: restates the interface with HLSL's rows and columns.
+pass pass_describe_hlsl;
+
 // Removes all that is not `used`.
 pass pass_prune;
 
@@ -46,6 +52,9 @@ pass pass_settle_formats;
 
 // Makes resource i binding i of set 0, with the counters after them, and marks how each is used.
 pass pass_bind;
+
+// For HLSL: makes arithmetic give Direct3D's results where Vulkan promises none.
+pass pass_match_direct3d;
 
 // Makes variables start at zero, so that no kernel sees what another left behind.
 pass pass_zero_variables;

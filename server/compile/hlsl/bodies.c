@@ -1,0 +1,263 @@
+// Rewrites the statements and expressions of functions.
+#include <stdlib.h>
+
+#include "server/compile/hlsl/rewrite.h"
+#include "server/compile/hlsl/syntax.h"
+
+struct walk {
+    struct shader *shader;
+    struct arena *arena;
+    bool has_wide_integers, has_own_mad;
+    unsigned loops;
+    struct error *error;
+};
+
+static struct hlsl_resource *resource_named(const struct shader *shader, const struct token *name)
+{
+    for (size_t i = 0; !token_is(name->previous, ".") && i < shader->resources.count; i++) {
+        if (token_is(name, shader->resources.items[i].name)) {
+            return &shader->resources.items[i];
+        }
+    }
+    return NULL;
+}
+
+// Whether it is declared outside the head of a loop.
+static bool is_plainly_declared(struct token *name)
+{
+    return syntax_is_declared(name) && token_in(syntax_start(name, BINDS_NOT)->previous, "; { }");
+}
+
+// A loop's variable lasts to the end of the block around it, and hides any earlier one of its name.
+// Slang agrees on the first but finds the second ambiguous, so each gets a name of its own.
+static void rename_loop_variable(struct walk *walk, struct token *name)
+{
+    const char *old = name->text;
+    const char *new = arena_print(walk->arena, RENAMED "%u%s", ++walk->loops, old);
+    int depth = 0;
+    for (struct token *token = name; token->kind && depth >= 0; token = token->next) {
+        depth += token_is(token, "{") - token_is(token, "}");
+        if (token_is(token, old) && !token_is(token->previous, ".")) {
+            if (depth == 0 && is_plainly_declared(token)) {
+                return;
+            }
+            token->text = new;
+        }
+    }
+}
+
+static void rewrite_loop(struct walk *walk, struct token *loop)
+{
+    struct token *before = loop->previous;
+    while (token_is(before, "]")) {
+        before = syntax_partner(before)->previous;
+    }
+    struct token *mark = syntax_find(loop->next->next, "= , ;");
+    if (!token_in(before, "; { }") || !syntax_is_declared(mark->previous)) {
+        return;
+    }
+    for (struct token *name = mark->previous; name->kind == TOKEN_WORD;) {
+        rename_loop_variable(walk, name);
+        name = syntax_find(name, ", ;");
+        name = token_is(name, ",") ? name->next : name;
+    }
+}
+
+static bool may_have_effects(const struct walk *walk, struct span span)
+{
+    for (struct token *token = span.first; token != span.last->next; token = token->next) {
+        if (token_in(token, "++ -- Consume IncrementCounter DecrementCounter") ||
+            syntax_precedence(token) == BINDS_AS_ASSIGNMENT ||
+            (token_is(token->next, "(") && shader_defines(walk->shader, token->text))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Direct3D evaluates both sides of ?: and Slang only one, which shows if a side has an effect.
+static void rewrite_choice(struct walk *walk, struct token *question)
+{
+    struct token *colon = syntax_colon(question);
+    struct token *last = colon ? syntax_end(colon, BINDS_NOT) : NULL;
+    if (last && may_have_effects(walk, (struct span){question, last})) {
+        struct span whole = {syntax_left_operand(question).first, last};
+        token_wrap(walk->arena, whole, "select(", ")");
+        question->text = colon->text = ",";
+    }
+}
+
+// The pass over SPIR-V masks counts too, but comes too late for what Slang folds.
+static void rewrite_shift(struct walk *walk, struct token *mark)
+{
+    struct span count = syntax_right_operand(mark);
+    bool is_small = count.first == count.last && count.first->kind == TOKEN_NUMBER &&
+                    strtoul(count.first->text, NULL, 0) < 32;
+    bool ends_type = token_is(mark->previous->previous, ",") &&
+                     token_is(mark->previous->previous->previous->previous, "<");
+    if (!is_small && !ends_type && !walk->has_wide_integers && count.last != mark) {
+        token_wrap(walk->arena, count, "((", ") & 31)");
+    }
+}
+
+// Slang makes a floating-point instruction of it even for integers.
+static void rewrite_mad(struct walk *walk, struct token *name)
+{
+    struct token *first = syntax_find(name->next->next, ",");
+    struct token *second = token_is(first, ",") ? syntax_find(first->next, ",") : first;
+    if (token_is(second, ",")) {
+        token_wrap(walk->arena, (struct span){name->next, syntax_partner(name->next)}, "(", ")");
+        token_wrap(walk->arena, (struct span){first, first}, ")", "(");
+        token_wrap(walk->arena, (struct span){second, second}, ")", "(");
+        first->text = "*";
+        second->text = "+";
+        token_remove((struct span){name, name});
+    }
+}
+
+static void rewrite_struct_cast(struct walk *walk, struct token *open)
+{
+    struct token *close = open->next->next;
+    struct span operand = {close->next, syntax_end(close->next, BINDS_AS_UNARY)};
+    bool is_zero = operand.first == operand.last && operand.first->kind == TOKEN_NUMBER &&
+                   strtod(operand.first->text, NULL) == 0;
+    for (size_t i = 0; i < walk->shader->structs.count; i++) {
+        if (!token_is(open->next, walk->shader->structs.items[i])) {
+            continue;
+        }
+        if (is_zero) {
+            operand.first->text = "0";
+        } else {
+            token_wrap(walk->arena, operand,
+                       arena_print(walk->arena, "__kiln_same<%s>(", open->next->text), ")");
+        }
+        return;
+    }
+}
+
+// Slang has no counters for Vulkan but those of append and consume buffers.
+static void rewrite_counter(struct walk *walk, struct token *method)
+{
+    struct token *name = method->previous->previous;
+    struct hlsl_resource *buffer = resource_named(walk->shader, name);
+    if (!buffer || strcmp(buffer->type, "RWStructuredBuffer") != 0) {
+        token_error(method, walk->error, "call %s on a global RWStructuredBuffer, by its own name",
+                    method->text);
+        return;
+    }
+    if (!buffer->has_counter) {
+        buffer->has_counter = true;
+        token_insert_after(
+            walk->arena, buffer->end,
+            arena_print(walk->arena, "RWStructuredBuffer<int> " COUNTER_OF "%s;", buffer->name));
+    }
+    const char *step = token_is(method, "IncrementCounter") ? "1)" : "-1) - 1";
+    token_insert_before(
+        walk->arena, name,
+        arena_print(walk->arena, "(__kiln_count(" COUNTER_OF "%s, %s)", buffer->name, step));
+    token_remove((struct span){name, syntax_partner(method->next)});
+}
+
+// `Length` is an undocumented short form of GetDimensions.
+static void rewrite_length(struct walk *walk, const struct hlsl_resource *resource,
+                           struct token *name)
+{
+    const char *type = resource->type;
+    int axes = strstr(type, "3D") || strstr(type, "2DArray")                           ? 3
+               : strstr(type, "2D") || strstr(type, "Cube") || strstr(type, "1DArray") ? 2
+                                                                                       : 1;
+    const char *outputs = axes == 3 || strstr(type, "Structured") ? "s.x, s.y" : "s.x";
+    outputs = axes == 3 ? "s.x, s.y, s.z" : axes == 2 ? "s.x, s.y" : outputs;
+    const char *function = arena_print(walk->arena, "__kiln_length_%u", ++walk->loops);
+    token_insert_after(
+        walk->arena, resource->end,
+        arena_print(walk->arena,
+                    "vector<uint, %d> %s() { uint3 s; %s.GetDimensions(%s); return s.%.*s; }", axes,
+                    function, resource->name, outputs, axes, "xyz"));
+    name->text = function;
+    name->next->text = "(";
+    name->next->next->text = ")";
+    name->next->next->kind = TOKEN_MARK;
+}
+
+static void rewrite_resource(struct walk *walk, struct token *name)
+{
+    const struct hlsl_resource *resource = resource_named(walk->shader, name);
+    if (!resource || syntax_is_declared(name)) {
+        return;
+    }
+    if (token_is(name->next, ".") && token_is(name->next->next, "Length")) {
+        rewrite_length(walk, resource, name);
+    } else if (token_is(name->next, "[") && strstr(resource->type, "Buffer")) {
+        // Slang cannot write through an index that is a float.
+        token_insert_before(walk->arena, syntax_partner(name->next), ")");
+        token_insert_after(walk->arena, name->next, "(uint)(");
+    }
+}
+
+static void rewrite_at(struct walk *walk, struct token *token)
+{
+    bool is_call = token_is(token->next, "(");
+    bool is_member = token_is(token->previous, ".");
+    if (token->kind == TOKEN_MARK) {
+        if (token_is(token, "?")) {
+            rewrite_choice(walk, token);
+        } else if (token_in(token, "<< >> <<= >>=")) {
+            rewrite_shift(walk, token);
+        } else if (syntax_is_cast(token)) {
+            rewrite_struct_cast(walk, token);
+        }
+    } else if (is_call && token_is(token, "for")) {
+        rewrite_loop(walk, token);
+    } else if (is_call && token_is(token, "mad") && !is_member && !walk->has_own_mad) {
+        rewrite_mad(walk, token);
+    } else if (is_call && is_member && token_in(token, "IncrementCounter DecrementCounter")) {
+        rewrite_counter(walk, token);
+    } else if (token->kind == TOKEN_WORD) {
+        rewrite_resource(walk, token);
+    }
+}
+
+static bool is_float_literal(const struct token *token)
+{
+    char *suffix;
+    (void)strtod(token->text, &suffix);
+    return token->kind == TOKEN_NUMBER && !strpbrk(token->text, "xX") &&
+           strpbrk(token->text, ".eE") && !suffix[strspn(suffix, "fF")];
+}
+
+// Leaves alone those that may have to be constant: in an array's size, an attribute or a constant.
+static void hide_float_literals(struct walk *walk, struct span body)
+{
+    for (struct token *token = body.first; token != body.last; token = token->next) {
+        if (token_in(token, "static const case")) {
+            token = syntax_find(token, token_is(token, "case") ? ":" : ";")->previous;
+        } else if (token_is(token, "[")) {
+            token = syntax_partner(token);
+        } else if (is_float_literal(token)) {
+            token_wrap(walk->arena, (struct span){token, token}, "__kiln_literal(", ")");
+        }
+    }
+}
+
+enum status rewrite_bodies(struct shader *shader, struct error *error)
+{
+    struct walk walk = {shader, shader->arena, .has_own_mad = shader_defines(shader, "mad"),
+                        .error = error};
+    FOR_EACH_TOKEN (token, shader->tokens) {
+        walk.has_wide_integers |= strstr(token->text, "int64_t") != NULL;
+    }
+    for (struct token *token = shader->tokens->next; token->kind && !error->status;
+         token = token->next) {
+        if (!token_is(token, "{") || !(token_is(token->previous, ")") ||
+                                       token_is(token->previous->previous->previous, ")"))) {
+            continue;
+        }
+        struct span body = {token, syntax_partner(token)};
+        for (; token != body.last && !error->status; token = token->next) {
+            rewrite_at(&walk, token);
+        }
+        hide_float_literals(&walk, body);
+    }
+    return error->status;
+}

@@ -1,0 +1,11 @@
+// The files of hlsl/include, which are built into the program.
+#pragma once
+
+#include "server/compile/request.h"
+
+enum {
+    EMBEDDED_HEADERS = 2
+};
+
+extern const struct source_file embedded_headers[EMBEDDED_HEADERS]; // what a shader may include
+extern const struct text embedded_prelude;                          // what Slang is given first

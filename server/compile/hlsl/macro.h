@@ -1,0 +1,27 @@
+// The preprocessor's macros, and the expressions of #if.
+#pragma once
+
+#include "server/compile/hlsl/token.h"
+
+enum {
+    MACRO_BUCKETS = 1024,
+    MACRO_MOST_TOKENS = 2 << 20 // stops macros and includes that multiply without end
+};
+
+struct macros {
+    struct arena *arena;
+    struct macro *buckets[MACRO_BUCKETS];
+    size_t tokens_made;
+};
+
+// `line` is a list of what follows #define, and becomes the macro's own.
+enum status macro_define(struct macros *macros, struct token *line, struct error *error);
+void macro_undefine(struct macros *macros, const char *name);
+bool macro_is_defined(struct macros *macros, const char *name);
+
+// Expands a list in place. New tokens take the file and line of the macro's use.
+enum status macro_expand(struct macros *macros, struct token *list, struct error *error);
+
+// Works out the list that follows `directive`, which is #if or #elif.
+bool condition_holds(struct macros *macros, const struct token *directive, struct token *line,
+                     struct error *error);

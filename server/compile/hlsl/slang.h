@@ -1,0 +1,22 @@
+// The Slang compiler, which only the compiler process loads.
+#pragma once
+
+#include "server/compile/arena.h"
+
+#include "proto/text.h"
+
+// What Slang's messages call the source.
+#define SLANG_SOURCE "shader"
+
+struct slang_result {
+    struct text spirv; // empty if it failed
+    const char *log;   // a line for each message, with tabs between its fields
+};
+
+// Loads the library from lib/kiln, beside the program's own folder. This opens a file, and nothing
+// after it does.
+enum status slang_load(struct error *error);
+
+// Fails only if Slang cannot be run. The prelude comes first, in the same scope as the source.
+enum status slang_compile(struct arena *arena, struct text prelude, struct text source,
+                          const char *entry, struct slang_result *result, struct error *error);

@@ -1,0 +1,227 @@
+// Splits text into tokens, and edits lists of them.
+#include "server/compile/hlsl/token.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+struct token *token_list(struct arena *arena)
+{
+    struct token *head = arena_allocate(arena, 1, sizeof *head);
+    *head = (struct token){.previous = head, .next = head, .text = "", .file = ""};
+    return head;
+}
+
+static bool is_word_letter(char letter)
+{
+    return isalnum((unsigned char)letter) || letter == '_';
+}
+
+// 0 if no line ends here.
+static size_t line_end_length(const char *at)
+{
+    return at[0] == '\r' && at[1] == '\n' ? 2 : at[0] == '\r' || at[0] == '\n';
+}
+
+// Takes in suffixes, a swizzle as in 0.5.xx, and the 1.#INF of Microsoft's compilers.
+static size_t number_length(const char *at)
+{
+    bool is_hexadecimal = at[0] == '0' && tolower((unsigned char)at[1]) == 'x';
+    size_t length = 1;
+    for (;; length++) {
+        char letter = at[length];
+        char before = (char)tolower((unsigned char)at[length - 1]);
+        bool is_sign = (letter == '+' || letter == '-') && before == 'e' && !is_hexadecimal;
+        if (!is_word_letter(letter) && letter != '.' && !is_sign &&
+            !(letter == '#' && before == '.' && at[length + 1] == 'I')) {
+            return length;
+        }
+    }
+}
+
+static size_t mark_length(const char *at)
+{
+    static const char *const marks[] = {
+        "<<=", ">>=", "...", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++",
+        "--",  "+=",  "-=",  "*=", "/=", "%=", "&=", "|=", "^=", "##", "::", "/*",
+    };
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        if (at[0] == marks[i][0] && strncmp(at, marks[i], strlen(marks[i])) == 0) {
+            return strlen(marks[i]);
+        }
+    }
+    return 1;
+}
+
+static size_t measure(const char *at, enum token_kind *kind)
+{
+    size_t length = 1;
+    if (isdigit((unsigned char)at[at[0] == '.'])) {
+        *kind = TOKEN_NUMBER;
+        length = number_length(at);
+    } else if (is_word_letter(at[0])) {
+        *kind = TOKEN_WORD;
+        while (is_word_letter(at[length])) {
+            length++;
+        }
+    } else if (at[0] == '"' && at[1 + strcspn(at + 1, "\"\r\n")] == '"') {
+        *kind = TOKEN_STRING;
+        length = 2 + strcspn(at + 1, "\"");
+    } else {
+        *kind = TOKEN_MARK;
+        length = mark_length(at);
+    }
+    return length;
+}
+
+// Moves past spaces, comments and line ends, and notes them in the coming token.
+static const char *skip_space(const char *at, struct token *coming)
+{
+    const char *block_end = NULL;
+    bool in_line_comment = false;
+    while (*at) {
+        size_t length = 1;
+        if (line_end_length(at)) {
+            length = line_end_length(at);
+            coming->line++;
+            coming->starts_line |= !block_end;
+            in_line_comment = false;
+        } else if (at[0] == '\\' && line_end_length(at + 1)) {
+            length += line_end_length(at + 1);
+            coming->line++;
+        } else if (at == block_end) {
+            length = 2;
+            block_end = NULL;
+        } else if (!block_end && !in_line_comment && !isspace((unsigned char)at[0])) {
+            in_line_comment = at[0] == '/' && at[1] == '/';
+            block_end = at[0] == '/' && at[1] == '*' ? strstr(at + 2, "*/") : NULL;
+            if (!in_line_comment && !block_end) {
+                break;
+            }
+            length = 2;
+        }
+        at += length;
+        coming->follows_space = true;
+    }
+    return at;
+}
+
+struct token *token_scan(struct arena *arena, const char *file, struct text text)
+{
+    struct token *list = token_list(arena);
+    struct token coming = {.file = file, .line = 1, .starts_line = true};
+    const char *at = arena_print(arena, "%.*s", (int)text.size, text.size ? text.data : "");
+    while (*(at = skip_space(at, &coming))) {
+        size_t length = measure(at, &coming.kind);
+        coming.text = memcpy(arena_allocate(arena, length + 1, 1), at, length);
+        token_copy(arena, list, &coming);
+        if (token_is(&coming, "/*")) {
+            break;
+        }
+        coming.starts_line = coming.follows_space = false;
+        at += length;
+    }
+    return list;
+}
+
+bool token_is(const struct token *token, const char *text)
+{
+    return token->text[0] == text[0] && strcmp(token->text, text) == 0;
+}
+
+bool token_in(const struct token *token, const char *choices)
+{
+    size_t length = strlen(token->text);
+    for (const char *at = choices; length && (at = strstr(at, token->text)); at++) {
+        if ((at == choices || at[-1] == ' ') && (at[length] == ' ' || !at[length])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void link_before(struct span span, struct token *place)
+{
+    span.first->previous = place->previous;
+    span.last->next = place;
+    place->previous->next = span.first;
+    place->previous = span.last;
+}
+
+struct token *token_copy(struct arena *arena, struct token *place, const struct token *token)
+{
+    struct token *copy = arena_allocate(arena, 1, sizeof *copy);
+    *copy = *token;
+    link_before((struct span){copy, copy}, place);
+    return copy;
+}
+
+static void insert(struct arena *arena, struct token *place, const struct token *origin,
+                   const char *text)
+{
+    struct token *list = token_scan(arena, origin->file, text_of(text));
+    FOR_EACH_TOKEN (token, list) {
+        token->line = origin->line;
+    }
+    if (list->next != list) {
+        link_before((struct span){list->next, list->previous}, place);
+    }
+}
+
+void token_insert_before(struct arena *arena, struct token *place, const char *text)
+{
+    insert(arena, place, place, text);
+}
+
+void token_insert_after(struct arena *arena, struct token *place, const char *text)
+{
+    insert(arena, place->next, place, text);
+}
+
+void token_wrap(struct arena *arena, struct span span, const char *before, const char *after)
+{
+    token_insert_before(arena, span.first, before);
+    token_insert_after(arena, span.last, after);
+}
+
+void token_remove(struct span span)
+{
+    span.first->previous->next = span.last->next;
+    span.last->next->previous = span.first->previous;
+}
+
+void token_move(struct span span, struct token *place)
+{
+    token_remove(span);
+    link_before(span, place);
+}
+
+const char *token_join(struct arena *arena, const struct token *first, const struct token *end)
+{
+    size_t size = 1;
+    for (const struct token *token = first; token != end && token->kind; token = token->next) {
+        size += strlen(token->text) + 1;
+    }
+    char *text = arena_allocate(arena, size, 1);
+    char *at = text;
+    for (const struct token *token = first; token != end && token->kind; token = token->next) {
+        bool words_meet = token->kind != TOKEN_MARK && token->previous->kind != TOKEN_MARK;
+        if (token != first && (token->follows_space || words_meet)) {
+            *at++ = ' ';
+        }
+        at = stpcpy(at, token->text);
+    }
+    return text;
+}
+
+enum status token_error(const struct token *token, struct error *error, const char *format, ...)
+{
+    char sentence[sizeof error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    va_end(arguments);
+    token = token->kind == TOKEN_END ? token->previous : token;
+    return error_set(error, STATUS_BAD_SHADER, "%s:%u: error: %s", token->file, token->line,
+                     sentence);
+}

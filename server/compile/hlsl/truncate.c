@@ -1,0 +1,177 @@
+// Direct3D drops a vector's last components wherever a shorter one is wanted, and Slang refuses to.
+// Finding those places takes types, which Slang alone has, so its messages show the way: they name
+// the types and the operator. The wording is that of the pinned release.
+#include <stdlib.h>
+
+#include "server/compile/hlsl/rewrite.h"
+#include "server/compile/hlsl/syntax.h"
+
+#define MISMATCH "expected an expression of type '"
+#define NO_OVERLOAD "arguments of type ("
+
+enum {
+    MOST_OPERANDS = 8
+};
+
+// A scalar is 1 by 1, a vector has one row, and any other type has no columns.
+struct shape {
+    long rows, columns;
+};
+
+// Reads a type such as "vector<float,3>", and moves past it.
+static struct shape read_shape(const char **text)
+{
+    const char *type = *text;
+    size_t length = strcspn(type, "<,')");
+    struct text name = {type, length};
+    struct shape shape = {1, 0};
+    *text += length;
+    if (text_is(name, "vector") || text_is(name, "matrix")) {
+        char *end;
+        shape.columns = strtol(type + strcspn(type, ",") + (strchr(type, ',') != NULL), &end, 10);
+        if (*end == ',') {
+            shape.rows = shape.columns;
+            shape.columns = strtol(end + 1, &end, 10);
+        }
+        *text = end + (*end == '>');
+    } else if (text_is(name, "float") || text_is(name, "int") || text_is(name, "uint") ||
+               text_is(name, "bool") || text_is(name, "double")) {
+        shape.columns = 1;
+    }
+    return shape;
+}
+
+static bool cut(struct shader *shader, struct span span, struct shape from, struct shape to)
+{
+    if (to.columns < 1 || to.columns > from.columns || to.rows > from.rows || to.columns > 4 ||
+        (to.columns == from.columns && to.rows == from.rows) || (from.rows > 1) != (to.rows > 1)) {
+        return false;
+    }
+    shader_warn(shader, span.first, "a vector or matrix is implicitly cut short");
+    if (from.rows > 1) {
+        token_wrap(shader->arena, span,
+                   arena_print(shader->arena, "((float%ldx%ld)(", to.rows, to.columns), "))");
+    } else {
+        token_wrap(shader->arena, span, "(",
+                   arena_print(shader->arena, ").%.*s", (int)to.columns, "xyzw"));
+    }
+    return true;
+}
+
+// The expression whose outermost operator, call or name is `root`.
+static struct span expression_at(struct token *root)
+{
+    if (syntax_binding(root)) {
+        struct token *colon = token_is(root, "?") ? syntax_colon(root) : NULL;
+        return (struct span){syntax_left_operand(root).first,
+                             syntax_right_operand(colon ? colon : root).last};
+    }
+    struct token *first = syntax_start(root, BINDS_AS_UNARY);
+    while (first != root && (syntax_is_cast(first) || token_in(first, "- + ! ~"))) {
+        first = syntax_partner(first)->next;
+    }
+    return (struct span){first, syntax_end(root, BINDS_AS_UNARY)};
+}
+
+static size_t find_operands(struct token *root, struct span operands[MOST_OPERANDS])
+{
+    size_t count = 0;
+    if (syntax_binding(root)) {
+        operands[count++] = syntax_left_operand(root);
+        operands[count++] = syntax_right_operand(root);
+        struct token *colon = token_is(root, "?") ? syntax_colon(root) : NULL;
+        if (colon) {
+            operands[count++] = syntax_right_operand(colon);
+        }
+    } else if (token_in(root, "( [")) {
+        do {
+            struct token *end = syntax_find(root->next, ",");
+            operands[count++] = (struct span){root->next, end->previous};
+            root = end;
+        } while (token_is(root, ",") && count < MOST_OPERANDS);
+    }
+    return count;
+}
+
+// As opposed to a constructor, a method, a statement or one of the shader's own functions.
+static bool calls_intrinsic(const struct shader *shader, const struct token *open)
+{
+    const struct token *name = open->previous;
+    return name->kind == TOKEN_WORD && !syntax_shape(name) && !token_is(name->previous, ".") &&
+           !token_in(name, "if for while switch return") && !shader_defines(shader, name->text);
+}
+
+// Slang may blame an operand for not fitting an overload that Direct3D would never have chosen.
+static bool may_cut(const struct shader *shader, struct span span, struct shape wanted)
+{
+    struct token *close = syntax_find(span.first, ";");
+    if (syntax_precedence(span.last->next) == BINDS_AS_ASSIGNMENT) {
+        return false;
+    }
+    if (!token_in(span.first->previous, ", (") || !token_is(close, ")")) {
+        return true;
+    }
+    const struct token *open = syntax_partner(close);
+    if (syntax_shape(open->previous)) { // the components of a constructor must add up
+        return span.first->previous == open && span.last->next == close;
+    }
+    return wanted.columns > 1 || !calls_intrinsic(shader, open);
+}
+
+// For "scalar += vector", Slang widens the scalar and then finds that it cannot assign to it.
+static bool cut_to_assigned_scalar(struct shader *shader, struct token *root)
+{
+    struct token *mark = expression_at(root).last->next;
+    if (syntax_precedence(mark) != BINDS_AS_ASSIGNMENT || token_is(mark, "=") || mark->attempt) {
+        return false;
+    }
+    mark->attempt = -1;
+    return cut(shader, syntax_right_operand(mark), (struct shape){1, 4}, (struct shape){1, 1});
+}
+
+// All the vectors of an operator or an intrinsic come down to the shortest of them.
+static bool cut_operands(struct shader *shader, struct token *root, const char *types)
+{
+    struct span operands[MOST_OPERANDS];
+    struct shape shapes[MOST_OPERANDS];
+    size_t count = find_operands(root, operands);
+    struct shape shortest = {1, 4};
+    for (size_t i = 0; i < count; i++) {
+        shapes[i] = read_shape(&types);
+        types += strspn(types, ", ");
+        if (shapes[i].rows == 1 && shapes[i].columns > 1 && shapes[i].columns < shortest.columns) {
+            shortest = shapes[i];
+        }
+    }
+    if (token_is(root, "(") && !calls_intrinsic(shader, root)) {
+        return false;
+    }
+    bool changed = false;
+    size_t first = syntax_precedence(root) == BINDS_AS_ASSIGNMENT;
+    for (size_t i = first; i < count; i++) {
+        changed |= cut(shader, operands[i], shapes[i], shortest);
+    }
+    return changed;
+}
+
+bool rewrite_truncation(struct shader *shader, struct token *token, const char *message)
+{
+    const char *types = strstr(message, NO_OVERLOAD);
+    if (types) {
+        return cut_operands(shader, token, types + strlen(NO_OVERLOAD));
+    }
+    if (strstr(message, "must be l-value")) {
+        return cut_to_assigned_scalar(shader, token);
+    }
+    const char *got = strstr(message, "got '");
+    if (strncmp(message, MISMATCH, strlen(MISMATCH)) != 0 || !got) {
+        return false;
+    }
+    message += strlen(MISMATCH);
+    got += strlen("got '");
+    struct shape wanted = read_shape(&message);
+    struct shape given = read_shape(&got);
+    struct span span = expression_at(token);
+    return *message == '\'' && *got == '\'' && may_cut(shader, span, wanted) &&
+           cut(shader, span, given, wanted);
+}
