@@ -34,6 +34,12 @@ static const char *texture_name(const kiln_resource *resource)
     return resource->texture ? texture_kind_name((enum texture_kind)resource->texture) : NULL;
 }
 
+// The block in which HLSL gathers loose globals is the compiler's. Its members are parameters.
+static bool is_declared(const kiln_resource *resource)
+{
+    return strcmp(resource->name, "$Globals") != 0;
+}
+
 // Such as "float32", "float32 x3", "float32 4x4" or "int32 x2 [8]". Returns `text`.
 static const char *type_text(const kiln_field *field, char text[CELL_BYTES])
 {
@@ -131,7 +137,9 @@ void describe_print(const kiln_interface *interface)
                "STRIDE");
     }
     for (const kiln_resource *const *each = interface->resources; *each; each++) {
-        print_resource(*each, width);
+        if (is_declared(*each)) {
+            print_resource(*each, width);
+        }
     }
     print_fields("PARAMETER", interface->parameters, width);
     print_fields("CONSTANT", interface->constants, width);
@@ -181,9 +189,8 @@ static json_t *field_json(const void *item)
                      (json_int_t)field->column_stride);
 }
 
-static json_t *resource_json(const void *item)
+static json_t *resource_json(const kiln_resource *resource)
 {
-    const kiln_resource *resource = item;
     return json_pack(
         "{so so ss sb sI sI so ss* ss* ss*}", "name", describe_string(resource->name), "aliases",
         list_json(resource->aliases, string_json), "kind", kinds[resource->kind].key, "writable",
@@ -192,12 +199,24 @@ static json_t *resource_json(const void *item)
         counters[resource->counter], "texture", texture_name(resource), "format", resource->format);
 }
 
+static json_t *resources_json(const kiln_resource *const *resources)
+{
+    json_t *list = json_array();
+    for (; list && *resources; resources++) {
+        if (is_declared(*resources) && json_array_append_new(list, resource_json(*resources))) {
+            json_decref(list);
+            return NULL;
+        }
+    }
+    return list;
+}
+
 json_t *describe_json(const kiln_interface *interface)
 {
     const uint32_t *size = interface->group_size;
     return json_pack("{so s[III] so so so so so}", "name", describe_string(interface->name),
                      "group_size", (json_int_t)size[0], (json_int_t)size[1], (json_int_t)size[2],
-                     "resources", list_json(interface->resources, resource_json), "parameters",
+                     "resources", resources_json(interface->resources), "parameters",
                      list_json(interface->parameters, field_json), "constants",
                      list_json(interface->constants, field_json), "unused",
                      list_json(interface->unused, string_json), "warnings",

@@ -30,6 +30,7 @@ def test_every_kernel_is_tried(kiln):
     assert all("k.compute:11" in text for text in [broken["error"], done.stderr])
     assert move["group_size"] == [8, 4, 1]
     resources = {each["name"]: each for each in move["resources"]}
+    assert resources.keys() == {"Boids", "Trail"}
     assert (resources["Boids"]["stride"], resources["Boids"]["counter"]) == (16, "append")
     assert (resources["Trail"]["kind"], resources["Trail"]["texture"]) == ("storage_texture", "2d")
     assert [each["name"] for each in move["parameters"]] == ["View"]
