@@ -18,7 +18,8 @@ add_library(compile STATIC
     hlsl/bodies.c hlsl/condition.c hlsl/declarations.c hlsl/embedded.c hlsl/hlsl.c hlsl/kernels.c
     hlsl/macro.c hlsl/preprocess.c hlsl/slang.c hlsl/syntax.c hlsl/token.c hlsl/truncate.c
     hlsl/words.c
-    passes/bind.c passes/clamp.c passes/direct3d.c passes/entry.c passes/features.c passes/fold.c
+    passes/bind.c passes/clamp.c passes/copies.c passes/direct3d.c passes/entry.c
+    passes/features.c passes/fold.c
     passes/formats.c passes/group_size.c passes/hints.c passes/hlsl_names.c passes/limits.c
     passes/prune.c passes/reflect.c passes/specialise.c passes/strip.c passes/usage.c passes/zero.c)
 target_include_directories(compile SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)

@@ -11,7 +11,7 @@ static pass *const passes[] = {
     pass_specialise,         pass_fold_constants, pass_fix_group_size, pass_check_specialised,
     pass_trace_usage,        pass_reflect,        pass_describe_hlsl,  pass_prune,
     pass_check_features,     pass_check_limits,   pass_settle_formats, pass_bind,
-    pass_match_direct3d,     pass_zero_variables, pass_clamp_indices,
+    pass_match_direct3d,     pass_expand_copies,  pass_zero_variables, pass_clamp_indices,
 };
 
 static enum status compile(struct compilation *compilation, struct error *error)

@@ -79,6 +79,15 @@ static struct token *skip_type(struct token *type)
     return token;
 }
 
+static void note_host_name(struct walk *walk, const struct token *type, const struct token *name)
+{
+    struct shader *shader = walk->shader;
+    *arena_push(shader->arena, &shader->host_names) = name->text;
+    shader->has_byte_buffer |= token_in(type, "ByteAddressBuffer RWByteAddressBuffer");
+    shader->has_struct_parameter |= token_is(type, "ConstantBuffer") ||
+                                    is_among(type, shader->structs.items, shader->structs.count);
+}
+
 static void note_resource(struct walk *walk, struct token *type, struct token *name,
                           struct token *end)
 {
@@ -149,6 +158,7 @@ static void read_variables(struct walk *walk, struct span statement)
                     matrix->text);
     }
     for (struct token *name = skip_type(type); name->kind == TOKEN_WORD;) {
+        note_host_name(walk, type, name);
         if (is_resource) {
             note_resource(walk, type, name, statement.last);
         } else {
@@ -214,6 +224,7 @@ static struct token *read_declaration(struct walk *walk, struct token *first)
         struct token *next = last->next;
         if (!token_is(first, "namespace")) {
             first->text = "cbuffer";
+            note_host_name(walk, first, first->next);
             walk->block = (struct span){first, last};
         }
         read_scope(walk, mark->next);

@@ -174,8 +174,9 @@ static enum status compile(struct shader *shader, const struct token *function, 
     for (int attempt = 1;; attempt++) {
         token_index index = {0};
         struct slang_result result;
-        if (slang_compile(shader->arena, embedded_prelude, print(shader, &index), shader->entry,
-                          &result, error)) {
+        struct slang_input input = {embedded_prelude, print(shader, &index), shader->entry,
+                                    shader->has_struct_parameter && !shader->has_byte_buffer};
+        if (slang_compile(shader->arena, &input, &result, error)) {
             return error->status;
         }
         *spirv = result.spirv;

@@ -27,7 +27,10 @@ struct shader {
     // Found by rewrite_declarations.
     ARRAY(struct hlsl_resource) resources;
     ARRAY(struct token *) functions; // the name in each definition
-    ARRAY(const char *) structs;
+    string_list structs;
+    string_list host_names;    // of every resource, cbuffer and parameter
+    bool has_struct_parameter; // whose members' names only Slang can give
+    bool has_byte_buffer;
 };
 
 // In the order that they run.

@@ -55,9 +55,9 @@ static const char *const options[] = {
     "-fvk-use-dx-layout",
     "-matrix-layout-column-major",
     "-disable-short-circuit",
-    "-preserve-params", // so that what a kernel does not use can be named
-    "-fspv-reflect",    // which tells append from consume
+    "-fspv-reflect", // which tells append from consume
     "-enable-machine-readable-diagnostics",
+    "-preserve-params", // last, since it is optional
 };
 
 // An ISlangFileSystem that has no files.
@@ -128,8 +128,8 @@ static struct text copy_code(struct arena *arena, const void *code, size_t size)
     return (struct text){(const char *)words, size};
 }
 
-enum status slang_compile(struct arena *arena, struct text prelude, struct text source,
-                          const char *entry, struct slang_result *result, struct error *error)
+enum status slang_compile(struct arena *arena, const struct slang_input *input,
+                          struct slang_result *result, struct error *error)
 {
     if (!slang.session && slang.spGetTargetCodeBlob) {
         slang.session = slang.spCreateSession(NULL);
@@ -139,14 +139,15 @@ enum status slang_compile(struct arena *arena, struct text prelude, struct text 
         return error_set(error, STATUS_SYSTEM, "Slang does not start");
     }
     slang.spSetFileSystem(request, (void *)&no_files);
-    bool compiled = slang.spProcessCommandLineArguments(request, options, COUNT_OF(options)) >= 0;
+    int count = (int)COUNT_OF(options) - !input->keeps_unused;
+    bool compiled = slang.spProcessCommandLineArguments(request, options, count) >= 0;
     if (compiled) {
         int unit = slang.spAddTranslationUnit(request, SLANG_LANGUAGE_HLSL, "kernel");
-        slang.spAddTranslationUnitSourceStringSpan(request, unit, "prelude", prelude.data,
-                                                   prelude.data + prelude.size);
-        slang.spAddTranslationUnitSourceStringSpan(request, unit, SLANG_SOURCE, source.data,
-                                                   source.data + source.size);
-        slang.spAddEntryPoint(request, unit, entry, SLANG_STAGE_COMPUTE);
+        slang.spAddTranslationUnitSourceStringSpan(request, unit, "prelude", input->prelude.data,
+                                                   input->prelude.data + input->prelude.size);
+        slang.spAddTranslationUnitSourceStringSpan(request, unit, SLANG_SOURCE, input->source.data,
+                                                   input->source.data + input->source.size);
+        slang.spAddEntryPoint(request, unit, input->entry, SLANG_STAGE_COMPUTE);
         compiled = slang.spCompile(request) >= 0;
     }
     const char *log = slang.spGetDiagnosticOutput(request);

@@ -8,6 +8,13 @@
 // What Slang's messages call the source.
 #define SLANG_SOURCE "shader"
 
+struct slang_input {
+    struct text prelude; // comes first, in the same scope as the source
+    struct text source;
+    const char *entry;
+    bool keeps_unused; // Slang cannot if a ByteAddressBuffer is among them
+};
+
 struct slang_result {
     struct text spirv; // empty if it failed
     const char *log;   // a line for each message, with tabs between its fields
@@ -17,6 +24,6 @@ struct slang_result {
 // after it does.
 enum status slang_load(struct error *error);
 
-// Fails only if Slang cannot be run. The prelude comes first, in the same scope as the source.
-enum status slang_compile(struct arena *arena, struct text prelude, struct text source,
-                          const char *entry, struct slang_result *result, struct error *error);
+// Fails only if Slang cannot be run.
+enum status slang_compile(struct arena *arena, const struct slang_input *input,
+                          struct slang_result *result, struct error *error);

@@ -95,12 +95,45 @@ static void transpose(field_list *fields)
     }
 }
 
+static bool is_listed(const string_list *names, const char *name)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        if (strcmp(names->items[i], name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Slang leaves out what the kernel does not use.
+static void add_if_unused(struct compilation *compilation, const char *name)
+{
+    struct interface *interface = &compilation->interface;
+    bool is_known = is_listed(&interface->unused, name);
+    for (size_t i = 0; i < interface->resources.count; i++) {
+        is_known |= is_listed(&interface->resources.items[i].names, name);
+    }
+    for (size_t i = 0; i < interface->parameters.count; i++) {
+        const string_list *names = &interface->parameters.items[i].names;
+        const char *rest = after(names->items[0], name);
+        is_known |= is_listed(names, name) || (rest && strchr(".[", *rest));
+    }
+    if (!is_known) {
+        *arena_push(compilation->arena, &interface->unused) = name;
+    }
+}
+
 enum status pass_describe_hlsl(struct compilation *compilation, struct error *error)
 {
     (void)error;
     struct interface *interface = &compilation->interface;
     if (compilation->hlsl) {
         interface->name = rewrite_restore_names(compilation->arena, compilation->hlsl->entry);
+        const string_list *declared = &compilation->hlsl->host_names;
+        for (size_t i = 0; i < declared->count; i++) {
+            add_if_unused(compilation,
+                          rewrite_restore_names(compilation->arena, declared->items[i]));
+        }
         transpose(&interface->parameters);
         for (size_t i = 0; i < interface->resources.count; i++) {
             transpose(&interface->resources.items[i].fields);

@@ -35,7 +35,7 @@ pass pass_trace_usage;
 // Describes the resources and parameters, and names them.
 pass pass_reflect;
 
-// For HLSL: restates the interface with HLSL's rows and columns.
+// For HLSL: restates the interface with HLSL's rows and columns, and all its unused names.
 pass pass_describe_hlsl;
 
 // Removes all that is not `used`.
@@ -55,6 +55,9 @@ pass pass_bind;
 
 // For HLSL: makes arithmetic give Direct3D's results where Vulkan promises none.
 pass pass_match_direct3d;
+
+// For HLSL: replaces a copy between layouts, which some drivers lack, with its parts.
+pass pass_expand_copies;
 
 // Makes variables start at zero, so that no kernel sees what another left behind.
 pass pass_zero_variables;
