@@ -42,7 +42,8 @@ void descriptors_free_samplers(struct gpu *gpu)
     }
 }
 
-static VkBufferView texel_view_for(struct gpu_queue *queue, const struct gpu_bound *bound)
+static VkBufferView texel_view_for(struct gpu_queue *queue, const struct gpu_bound *bound,
+                                   bool storage)
 {
     if (bound->span.size == 0) {
         return VK_NULL_HANDLE;
@@ -54,7 +55,7 @@ static VkBufferView texel_view_for(struct gpu_queue *queue, const struct gpu_bou
     }
     const VkBufferViewCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
-        .buffer = bound->span.block->buffer,
+        .buffer = storage ? bound->span.block->buffer : bound->span.block->fetch_buffer,
         .format = format_to_vulkan(bound->view.format),
         .offset = bound->span.offset,
         .range = bound->span.size,
@@ -93,7 +94,8 @@ static void describe(struct gpu_queue *queue, const struct gpu_bound *bound,
         return;
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
-        descriptor->texels = texel_view_for(queue, bound);
+        descriptor->texels = texel_view_for(
+            queue, bound, write->descriptorType == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER);
         write->pTexelBufferView = &descriptor->texels;
         return;
     default:

@@ -1,4 +1,4 @@
-// Blocks of memory, each with one Vulkan buffer over the whole of it.
+// Blocks of memory, with Vulkan buffers over the whole of each.
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -46,25 +46,29 @@ enum status memory_allocate(const struct gpu *gpu, VkMemoryRequirements needs, e
                         error);
 }
 
-static enum status create_buffer(struct gpu_block *block, uint64_t size, struct error *error)
+static enum status create_buffers(struct gpu_block *block, uint64_t size, struct error *error)
 {
     const struct gpu *gpu = block->gpu;
     const VkExternalMemoryBufferCreateInfo external = {
         .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO,
         .handleTypes = HOST_POINTER,
     };
-    const VkBufferCreateInfo buffer = {
+    VkBufferCreateInfo buffer = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
         .pNext = block->imported_size ? &external : NULL,
         .size = size,
         .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                  VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                 VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
+
                  VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT,
         SHARED_BY_LANES(gpu),
     };
-    return vulkan_check(vkCreateBuffer(gpu->device, &buffer, NULL, &block->buffer), "make a buffer",
-                        error);
+    vulkan_check(vkCreateBuffer(gpu->device, &buffer, NULL, &block->buffer), "make a buffer",
+                 error);
+    buffer.usage = VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT;
+    vulkan_check(vkCreateBuffer(gpu->device, &buffer, NULL, &block->fetch_buffer), "make a buffer",
+                 error);
+    return error->status;
 }
 
 // Gives the block its buffer and its memory, which is the mapping at block->data if there is one.
@@ -72,10 +76,12 @@ static enum status back(struct gpu_block *block, enum gpu_place place, uint64_t 
                         uint32_t allowed_types, struct error *error)
 {
     VkDevice device = block->gpu->device;
-    if (create_buffer(block, size, error)) {
+    if (create_buffers(block, size, error)) {
         return error->status;
     }
     VkMemoryRequirements needs;
+    vkGetBufferMemoryRequirements(device, block->fetch_buffer, &needs);
+    allowed_types &= needs.memoryTypeBits;
     vkGetBufferMemoryRequirements(device, block->buffer, &needs);
     needs.memoryTypeBits &= allowed_types;
     needs.size = block->imported_size ? size : needs.size;
@@ -88,8 +94,10 @@ static enum status back(struct gpu_block *block, enum gpu_place place, uint64_t 
                         &block->memory, error)) {
         return error->status;
     }
-    return vulkan_check(vkBindBufferMemory(device, block->buffer, block->memory, 0), "bind memory",
-                        error);
+    vulkan_check(vkBindBufferMemory(device, block->buffer, block->memory, 0), "bind memory", error);
+    vulkan_check(vkBindBufferMemory(device, block->fetch_buffer, block->memory, 0), "bind memory",
+                 error);
+    return error->status;
 }
 
 enum status gpu_block_create(struct gpu *gpu, enum gpu_place place, uint64_t size,
@@ -147,6 +155,7 @@ void gpu_block_destroy(struct gpu_block *block)
         return;
     }
     vkDestroyBuffer(block->gpu->device, block->buffer, NULL);
+    vkDestroyBuffer(block->gpu->device, block->fetch_buffer, NULL);
     vkFreeMemory(block->gpu->device, block->memory, NULL);
     if (block->imported_size) {
         munmap(block->data, block->imported_size);

@@ -27,6 +27,8 @@ struct gpu {
 struct gpu_block {
     struct gpu *gpu;
     VkBuffer buffer;
+    // The same bytes. A view may have a format that cannot be stored only if its buffer cannot be.
+    VkBuffer fetch_buffer;
     VkDeviceMemory memory;
     void *data;
     size_t imported_size; // of the mapping at `data`, if it is a client's
