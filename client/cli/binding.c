@@ -70,11 +70,29 @@ static void note_spare_fields(const kiln_resource *resource, const struct elemen
     }
 }
 
+// A byte-address buffer has no type of its own, so NumPy's default ones become a shader's.
+static enum status upload_narrowed(struct invocation *call, const kiln_resource *resource,
+                                   const struct ndarray *array, kiln_buffer **buffer)
+{
+    char kind = number_kind(ndarray_type(array));
+    kiln_field field = *resource->fields[0];
+    field.type = kind == 'f' ? KILN_FLOAT32 : kind == 'i' ? KILN_INT32 : KILN_UINT32;
+    kiln_resource typed = *resource;
+    typed.fields = (const kiln_field *const[]){&field, NULL};
+    typed.raw = false;
+    struct ndarray flat = *array;
+    flat.shape = (struct shape){1, {shape_count(&array->shape)}};
+    return binding_upload(call, &typed, &flat, buffer);
+}
+
 enum status binding_upload(struct invocation *call, const kiln_resource *resource,
                            const struct ndarray *array, kiln_buffer **buffer)
 {
     struct error *error = &call->error;
-    if (array->kind == NDARRAY_RAW) {
+    if (resource->raw && !element_is_record(&array->element) && array->element.size == 8) {
+        return upload_narrowed(call, resource, array, buffer);
+    }
+    if (array->kind == NDARRAY_RAW || resource->raw) {
         size_t size = ndarray_bytes(array);
         kiln_buffer_desc desc =
             KILN_DESC(kiln_buffer_desc, .size = size, .format = resource->format);
@@ -155,7 +173,7 @@ enum status binding_open(struct invocation *call, const kiln_resource *resource,
     }
     struct ndarray label;
     if (transfer_label(desc, &label, error) == STATUS_OK) {
-        if (label.kind == NDARRAY_RAW) {
+        if (label.kind == NDARRAY_RAW || resource->raw) {
             check_bytes(resource, desc->size, error);
         } else {
             check_label(resource, &label, error);

@@ -105,6 +105,7 @@ static const void *parse_resource(const struct parser *parser, const msgpack_obj
         .texture =
             (kiln_texture_kind)value_texture_kind(message_field(map, "texture"), parser->error),
         .format = format ? texel_info(format)->name : NULL,
+        .raw = value_flag(message_field(map, "raw"), parser->error),
     };
     return resource;
 }

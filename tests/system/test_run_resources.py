@@ -201,3 +201,15 @@ def test_not_every_array_is_a_picture(kiln, shape):
     kiln("buffer", "put", "shown", kiln.put("in.npy", np.zeros(shape)))
     assert str(shape) in kiln.refuses("buffer", "get", "shown", "-o", "out.png")
     assert not (kiln.folder / "out.png").exists()
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_byte_address_buffers_keep_bits(kiln, dtype):
+    source = """ByteAddressBuffer raw;
+RWStructuredBuffer<float> o;
+[numthreads(4, 1, 1)] void Main(uint i : SV_DispatchThreadID) { o[i] = asfloat(raw.Load(4 * i)); }
+"""
+    values = kiln.put("v.npy", np.array([[1, 2], [3, -4]], dtype))
+    flags = ["--groups", 1, "--in", f"raw={values}", "--new", "o=4", "--out", "o=o.npy"]
+    kiln("run", kiln.put("raw.hlsl", source), *flags)
+    assert kiln.take("o.npy").tolist() == [1, 2, 3, -4]

@@ -367,6 +367,8 @@ typedef struct kiln_resource {
     kiln_counter_use counter;
     kiln_texture_kind texture;
     const char *format; /* the only one that it takes, or NULL for any of its element's type */
+    bool raw; /* a ByteAddressBuffer: its uint32 are only bytes, of whatever type the kernel takes
+                 them for */
 } kiln_resource;
 
 /* What a kernel takes. Every list ends in NULL. */
