@@ -6,10 +6,10 @@
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
 
-// The layer leaks its own record of push descriptors.
+// Both of these leak records of their own. The layer reports any Vulkan object that is ours.
 __attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
 {
-    return "leak:libVkLayer_khronos_validation";
+    return "leak:libVkLayer_khronos_validation\nleak:libvulkan_lvp";
 }
 #endif
 
