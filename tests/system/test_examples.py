@@ -240,8 +240,8 @@ def test_liquid(kiln):
         pairs = pairs_within(4 * RADIUS, position, position)
         for _ in range(10):
             position, velocity = step_liquid(position, velocity, pairs)
-        assert_allclose(positions[frame + 1], position, atol=0.01)
-        assert_allclose(velocities[frame + 1], velocity, atol=2)
+        assert_allclose(positions[frame + 1], position, atol=0.003)
+        assert_allclose(velocities[frame + 1], velocity, atol=0.3)
     assert positions[0, :, 0].max() < 230
     assert positions[-1, :, 0].max() > 320
     assert_allclose(positions, np.clip(positions, 0, TANK), atol=RADIUS)
