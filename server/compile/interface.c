@@ -62,7 +62,8 @@ static void write_resource(struct writer *writer, const struct resource *resourc
     bool is_typed = resource->kind == RESOURCE_TYPED_BUFFER;
     bool is_sampled = resource->kind == RESOURCE_SAMPLED_TEXTURE;
     writer_map(writer, 7U + (resource->counter != NULL) + (resource->texture != TEXTURE_NONE) +
-                           (resource->format != TEXEL_NONE) + is_typed + is_sampled);
+                           (resource->format != TEXEL_NONE) + is_typed + is_sampled +
+                           resource->is_raw);
     write_names(writer, &resource->names);
     writer_field_string(writer, "kind", kinds[resource->kind]);
     writer_field_bool(writer, "writable", resource->access & ACCESS_WRITE);
@@ -71,6 +72,9 @@ static void write_resource(struct writer *writer, const struct resource *resourc
     write_fields(writer, "fields", &resource->fields, false);
     if (resource->counter) {
         writer_field_string(writer, "counter", resource->counter_use);
+    }
+    if (resource->is_raw) {
+        writer_field_bool(writer, "raw", true);
     }
     if (resource->texture) {
         writer_field_string(writer, "texture", texture_kind_name(resource->texture));

@@ -36,6 +36,7 @@ struct resource {
     unsigned access; // bits of enum access
     uint32_t header, stride;
     field_list fields;
+    bool is_raw; // a byte-address buffer, whose words have no type
 
     // For textures and typed buffers.
     enum texture_kind texture;

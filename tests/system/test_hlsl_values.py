@@ -43,6 +43,15 @@ ARITHMETIC = {
         "put(70000.0h); put(1.f); put(2.0.xx.y); put(5L); put(isinf(1.#INF)); put(1e-1);",
         [ALL_BITS, 1, 1, 8, 70000, 1, 2, 5, 1, 0.1],
     ),
+    "large_literals_have_32_bits": (
+        "put((U + 2654435761) * 2654435761 >> 24); put(-2147483648); put(I - 1 == 4294967295);",
+        [255, INT_MIN, 1],
+    ),
+    "mixed_signs": (
+        "int2 a = I - 4; a /= 2u; put(a.x); int2 b = I - 4; b /= 2; put(b.x); b /= I + 2; put(b.y);"
+        "int c = I - 4; c /= 2; put(c); c %= 5u; put(c); put(I - 1 < 1u);",
+        [INT_MAX - 1, -2, -1, -2, 4, 0],
+    ),
     "float_to_integer": (
         "put((uint)(Z - 3.5)); put((uint)(Z + 5e9)); put((int)(Z + 5e9)); put((int)(Z - 5e9));"
         "put((int)NAN); put((uint)NAN); put((int)(Z - 3.5)); put((uint)(Z + 3e9));",

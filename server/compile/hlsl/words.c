@@ -73,17 +73,21 @@ static void respell_unsigned(struct arena *arena, struct token *token)
     }
 }
 
-// To Slang an h makes 16 bits and an l makes 64. To Direct3D both leave 32.
+// To Slang an h makes 16 bits, and an l or a value from 2^31 up makes 64. Direct3D has 32 for all.
 static void respell_number(struct arena *arena, struct token *token)
 {
     char *suffix;
-    (void)strtoull(token->text, &suffix, 0);
-    int digits = (int)(suffix - token->text);
+    uint64_t value = strtoull(token->text, &suffix, 0);
     size_t last = strlen(token->text) - 1;
-    if (strcasecmp(suffix, "l") == 0) {
-        token->text = arena_print(arena, "%.*s", digits, token->text);
-    } else if (strcasecmp(suffix, "ul") == 0 || strcasecmp(suffix, "lu") == 0) {
-        token->text = arena_print(arena, "%.*su", digits, token->text);
+    bool is_plain = !*suffix || strcasecmp(suffix, "l") == 0;
+    bool is_negated = token_is(token->previous, "-") && !syntax_binding(token->previous);
+    if (is_plain && is_negated && value == (uint64_t)INT32_MAX + 1) {
+        token->text = "2147483648u";
+        token_insert_before(arena, token, "(int)");
+    } else if (value <= UINT32_MAX &&
+               (is_plain || strcasecmp(suffix, "ul") == 0 || strcasecmp(suffix, "lu") == 0)) {
+        token->text = arena_print(arena, "%.*s%s", (int)(suffix - token->text), token->text,
+                                  !is_plain || value > INT32_MAX ? "u" : "");
     } else if (tolower((unsigned char)token->text[last]) == 'h') {
         token->text = arena_print(arena, "%.*sf", (int)last, token->text);
     }

@@ -186,8 +186,10 @@ static enum status add_used(struct reflection *reflection, const struct declarat
         return error->status;
     }
     if (!declaration->is_push) {
+        const char *user_type = declaration->hints->user_type;
         struct resource resource = {
             .kind = declaration->kind,
+            .is_raw = is_buffer && user_type && strstr(user_type, "byteaddressbuffer"),
             .header = layout.header,
             .stride = layout.stride,
             .fields = layout.fields,

@@ -19,8 +19,16 @@ KILN_COMPOUND(-=, -)
 KILN_COMPOUND(*=, *)
 KILN_COMPOUND(/=, /)
 KILN_COMPOUND(%=, %)
-int operator /=(inout int a, uint b) { a = int(uint(a) / b); return a; }
-int operator %=(inout int a, uint b) { a = int(uint(a) % b); return a; }
+
+// An unsigned right side makes the division unsigned.
+#define KILN_DIVISION(ASSIGN, OP) \
+    int operator ASSIGN(inout int a, uint b) { a = int(uint(a) OP b); return a; } \
+    vector<int, N> operator ASSIGN<let N : int>(inout vector<int, N> a, vector<uint, N> b) \
+    { a = vector<int, N>(vector<uint, N>(a) OP b); return a; } \
+    vector<int, N> operator ASSIGN<let N : int>(inout vector<int, N> a, uint b) \
+    { a = vector<int, N>(vector<uint, N>(a) OP b); return a; }
+KILN_DIVISION(/=, /)
+KILN_DIVISION(%=, %)
 
 // Where a vector and a matrix differ in size, Direct3D cuts the larger down.
 float4 mul(float4x4 m, float3 v) { return mul((float4x3)m, v); }

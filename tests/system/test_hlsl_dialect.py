@@ -1,0 +1,109 @@
+"""How HLSL files name their kernels, take keywords and includes, and are refused."""
+
+import json
+
+import pytest
+
+STORE = "RWStructuredBuffer<int> o;\n"
+ONE_THREAD = "[numthreads(1, 1, 1)]"
+
+
+def kernels(kiln, name, *flags):
+    return {k["name"]: k for k in json.loads(kiln("inspect", name, "--json", *flags))["kernels"]}
+
+
+def result(kiln, name, *flags):
+    kiln("run", name, "--groups=1", "--new=o=1", "--out=o=o.npy", *flags)
+    return kiln.take("o.npy").item()
+
+
+def test_each_pragma_kernel_has_its_own_macros(kiln):
+    pragmas = [
+        "#pragma kernel Small NAME=Small SIZE=2; // a comment",
+        "#pragma kernel Large NAME=Large SIZE=2*4 /* another */",
+        "#pragma kernel Small NAME=Small SIZE=3",
+        "#if EXTRA\n#pragma kernel Extra NAME=Extra SIZE\n#endif",
+        "#pragma only_renderers d3d11\n#pragma enable_d3d11_debug_symbols",
+        "#ifndef SIZE\n#error each kernel has a size\n#endif",
+        "[numthreads(SIZE, 1, 1)] void NAME() {}",
+    ]
+    kiln.put("a.compute", "\n".join(pragmas))
+    found = kernels(kiln, "a.compute", "-D", "EXTRA=1")
+    sizes = {name: kernel["group_size"][0] for name, kernel in found.items()}
+    assert sizes == {"Small": 2, "Large": 8, "Extra": 1}
+    assert "Small, Large" in kiln.refuses("run", "a.compute", "--groups=1", "--kernel=Extra")
+
+
+def test_without_pragmas_the_functions_with_numthreads_are_the_kernels(kiln):
+    kiln.put("a.hlsl", f"{STORE}{ONE_THREAD} void A() {{}} {ONE_THREAD} void B() {{ o[0] = 2; }}")
+    assert list(kernels(kiln, "a.hlsl")) == ["A", "B"]
+    assert result(kiln, "a.hlsl", "--kernel=B") == 2
+
+
+@pytest.mark.parametrize(("flags", "want"), [([], 1), (["-D", "HIGH", "-D", "FOG"], 6)])
+def test_the_first_keyword_of_a_set_is_on_unless_another_is_given(kiln, flags, want):
+    source = (
+        "#pragma kernel K\n#pragma multi_compile LOW HIGH\n#pragma multi_compile_local __ FOG\n"
+    )
+    source += f"#pragma shader_feature RAIN\n{STORE}{ONE_THREAD} void K() {{\n"
+    for bit, keyword in enumerate(["LOW", "HIGH", "FOG", "RAIN", "__"]):
+        source += f"#ifdef {keyword}\no[0] += {1 << bit};\n#endif\n"
+    assert result(kiln, kiln.put("a.compute", source + "}"), *flags) == want
+
+
+def test_files_as_windows_saves_them(kiln):
+    kiln.put("lib/two.cginc", b"\xef\xbb\xbf#pragma once\r\n// caf\xe9\r\nint two() { return 2; }")
+    lines = ["\ufeff#pragma kernel K", '#include "lib\\two.cginc"', '#include "lib/two.cginc"']
+    lines += [STORE, f"{ONE_THREAD} void K() {{ o[0] = two(); }}"]
+    assert result(kiln, kiln.put("a.compute", "\r\n".join(lines))) == 2
+
+
+def test_pack_matrix_sets_the_default_order(kiln):
+    source = "#pragma pack_matrix(row_major)\nstruct S { float2x2 m; }; StructuredBuffer<S> s;\n"
+    kiln.put("a.hlsl", f"{source}{STORE}{ONE_THREAD} void K() {{ o[0] = asint(s[0].m[0][1]); }}")
+    kiln.put("s.bin", b"".join(n.to_bytes(4, "little") for n in range(4)))
+    assert result(kiln, "a.hlsl", "--in=s=s.bin") == 1
+
+
+def test_what_the_kernel_does_not_use_may_be_given(kiln):
+    source = "struct L { float power; }; cbuffer C { float k; L lights[2]; }; float loose;\n"
+    source += "Texture2D t; SamplerState s; AppendStructuredBuffer<int> list;\n"
+    kiln.put("a.hlsl", f"{source}{STORE}{ONE_THREAD} void K() {{ o[0] = 1; }}")
+    flags = ["--set=k=1", "--set=lights[1].power=1", "--set=loose=1", "--new=list=1", "--new=t=2x2"]
+    assert result(kiln, "a.hlsl", *flags) == 1
+    assert "absent" in kiln.refuses("run", "a.hlsl", "--groups=1", "--new=o=1", "--set=absent=1")
+
+
+BODY = f"{ONE_THREAD} void K() {{}}"
+DOUBLING = " ".join(["D("] * 40) + "x" + ")" * 40
+FAULTS = {
+    "no_numthreads": ("void K() {}", "numthreads"),
+    "no_function": ("#pragma kernel Other", "Other"),
+    "unknown_name": (f"int f() {{ for (int i = 0;;) {{}} return missing; }} {BODY}", "missing"),
+    "missing_include": ('#include "absent.cginc"', "absent.cginc"),
+    "includes_itself": ('#include "a.compute"', "include itself"),
+    "error_directive": ("#error not here", "not here"),
+    "open_if": ("#if 1", "#endif"),
+    "open_comment": ("/* on and on", "comment"),
+    "open_bracket": ("void f() {", "never closed"),
+    "not_ascii": (f"float\u00a0x; {BODY}", "0xc2"),
+    "macro_explosion": (DOUBLING, "tokens"),
+    "import": (f'import other; __include "other.slang"; {BODY}', "error"),
+    "struct_from_scalar": (f"struct S {{ int a, b; }}; S f() {{ return (S)1; }} {BODY}", "S"),
+    "integer_matrix": (f"StructuredBuffer<int2x2> b; {BODY}", "row_major"),
+    "widening": (f"float4 f(float2 v) {{ return v; }} {BODY}", "float"),
+    "counter_of_a_parameter": (
+        f"void f(RWStructuredBuffer<int> b) {{ b.IncrementCounter(); }} {BODY}",
+        "global",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_is_reported_at_its_line(kiln, name):
+    line, cause = FAULTS[name]
+    pragma = "" if "#pragma" in line else "#pragma kernel K"
+    kiln.put("a.compute", f"{pragma}\n#define D(x) x \\\n x\n/* two\nlines */ \n{line}\n")
+    message = kiln.refuses("inspect", "a.compute")
+    assert "a.compute:6: error" in message
+    assert cause in message
