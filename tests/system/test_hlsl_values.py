@@ -28,19 +28,25 @@ SLOTS = 12
 # Each case is (statements, values) or (statements, values, declarations).
 ARITHMETIC = {
     "remainders": (
-        "put(fmod(Z - 7.5, 2)); put((Z + 7.5) % -2); put((I - 7) % 3); put((I + 7) % (I - 3));"
-        "put(7.5 % 2.0); put(-7 % 3); put((int2(I, -8) % 3).y);",
+        (
+            "put(fmod(Z - 7.5, 2)); put((Z + 7.5) % -2); put((I - 7) % 3); put((I + 7) % (I - 3));"
+            "put(7.5 % 2.0); put(-7 % 3); put((int2(I, -8) % 3).y);"
+        ),
         [-1.5, 1.5, -1, 1, 1.5, -1, -2],
     ),
     "compound_assignment": (
-        "int a = I + 10; a *= 0.5; put(a); a += -0.5; put(a); uint b = 9; b /= 1.5; put(b);"
-        "int2 c = 10; c *= float2(0.5, 0.25); put(c.y); c.xy *= 1.5; put(c.x);"
-        "int d[2] = {8, 8}, k = 0; d[k++] *= 0.5; put(d[0]); put(k);",
+        (
+            "int a = I + 10; a *= 0.5; put(a); a += -0.5; put(a); uint b = 9; b /= 1.5; put(b);"
+            "int2 c = 10; c *= float2(0.5, 0.25); put(c.y); c.xy *= 1.5; put(c.x);"
+            "int d[2] = {8, 8}, k = 0; d[k++] *= 0.5; put(d[0]); put(k);"
+        ),
         [5, 4, 6, 2, 7, 4, 1],
     ),
     "literals": (
-        "put(0xffffffff); put(3000000000 > 0); put((Z + 4294967296.0) / 0xffffffff); put(010);"
-        "put(70000.0h); put(1.f); put(2.0.xx.y); put(5L); put(isinf(1.#INF)); put(1e-1);",
+        (
+            "put(0xffffffff); put(3000000000 > 0); put((Z + 4294967296.0) / 0xffffffff); put(010);"
+            "put(70000.0h); put(1.f); put(2.0.xx.y); put(5L); put(isinf(1.#INF)); put(1e-1);"
+        ),
         [ALL_BITS, 1, 1, 8, 70000, 1, 2, 5, 1, 0.1],
     ),
     "large_literals_have_32_bits": (
@@ -48,13 +54,18 @@ ARITHMETIC = {
         [255, INT_MIN, 1],
     ),
     "mixed_signs": (
-        "int2 a = I - 4; a /= 2u; put(a.x); int2 b = I - 4; b /= 2; put(b.x); b /= I + 2; put(b.y);"
-        "int c = I - 4; c /= 2; put(c); c %= 5u; put(c); put(I - 1 < 1u);",
+        (
+            "int2 a = I - 4; a /= 2u; put(a.x); int2 b = I - 4; b /= 2; "
+            "put(b.x); b /= I + 2; put(b.y);"
+            "int c = I - 4; c /= 2; put(c); c %= 5u; put(c); put(I - 1 < 1u);"
+        ),
         [INT_MAX - 1, -2, -1, -2, 4, 0],
     ),
     "float_to_integer": (
-        "put((uint)(Z - 3.5)); put((uint)(Z + 5e9)); put((int)(Z + 5e9)); put((int)(Z - 5e9));"
-        "put((int)NAN); put((uint)NAN); put((int)(Z - 3.5)); put((uint)(Z + 3e9));",
+        (
+            "put((uint)(Z - 3.5)); put((uint)(Z + 5e9)); put((int)(Z + 5e9)); put((int)(Z - 5e9));"
+            "put((int)NAN); put((uint)NAN); put((int)(Z - 3.5)); put((uint)(Z + 3e9));"
+        ),
         [0, ALL_BITS, INT_MAX, INT_MIN, 0, 0, -3, 3_000_000_000],
     ),
     "constant_float_to_integer": (
@@ -62,13 +73,19 @@ ARITHMETIC = {
         [0, INT_MAX, 0],
     ),
     "vector_float_to_integer": (
-        "int3 v = float3(Z + 5e9, NAN, -2.5); put(v.x); put(v.y); put(v.z);"
-        "uint2 w = float2(Z - 1, 1e20); put(w.x); put(w.y);",
+        (
+            "int3 v = float3(Z + 5e9, NAN, -2.5); put(v.x); put(v.y); put(v.z);"
+            "uint2 w = float2(Z - 1, 1e20); put(w.x); put(w.y);"
+        ),
         [INT_MAX, 0, -2, 0, ALL_BITS],
     ),
     "shifts": (
-        "put((U + 1) << (U + 33)); put(1u << 33); put((I - 8) >> 33); uint s = 34; put(16u >> s);"
-        "put((uint2(1, 1) << uint2(U, U + 35)).y); s <<= 32 + 1; put(s); put(1 << 1 + 1 << U + 1);",
+        (
+            "put((U + 1) << (U + 33)); put(1u << 33); put((I - 8) >> 33); "
+            "uint s = 34; put(16u >> s);"
+            "put((uint2(1, 1) << uint2(U, U + 35)).y); s <<= 32 + 1; put(s); "
+            "put(1 << 1 + 1 << U + 1);"
+        ),
         [2, 2, -4, 4, 8, 68, 8],
     ),
     "division_by_zero": (
@@ -76,8 +93,10 @@ ARITHMETIC = {
         [ALL_BITS] * 3,
     ),
     "nan": (
-        "put(min(NAN, 2)); put(max(3, NAN)); put(saturate(NAN)); put(clamp(NAN, 1, 2));"
-        "put(min(float2(1, NAN), 4).y); put(NAN != NAN); put(clamp(Z, 3, 2));",
+        (
+            "put(min(NAN, 2)); put(max(3, NAN)); put(saturate(NAN)); put(clamp(NAN, 1, 2));"
+            "put(min(float2(1, NAN), 4).y); put(NAN != NAN); put(clamp(Z, 3, 2));"
+        ),
         [2, 3, 0, 1, 4, 1, 2],
     ),
     "rounding": (
@@ -86,19 +105,27 @@ ARITHMETIC = {
     ),
     "whole_powers": ("put(pow(Z - 3, 2)); put(pow(float2(Z, -2), 3.0).y);", [9, -8]),
     "both_sides_are_evaluated": (
-        "int a = 0; bool b = I > 0 && ++a > 0; put(a); b = I == 0 || ++a > 0; put(a);"
-        "put(I > 0 ? ++a : 7); put(a); put(I == 0 ? 1.5 : I > 0 ? 2 : bump(a)); put(a);",
+        (
+            "int a = 0; bool b = I > 0 && ++a > 0; put(a); b = I == 0 || ++a > 0; put(a);"
+            "put(I > 0 ? ++a : 7); put(a); put(I == 0 ? 1.5 : I > 0 ? 2 : bump(a)); put(a);"
+        ),
         [1, 2, 7, 3, 1.5, 4],
         "int bump(inout int value) { return ++value; }",
     ),
     "logic_on_vectors": (
-        "bool2 b = int2(I, 1) > 0 && int2(1, 1) > 0; float2 c = b ? float2(1, 2) : float2(3, 4);"
-        "put(c.x); put(c.y); bool a = I > 0; a |= I == 0; put(a); put(any(Z + 2));",
+        (
+            "bool2 b = int2(I, 1) > 0 && int2(1, 1) > 0; "
+            "float2 c = b ? float2(1, 2) : float2(3, 4);"
+            "put(c.x); put(c.y); bool a = I > 0; a |= I == 0; put(a); put(any(Z + 2));"
+        ),
         [3, 2, 1, 1],
     ),
     "intrinsics": (
-        "put(mad(I + 16777217, 1, 2)); put(-mad(Z + 1, 2 + 1, 0.5) * 2); put(ldexp(Z + 2, 3));"
-        "put(length(int2(I + 3, 4))); put(firstbithigh(U + 8)); put(f16tof32(f32tof16(Z + 1.5)));",
+        (
+            "put(mad(I + 16777217, 1, 2)); put(-mad(Z + 1, 2 + 1, 0.5) * 2); put(ldexp(Z + 2, 3));"
+            "put(length(int2(I + 3, 4))); put(firstbithigh(U + 8)); "
+            "put(f16tof32(f32tof16(Z + 1.5)));"
+        ),
         [16777219, -7, 16, 5, 3, 1.5],
     ),
     "waves": (
@@ -114,30 +141,39 @@ ARITHMETIC = {
 
 FORMS = {
     "matrices": (
-        "float2x2 m = float2x2(Z + 1, 2, 3, 4); put((m * m)[0][1]); put(mul(m, m)[0][1]);"
-        "put(((float3x3)2)[I][1]); put(m._m00_m11.y); m._12_21 = float2(7, 8); put(m[1][0]);"
-        "put(mul(int2x2(I + 1, 2, 3, 4), int2(1, 1)).y);",
+        (
+            "float2x2 m = float2x2(Z + 1, 2, 3, 4); put((m * m)[0][1]); put(mul(m, m)[0][1]);"
+            "put(((float3x3)2)[I][1]); put(m._m00_m11.y); m._12_21 = float2(7, 8); put(m[1][0]);"
+            "put(mul(int2x2(I + 1, 2, 3, 4), int2(1, 1)).y);"
+        ),
         [4, 10, 2, 4, 8, 7],
     ),
     "truncation": (
-        "float4 v = float4(Z + 1, 2, 3, 4); float3 w = v + 1; put(w.z); float s = -v; put(s);"
-        "put((v * w + w.xy).y); w += v; put(w.y); put(dot(v, float3(1, 1, 1))); put(second(v));"
-        "int2 n = I > 0 ? w : v; put(n.y); s += v.wz; put(s); put((float)v.zw);"
-        "put(mul((float4x4)2, w).w); float2x2 m = (float3x3)5; put(m[1][1]);",
+        (
+            "float4 v = float4(Z + 1, 2, 3, 4); float3 w = v + 1; put(w.z); float s = -v; put(s);"
+            "put((v * w + w.xy).y); w += v; put(w.y); put(dot(v, float3(1, 1, 1))); put(second(v));"
+            "int2 n = I > 0 ? w : v; put(n.y); s += v.wz; put(s); put((float)v.zw);"
+            "put(mul((float4x4)2, w).w); float2x2 m = (float3x3)5; put(m[1][1]);"
+        ),
         [4, -1, 9, 5, 6, 2, 2, 3, 3, 30, 5],
         "float second(float2 pair) { return pair.y; }",
     ),
     "loop_variables": (
-        "for (int i = 0; i < 3; i++) {} put(i); [unroll] for (uint i = 0, j = 1; i < 5; i++) j++;"
-        "put(i); put(j); { for (int i = 0; i < 2; i++) {} } put(i); float i = 0.5; put(i);",
+        (
+            "for (int i = 0; i < 3; i++) {} put(i); "
+            "[unroll] for (uint i = 0, j = 1; i < 5; i++) j++;"
+            "put(i); put(j); { for (int i = 0; i < 2; i++) {} } put(i); float i = 0.5; put(i);"
+        ),
         [3, 5, 6, 5, 0.5],
     ),
     "statics": (
         "put(total); put(twice); tick(); put(tick()); put(flat[I + 1].x); put(open[1].y);",
         [0, 6, 2, 3, 4],
-        "static float total; static float once = 3; static float twice = once * 2;"
-        "static const float2 flat[2] = {1, 2, 3, 4}; static const float2 open[] = {1, 2, 3, 4};"
-        "int tick() { static int ticks; return ++ticks; }",
+        (
+            "static float total; static float once = 3; static float twice = once * 2;"
+            "static const float2 flat[2] = {1, 2, 3, 4}; static const float2 open[] = {1, 2, 3, 4};"
+            "int tick() { static int ticks; return ++ticks; }"
+        ),
     ),
     "uninitialised": (
         "float a; put(a); int b; leave(b); put(b);",
@@ -145,8 +181,10 @@ FORMS = {
         "void leave(out int value) { if (I > 0) value = 3; }",
     ),
     "types": (
-        "unsigned int a = U - 1; put(a); unsigned b = 2; put(b); fixed4 c = Z + 0.5; put(c.w);"
-        "half h = Z + 70000; put(h); min16int m = I + 70000; put(m); dword d = 1; put(d);",
+        (
+            "unsigned int a = U - 1; put(a); unsigned b = 2; put(b); fixed4 c = Z + 0.5; put(c.w);"
+            "half h = Z + 70000; put(h); min16int m = I + 70000; put(m); dword d = 1; put(d);"
+        ),
         [ALL_BITS, 2, 0.5, 70000, 70000, 1],
     ),
     "structs": (
@@ -164,9 +202,12 @@ FORMS = {
     "macros": (
         "put(JOIN(1, 2)); put(TWICE(TWICE(3))); put(SUM(1, 2)); put(CHOSEN); put(SHADER_TARGET);",
         [12, 12, 3, 2, 50],
-        "#define JOIN(a, b) a##b\n#define TWICE(x) (2 * \\\n (x))\n#define ADD(a, b) a + b\n"
-        "#define SUM(...) ADD(__VA_ARGS__)\n#if !defined(JOIN) || TWICE(1) != 2\n#error no\n"
-        "#elif defined SHADER_API_D3D11 && (1 << 3) > 7\n#define CHOSEN 2\n#else\n#error no\n#endif",
+        (
+            "#define JOIN(a, b) a##b\n#define TWICE(x) (2 * \\\n (x))\n#define ADD(a, b) a + b\n"
+            "#define SUM(...) ADD(__VA_ARGS__)\n#if !defined(JOIN) || TWICE(1) != 2\n#error no\n"
+            "#elif defined SHADER_API_D3D11 && (1 << 3) > 7\n#define CHOSEN 2\n"
+            "#else\n#error no\n#endif"
+        ),
     ),
     "unity_header": (
         "put(UNITY_TWO_PI); put(GammaToLinearSpaceExact(LinearToGammaSpaceExact(Z + 0.25)));",
@@ -191,21 +232,29 @@ RESOURCES = {
     "matrix_order": (
         "put(frames[1].m[0][1]); put(frames[1].w); put(rows[1].m[0][1]);",
         [13, 19, 7],
-        "struct Frame { float3x3 m; float w; }; StructuredBuffer<Frame> frames;"
-        "struct Rows { row_major float2x3 m; }; StructuredBuffer<Rows> rows;",
+        (
+            "struct Frame { float3x3 m; float w; }; StructuredBuffer<Frame> frames;"
+            "struct Rows { row_major float2x3 m; }; StructuredBuffer<Rows> rows;"
+        ),
     ),
     "byte_address": (
-        "uint n; raw.GetDimensions(n); put(n); put(asfloat(raw.Load(8)));"
-        "put(asfloat(raw.Load3(U + 4).z));",
+        (
+            "uint n; raw.GetDimensions(n); put(n); put(asfloat(raw.Load(8)));"
+            "put(asfloat(raw.Load3(U + 4).z));"
+        ),
         [1680, 2, 3],
         "ByteAddressBuffer raw;",
     ),
     "out_of_range": (
-        "put(plain[I + 500]); put(plain[I - 1]); put(plain[U + 0x40000001]);"
-        "put(triples[U + 0x15555556].x); put(read(plain, 5)); put(plain[Z + 2.5]);",
+        (
+            "put(plain[I + 500]); put(plain[I - 1]); put(plain[U + 0x40000001]);"
+            "put(triples[U + 0x15555556].x); put(read(plain, 5)); put(plain[Z + 2.5]);"
+        ),
         [0, 0, 0, 0, 5, 2],
-        "StructuredBuffer<float> plain : register(t0);"
-        "float read(StructuredBuffer<float> from, int at) { return from[at]; }",
+        (
+            "StructuredBuffer<float> plain : register(t0);"
+            "float read(StructuredBuffer<float> from, int at) { return from[at]; }"
+        ),
     ),
     "bools": (
         "put(flags[0].a); put(flags[0].b == true); put(on);",
@@ -213,29 +262,42 @@ RESOURCES = {
         "struct Flags { bool a, b; }; StructuredBuffer<Flags> flags; bool on;",
     ),
     "uniforms": (
-        "put(gain); seed += 5; put(seed); put(grid[0][2]); put(mul(grid, float3(1, 10, 100)).y);"
-        "put(weights[I + 2]); put(preset); put(lights[I + 1].power);",
+        (
+            "put(gain); seed += 5; put(seed); put(grid[0][2]); "
+            "put(mul(grid, float3(1, 10, 100)).y);"
+            "put(weights[I + 2]); put(preset); put(lights[I + 1].power);"
+        ),
         [4, 7, 3, 654, 7, 0, 9],
-        "const float gain; uint seed; float2x3 grid; float weights[3]; float preset = 3;"
-        "struct Light { float power; }; Light lights[2];",
+        (
+            "const float gain; uint seed; float2x3 grid; float weights[3]; float preset = 3;"
+            "struct Light { float power; }; Light lights[2];"
+        ),
     ),
     "cbuffer_packing": (
         "put(pair[1]); put(behind); put(next.x); put(placed);",
         [4, 5, 8, 6],
-        "cbuffer Packed : register(b0) { float pair[2]; float behind; float3 next; };"
-        "cbuffer Placed { float placed : packoffset(c1.z); };",
+        (
+            "cbuffer Packed : register(b0) { float pair[2]; float behind; float3 next; };"
+            "cbuffer Placed { float placed : packoffset(c1.z); };"
+        ),
     ),
     "counters": (
-        "put(counted.IncrementCounter()); put(counted.IncrementCounter());"
-        "put(counted.DecrementCounter()); counted[Z + 1] = 4; put(fill(counted));",
+        (
+            "put(counted.IncrementCounter()); put(counted.IncrementCounter());"
+            "put(counted.DecrementCounter()); counted[Z + 1] = 4; put(fill(counted));"
+        ),
         [0, 1, 1, 5],
-        "RWStructuredBuffer<int> counted : register(u0);"
-        "int fill(RWStructuredBuffer<int> to) { to[0] = 1; return to[0] + to[1]; }",
+        (
+            "RWStructuredBuffer<int> counted : register(u0);"
+            "int fill(RWStructuredBuffer<int> to) { to[0] = 1; return to[0] + to[1]; }"
+        ),
     ),
     "texels": (
-        "uint3 at = U; image[at] = 1; image[at.xy].y = 5; put(image[at.xy].y);"
-        "scale(image[at.xy]); put(image[at.xy].x); put(image.Length.y);"
-        "uint w, h; image.GetDimensions(w, h); put(w); put(image[int2(I - 1, 0)].x);",
+        (
+            "uint3 at = U; image[at] = 1; image[at.xy].y = 5; put(image[at.xy].y);"
+            "scale(image[at.xy]); put(image[at.xy].x); put(image.Length.y);"
+            "uint w, h; image.GetDimensions(w, h); put(w); put(image[int2(I - 1, 0)].x);"
+        ),
         [5, 3, 2, 4, 0],
         "RWTexture2D<float4> image; void scale(inout float4 texel) { texel *= 3; }",
     ),
@@ -265,7 +327,8 @@ def test_values_are_those_of_direct3d(kiln, cases, arguments):
     kiln("run", "cases.compute", "--groups=1", "--new=zero=1", *results, *arguments)
 
     wrong = {}
-    for (name, case), slots in zip(cases.items(), kiln.take("results.npy").reshape(-1, SLOTS, 2)):
+    table = kiln.take("results.npy").reshape(-1, SLOTS, 2)
+    for (name, case), slots in zip(cases.items(), table, strict=True):
         got = [bits.view(TYPES[kind]).item() for kind, bits in slots if kind]
         want = [pytest.approx(x, rel=1e-4) if isinstance(x, float) else x for x in got]
         if case[1] != want:

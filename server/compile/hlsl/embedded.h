@@ -7,5 +7,5 @@ enum {
     EMBEDDED_HEADERS = 2
 };
 
-extern const struct source_file embedded_headers[EMBEDDED_HEADERS]; // what a shader may include
+extern const struct source_file embedded_headers[EMBEDDED_HEADERS]; // the first is implicit
 extern const struct text embedded_prelude;                          // what Slang is given first

@@ -27,7 +27,7 @@ struct open_file {
 };
 
 static void read_file(struct preprocessor *preprocessor, const struct source_file *source,
-                      const struct source_file *header, struct error *error);
+                      bool is_own, struct error *error);
 
 // Text waits until the macros change, so that a macro's arguments may have an #if among them.
 static void flush(struct preprocessor *preprocessor, struct error *error)
@@ -114,7 +114,7 @@ static void include(struct preprocessor *preprocessor, const struct open_file *f
                     "includes nest over %d deep, or grow past %d tokens: does '%s' include itself?",
                     REQUEST_DEEPEST_INCLUDE, MACRO_MOST_TOKENS, path);
     } else if (!source || !preprocessor->is_once[source - preprocessor->request->files.items]) {
-        read_file(preprocessor, source, header, error);
+        read_file(preprocessor, source ? source : header, !source, error);
     }
 }
 
@@ -176,12 +176,10 @@ static void read_line(struct preprocessor *preprocessor, struct open_file *file,
     }
 }
 
-// Reads one of the request's files, or else one of our headers.
 static void read_file(struct preprocessor *preprocessor, const struct source_file *source,
-                      const struct source_file *header, struct error *error)
+                      bool is_own, struct error *error)
 {
-    struct open_file file = {source};
-    source = source ? source : header;
+    struct open_file file = {is_own ? NULL : source};
     struct text text;
     if (request_source_text(source, &text, error)) {
         return;
@@ -219,7 +217,7 @@ static struct preprocessed run(const struct request *request, const definition_l
         .is_once = arena_allocate(arena, request->files.count, sizeof(bool)),
         .is_lenient = is_lenient,
     };
-    read_file(&preprocessor, NULL, find_own_header("HLSLSupport.cginc"), error);
+    read_file(&preprocessor, &embedded_headers[0], true, error);
     for (size_t i = 0; i < definitions->count; i++) {
         define(&preprocessor, definitions->items[i], error);
     }
@@ -231,7 +229,7 @@ static struct preprocessed run(const struct request *request, const definition_l
             arena_print(arena, "%.*s %.*s", (int)name.size, name.data, (int)text.size, text.data),
             error);
     }
-    read_file(&preprocessor, &request->files.items[0], NULL, error);
+    read_file(&preprocessor, &request->files.items[0], false, error);
     flush(&preprocessor, error);
     return preprocessor.result;
 }
