@@ -49,6 +49,19 @@ ARITHMETIC = {
         ),
         [ALL_BITS, 1, 1, 8, 70000, 1, 2, 5, 1, 0.1],
     ),
+    "constants_saturate": (
+        (
+            "const float big = 5e9; const uint cut = -2.5; static const float2 pair = -1;"
+            "put((uint)BELOW); put((uint)big); put(cut); put((int)(big * BELOW)); put(MADE);"
+            "put((uint)pair.x); put(started); put((uint)TABLE[0]); const int n = 2;"
+            "float sized[n]; sized[1] = HALF; put(sized[1]);"
+        ),
+        [0, ALL_BITS, 0, INT_MIN, 0, 0, ALL_BITS, 0, 0.5],
+        (
+            "static const float BELOW = -3.5, HALF = 0.5; static const uint MADE = BELOW * 2;"
+            "static uint started = 5e9; static const float TABLE[2] = { -3.5, 1 };"
+        ),
+    ),
     "large_literals_have_32_bits": (
         "put((U + 2654435761) * 2654435761 >> 24); put(-2147483648); put(I - 1 == 4294967295);",
         [255, INT_MIN, 1],

@@ -218,28 +218,6 @@ static void rewrite_at(struct walk *walk, struct token *token)
     }
 }
 
-static bool is_float_literal(const struct token *token)
-{
-    char *suffix;
-    (void)strtod(token->text, &suffix);
-    return token->kind == TOKEN_NUMBER && !strpbrk(token->text, "xX") &&
-           strpbrk(token->text, ".eE") && !suffix[strspn(suffix, "fF")];
-}
-
-// Leaves alone those that may have to be constant: in an array's size, an attribute or a constant.
-static void hide_float_literals(struct walk *walk, struct span body)
-{
-    for (struct token *token = body.first; token != body.last; token = token->next) {
-        if (token_in(token, "static const case")) {
-            token = syntax_find(token, token_is(token, "case") ? ":" : ";")->previous;
-        } else if (token_is(token, "[")) {
-            token = syntax_partner(token);
-        } else if (is_float_literal(token)) {
-            token_wrap(walk->arena, (struct span){token, token}, "__kiln_literal(", ")");
-        }
-    }
-}
-
 enum status rewrite_bodies(struct shader *shader, struct error *error)
 {
     struct walk walk = {shader, shader->arena, .has_own_mad = shader_defines(shader, "mad"),
@@ -257,7 +235,7 @@ enum status rewrite_bodies(struct shader *shader, struct error *error)
         for (; token != body.last && !error->status; token = token->next) {
             rewrite_at(&walk, token);
         }
-        hide_float_literals(&walk, body);
+        rewrite_literals(shader, body);
     }
     return error->status;
 }

@@ -215,7 +215,7 @@ enum status hlsl_translate(struct compilation *compilation, struct text *spirv, 
     *shader = (struct shader){compilation, arena, source.tokens, kernel->name->text};
     struct token *function = find_function(source.tokens, kernel->name, error);
     if (!function || rewrite_words(shader, error) || rewrite_declarations(shader, error) ||
-        rewrite_bodies(shader, error)) {
+        rewrite_constants(shader, error) || rewrite_bodies(shader, error)) {
         return error->status;
     }
     if (kernel->is_repeated) {

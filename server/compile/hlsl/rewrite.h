@@ -36,7 +36,11 @@ struct shader {
 // In the order that they run.
 enum status rewrite_words(struct shader *shader, struct error *error);
 enum status rewrite_declarations(struct shader *shader, struct error *error);
+enum status rewrite_constants(struct shader *shader, struct error *error);
 enum status rewrite_bodies(struct shader *shader, struct error *error);
+
+// Hides the float literals from Slang's folding, but for those that may have to be constant.
+void rewrite_literals(struct shader *shader, struct span span);
 
 // Cuts a vector or matrix down, as Direct3D does by itself, if that is what Slang's message at
 // `token` is about. Returns whether it did.
