@@ -10,3 +10,16 @@ add_custom_command(
 add_executable(bench_vulkan vulkan_depth.c vulkan_device.c depth.comp.inc)
 target_include_directories(bench_vulkan PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(bench_vulkan PRIVATE proto Vulkan::Vulkan)
+
+# Not part of `all`: it is slow to compile, and only a machine with an NVIDIA GPU can run it.
+find_program(NVCC nvcc PATHS /usr/local/cuda/bin)
+if(NVCC)
+    set(KILN_CUDA_ARCH sm_90 CACHE STRING "The GPU that the CUB peer is built for, beside its PTX")
+    add_custom_command(
+        OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_cub
+        COMMAND ${NVCC} -O3 -std=c++17 -arch=${KILN_CUDA_ARCH} -cudart=static
+                -o ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_cub
+                ${CMAKE_CURRENT_SOURCE_DIR}/cub_peer.cu
+        DEPENDS cub_peer.cu)
+    add_custom_target(bench_cub DEPENDS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_cub)
+endif()

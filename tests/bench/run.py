@@ -1,4 +1,4 @@
-"""Times Kiln beside its peers, with every result checked, and prints one table."""
+"""Times Kiln beside its peers, with every result checked, and prints a table for each suite."""
 
 import argparse
 import json
@@ -12,9 +12,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 import suite_depth
+import suite_primitives
 from suite import PATIENCE_SECONDS, MeasureError, Results, Row, Setup
 
-SUITES = {"depth": suite_depth.run}
+SUITES = {"depth": suite_depth.run, "primitives": suite_primitives.run}
 
 
 @contextmanager
@@ -42,8 +43,11 @@ def wait_for(daemon: subprocess.Popen[bytes], setup: Setup) -> None:
             time.sleep(0.05)
 
 
-def figure_text(figure: float | None) -> str:
-    return "-" if figure is None else f"{figure:,.{1 if figure < 100 else 0}f}"
+def figure_text(row: Row, contender: str) -> str:
+    if (figure := row.figures.get(contender)) is None:
+        return "-"
+    ratio = f" ({row.ratios[contender]:.2f}x)" if contender in row.ratios else ""
+    return f"{figure:,.{1 if figure < 100 else 0}f}{ratio}"
 
 
 def table(rows: list[Row]) -> str:
@@ -51,7 +55,7 @@ def table(rows: list[Row]) -> str:
     contenders = list(dict.fromkeys(name for row in rows for name in row.figures))
     lines = [["work", "unit", *contenders]]
     for row in rows:
-        figures = [figure_text(row.figures.get(name)) for name in contenders]
+        figures = [figure_text(row, name) for name in contenders]
         lines.append([row.work, row.unit, *figures])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
@@ -73,13 +77,15 @@ def main() -> int:
     if not (options.build / "bin" / "kilnd").is_file():
         parser.error(f"there is no bin/kilnd in {options.build}; ./dev bench builds it")
 
-    results = Results()
+    results, tables = Results(), []
     with private_daemon(options.build.resolve(), options.seconds) as setup:
         device = setup.kiln("info")["device"]
         for name in options.only or SUITES:
+            first = len(results.rows)
             SUITES[name](setup, results)
+            tables.append(table(results.rows[first:]))
 
-    print(f"\n{device['name']} ({device['type']})\n\n{table(results.rows)}\n")
+    print(f"\n{device['name']} ({device['type']})", *tables, sep="\n\n", end="\n\n")
     for line in results.notes + [f"FAILED {failure}" for failure in results.failures]:
         print(line)
     if options.json:

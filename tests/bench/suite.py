@@ -1,12 +1,22 @@
 """What a suite of benchmarks is given, and what it gives back."""
 
 import json
+import os
+import statistics
 import subprocess
+import sys
+import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 PATIENCE_SECONDS = 120
+PEER_PYTHON = os.environ.get("PYTHON") or sys.executable
+ROUNDS, TRIAL_RUNS = 5, 4
+
+# Sums and scans are of random whole numbers up to this, which float32 adds exactly in any order.
+LARGEST_TERM = 63
 
 Report = dict[str, Any]
 
@@ -17,6 +27,20 @@ class MeasureError(Exception):
 
 def last_line(text: str) -> str:
     return text.strip().rpartition("\n")[2]
+
+
+def seconds_per_run(run_many: Callable[[int], None], seconds: float) -> float:
+    """The median of several rounds of runs back to back, which take about `seconds` together."""
+
+    def time_round(runs: int) -> float:
+        start = time.perf_counter()
+        run_many(runs)
+        return (time.perf_counter() - start) / runs
+
+    time_round(1)  # compiles and allocates
+    runs = max(1, int(seconds / (ROUNDS + 1) / time_round(TRIAL_RUNS)))
+    time_round(runs)  # lets the GPU's clock settle
+    return statistics.median(time_round(runs) for _ in range(ROUNDS))
 
 
 @dataclass(frozen=True)
@@ -49,6 +73,7 @@ class Row:
     work: str
     unit: str
     figures: dict[str, float]  # by contender; one that has no figure is left out
+    ratios: dict[str, float] = field(default_factory=dict)  # Kiln's speed over each peer's
 
 
 @dataclass

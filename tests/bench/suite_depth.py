@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from suite import MeasureError, Report, Results, Row, Setup
+from suite import PEER_PYTHON, MeasureError, Report, Results, Row, Setup
 from workers import Workers
 
 UNITS = {"p50_us": "us, median", "p99_us": "us, 99th percentile", "jobs_per_second": "jobs/s"}
@@ -63,7 +63,7 @@ def measure_all(results: Results, contender: str, measure: Callable[[Work], Repo
 
 
 def cupy_works() -> bool:
-    probe = [sys.executable, "-c", "import cupy; assert cupy.cuda.runtime.getDeviceCount()"]
+    probe = [PEER_PYTHON, "-c", "import cupy; assert cupy.cuda.runtime.getDeviceCount()"]
     return subprocess.run(probe, capture_output=True, check=False).returncode == 0
 
 
@@ -73,11 +73,11 @@ def run(setup: Setup, results: Results) -> None:
         measure_all(results, "plain Vulkan", partial(measure_peer, setup, workers, "mapped"))
     if cupy_works():
         script = Path(__file__).with_name("cupy_depth.py")
-        with closing(Workers(sys.executable, str(script))) as workers:
+        with closing(Workers(PEER_PYTHON, str(script))) as workers:
             measure_all(results, CUPY_COPIES, partial(measure_peer, setup, workers, "copies"))
             measure_all(results, CUPY_MAPPED, partial(measure_peer, setup, workers, "mapped"))
     else:
-        results.notes.append(f"CuPy is left out: {sys.executable} lacks it, or CUDA has no device.")
+        results.notes.append(f"CuPy is left out: {PEER_PYTHON} lacks it, or CUDA has no device.")
 
     for work in WORKS:
         for key in work.figures:

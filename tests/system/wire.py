@@ -3,6 +3,8 @@
 import itertools
 import socket
 import struct
+from pathlib import Path
+from typing import Any
 
 import msgpack
 
@@ -13,22 +15,30 @@ DONE, DATA, TICK = 128, 129, 130
 
 
 class RefusedError(Exception):
-    def __init__(self, status, text):
+    def __init__(self, status: int, text: str) -> None:
         super().__init__(text)
         self.status = status
 
 
 class Wire:
-    def __init__(self, path):
+    def __init__(self, path: Path | str) -> None:
         self.socket = socket.socket(socket.AF_UNIX)
         self.socket.connect(str(path))
         self.socket.settimeout(120)
         self.incoming = self.socket.makefile("rb")
         self.tags = itertools.count(1)
-        self.reads, self.ticks, self.replies = {}, {}, {}
+        self.reads: dict[int, list[bytes]] = {}
+        self.ticks: dict[int, list[tuple[int, list[bytes]]]] = {}
+        self.replies: dict[int, list[Any]] = {}
         self.welcome = self.call(HELLO, {"version": 1})
 
-    def send(self, kind, message, bulk=b"", descriptor=None):
+    def send(
+        self,
+        kind: int,
+        message: object,
+        bulk: bytes | memoryview = b"",
+        descriptor: int | None = None,
+    ) -> int:
         tag, packed = next(self.tags), msgpack.packb(message)
         header = HEADER.pack(b"K", kind, descriptor is not None, tag, len(packed), len(bulk))
         if descriptor is not None:
@@ -36,9 +46,11 @@ class Wire:
         self.socket.sendall(header + packed + bulk)
         return tag
 
-    def receive(self):
+    def receive(self) -> None:
         """Takes one frame. A stream's tick is kept as (its number, its reads) in self.ticks."""
-        _, kind, _, tag, size, bulk_size = HEADER.unpack(self.incoming.read(HEADER.size))
+        if not (header := self.incoming.read(HEADER.size)):
+            raise ConnectionResetError("the daemon closed the connection")
+        _, kind, _, tag, size, bulk_size = HEADER.unpack(header)
         message = msgpack.unpackb(self.incoming.read(size), unicode_errors="replace")
         bulk = self.incoming.read(bulk_size)
         if kind == DATA:
@@ -48,7 +60,7 @@ class Wire:
         elif kind == DONE:
             self.replies[tag] = message
 
-    def wait(self, tag):
+    def wait(self, tag: int) -> Any:
         """Returns a request's result, and leaves what a job read in self.reads[tag]."""
         while tag not in self.replies:
             self.receive()
@@ -57,15 +69,15 @@ class Wire:
             raise RefusedError(status, text)
         return result
 
-    def call(self, *request, **options):
+    def call(self, *request: Any, **options: Any) -> Any:
         return self.wait(self.send(*request, **options))
 
-    def job(self, *steps, bulk=b""):
+    def job(self, *steps: object, bulk: bytes | memoryview = b"") -> list[bytes]:
         """Runs the steps, and returns the bytes of each read."""
         tag = self.send(JOB, {"steps": steps}, bulk)
         self.wait(tag)
         return self.reads.pop(tag, [])
 
-    def close(self):
+    def close(self) -> None:
         self.incoming.close()
         self.socket.close()
