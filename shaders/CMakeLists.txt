@@ -2,7 +2,8 @@
 find_program(GLSLC glslc REQUIRED)
 
 set(compiled)
-foreach(name clamp_groups convert depth_grid loop_probe)
+foreach(name clamp_groups compact convert depth_grid loop_probe matmul matmul_cooperative reduce
+             scan_chained scan_seeded sort_count sort_scatter)
     add_custom_command(
         OUTPUT ${name}.inc
         COMMAND ${GLSLC} --target-env=vulkan1.2 -O -Werror -mfmt=c -MD -MF ${name}.d

@@ -4,8 +4,9 @@
 #include <inttypes.h>
 
 static const struct builtin *const builtins[] = {
-    &builtin_write, &builtin_read,    &builtin_fill,  &builtin_copy,
-    &builtin_clear, &builtin_convert, &builtin_depth,
+    &builtin_write,   &builtin_read, &builtin_fill,   &builtin_copy,  &builtin_clear,
+    &builtin_convert, &builtin_sum,  &builtin_min,    &builtin_max,   &builtin_scan,
+    &builtin_compact, &builtin_sort, &builtin_matmul, &builtin_depth,
 };
 
 const struct builtin *builtin_find(struct text name, struct error *error)
@@ -43,17 +44,36 @@ void builtin_expand(const struct builtin *builtin, struct job *job,
     builtin->expand(job, arguments);
 }
 
+static struct range take(struct job *job, const char *name, struct range range, uint64_t size,
+                         uint32_t alignment)
+{
+    if (range.size < size) {
+        error_set(job->error, STATUS_OUT_OF_RANGE, "'%s' has %" PRIu64 " bytes, and needs %" PRIu64,
+                  name, range.size, size);
+    }
+    if (range.offset % alignment) {
+        error_set(job->error, STATUS_INVALID,
+                  "'%s' must start at a multiple of %u bytes, not at %" PRIu64, name, alignment,
+                  range.offset);
+    }
+    return range_part(range, 0, job->error->status ? 0 : size);
+}
+
 struct range builtin_take(struct job *job, const char *name, struct range range, uint64_t size)
 {
-    if (job->error->status) {
-        return range;
+    return take(job, name, range, size, job->client->engine->device->binding_alignment);
+}
+
+struct range builtin_take_loose(struct job *job, const char *name, struct range range,
+                                uint64_t size)
+{
+    return take(job, name, range, size, 4);
+}
+
+void builtin_check_apart(struct job *job, const char *name, struct range range,
+                         const char *other_name, struct range other)
+{
+    if (range_overlaps(range, other)) {
+        error_set(job->error, STATUS_INVALID, "'%s' and '%s' overlap", name, other_name);
     }
-    if (range.size < size) {
-        error_set(job->error, STATUS_OUT_OF_RANGE, "has %" PRIu64 " bytes, and needs %" PRIu64,
-                  range.size, size);
-    }
-    if (job->error->status || job_check_binding(job, range_part(range, 0, 0))) {
-        error_within(job->error, "'%s'", name);
-    }
-    return range_part(range, 0, size);
 }

@@ -14,6 +14,8 @@ struct builtin {
 
 extern const struct builtin builtin_write, builtin_read, builtin_fill, builtin_copy;
 extern const struct builtin builtin_clear, builtin_convert;
+extern const struct builtin builtin_sum, builtin_min, builtin_max, builtin_scan, builtin_compact;
+extern const struct builtin builtin_sort, builtin_matmul;
 extern const struct builtin builtin_depth;
 
 const struct builtin *builtin_find(struct text name, struct error *error);
@@ -26,3 +28,10 @@ void builtin_expand(const struct builtin *builtin, struct job *job,
 
 // The first `size` bytes of a range, checked for being there and for starting where a binding may.
 struct range builtin_take(struct job *job, const char *name, struct range range, uint64_t size);
+
+// The same for a result that is copied into place, and so may start at any multiple of four.
+struct range builtin_take_loose(struct job *job, const char *name, struct range range,
+                                uint64_t size);
+
+void builtin_check_apart(struct job *job, const char *name, struct range range,
+                         const char *other_name, struct range other);

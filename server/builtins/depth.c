@@ -160,9 +160,7 @@ static void expand(struct job *job, const struct argument *arguments)
         builtin_take(job, "depth", arguments[DEPTH].range, pixels * types[type].size);
     struct range positions =
         builtin_take(job, "positions", arguments[POSITIONS].range, pixels * POSITION_BYTES);
-    if (range_overlaps(map, positions)) {
-        error_set(job->error, STATUS_INVALID, "'depth' and 'positions' overlap");
-    }
+    builtin_check_apart(job, "depth", map, "positions", positions);
     for (uint64_t first = 0; first < pixels && !job->error->status; first += DISPATCH_PIXELS) {
         uint64_t count = smaller(DISPATCH_PIXELS, pixels - first);
         push.first_pixel = (uint32_t)first;

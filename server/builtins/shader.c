@@ -35,6 +35,7 @@ static void make(struct chore *chore)
         .push_size = shader->push_size,
         .constants = made->variant.constants,
         .constant_count = SHADER_CONSTANTS,
+        .full_subgroups = shader->uses_subgroups,
     };
     memcpy(desc.bindings, shader->bindings, sizeof shader->bindings);
     if (gpu_pipeline_create(chore->engine->gpu, &desc, &made->pipeline, &chore->error)) {

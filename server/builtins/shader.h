@@ -4,7 +4,7 @@
 #include "server/engine/job.h"
 
 enum {
-    SHADER_CONSTANTS = 6,
+    SHADER_CONSTANTS = 14,
     SHADER_BINDINGS = 8
 };
 
@@ -14,6 +14,7 @@ struct shader {
     uint32_t binding_count;
     uint32_t push_size;
     enum gpu_binding bindings[SHADER_BINDINGS]; // storage buffers, unless they are given
+    bool uses_subgroups;
 };
 
 // A shader with values for its specialisation constants.

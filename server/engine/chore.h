@@ -39,7 +39,7 @@ enum chore_kind {
 // Chores with equal keys supply the same thing.
 struct chore_key {
     uint64_t kind;
-    uint64_t words[4];
+    uint64_t words[8];
 };
 
 struct chore;

@@ -146,7 +146,9 @@ enum status client_wait(struct error *error)
 
 bool client_has_credit(const struct client *client)
 {
-    return client->job_count < CREDIT_JOBS && client->job_bytes < CREDIT_BYTES;
+    // However large its jobs, one may wait behind another, so that the GPU has no gap between them.
+    return client->job_count < 2 ||
+           (client->job_count < CREDIT_JOBS && client->job_bytes < CREDIT_BYTES);
 }
 
 void client_return_credit(struct client *client, uint64_t job_bytes)

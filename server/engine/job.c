@@ -13,6 +13,7 @@ enum {
     MAX_SPARE_JOBS = 8192,
     MAX_SPARE_BYTES = 8192,
     MAX_UNIFORM_BYTES = 64 << 20,
+    MAX_COMMANDS = 1 << 18,
     // Steps share scratch memory, and so wait for each other, only once they have used this much.
     UNSHARED_SCRATCH_BYTES = 1 << 20,
 };
@@ -107,6 +108,11 @@ static void add_command(struct job *job, struct command command, const struct us
     if (job->error->status) {
         return;
     }
+    if (arrays->commands.count == MAX_COMMANDS) {
+        error_set(job->error, STATUS_OVER_LIMIT,
+                  "the job's steps come to more than %d commands for the GPU", MAX_COMMANDS);
+        return;
+    }
     if (!array_reserve(&arrays->commands, 1) || !array_reserve(&arrays->uses, command.use_count) ||
         !array_reserve(&arrays->payloads, payload_size / 4 + 1)) {
         error_no_memory(job->error);
@@ -132,6 +138,7 @@ static void add_command(struct job *job, struct command command, const struct us
     }
     if (command.kernel) {
         object_retain(&command.kernel->object);
+        job->timed = true;
     }
 }
 

@@ -71,6 +71,8 @@ struct job {
 
     double cost_ns; // an estimate
     bool slow;
+    bool timed; // by the GPU's clock, if it takes the slow lane: it asked to be, or has a client's
+                // kernel
     uint64_t admitted_at;
     uint64_t queue_ns;
     uint64_t gpu_ns;

@@ -291,6 +291,7 @@ enum status recipe_expand(struct recipe *recipe, msgpack_object_array changes, s
     }
     const struct values *values = changes.size ? &recipe->changed : &recipe->values;
     job->slow = recipe->timed;
+    job->timed = recipe->timed;
     for (size_t i = 0; i < recipe->steps.count; i++) {
         const struct step *step = &recipe->steps.items[i];
         const struct argument *arguments = values->arguments.items + step->first_argument;

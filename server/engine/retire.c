@@ -53,10 +53,12 @@ static void retire_batch(struct scheduler *scheduler, enum gpu_lane which, uint6
 {
     struct lane *lane = &scheduler->lanes[which];
     struct batch *batch = lane_batch(lane, ++lane->retired);
+    uint64_t elapsed = now - running_since(lane, batch);
     if (which == GPU_QUICK) {
-        retire_quick(batch, now - running_since(lane, batch));
+        retire_quick(batch, elapsed);
     } else if (!batch->is_warm_up) {
-        retire_slow(batch, gpu_queue_duration_ns(lane->queue, lane->retired));
+        retire_slow(batch, batch->job->timed ? gpu_queue_duration_ns(lane->queue, lane->retired)
+                                             : elapsed);
     }
     list_for_each (struct job, job, &batch->jobs, link) {
         delivery_complete(job, NULL);

@@ -126,11 +126,12 @@ static void start_job(struct job *job, struct link *served, uint64_t now)
     }
 }
 
-static enum status open_batch(struct scheduler *scheduler, enum gpu_lane which, struct error *error)
+static enum status open_batch(struct scheduler *scheduler, enum gpu_lane which, bool timed,
+                              struct error *error)
 {
     struct gpu_queue *queue = scheduler->lanes[which].queue;
     recorder_begin(&scheduler->recorder, queue);
-    return gpu_queue_begin(queue, which == GPU_SLOW, error);
+    return gpu_queue_begin(queue, timed, error);
 }
 
 static void record_until(struct scheduler *scheduler, struct job *job, size_t end)
@@ -168,7 +169,8 @@ static void gather_from(struct scheduler *scheduler, struct gathering *gathering
         struct job *job = next_job(client);
         double cost = job ? estimate_job(job) : 0;
         if (!job || lane_for(job, cost, gathering->now) != GPU_QUICK ||
-            (list_is_empty(&gathering->batch->jobs) && open_batch(scheduler, GPU_QUICK, error))) {
+            (list_is_empty(&gathering->batch->jobs) &&
+             open_batch(scheduler, GPU_QUICK, false, error))) {
             return;
         }
         start_job(job, &gathering->served, gathering->now);
@@ -251,7 +253,7 @@ static bool submit_slow(struct scheduler *scheduler, struct error *error)
 {
     struct job *job = scheduler->unfinished ? scheduler->unfinished : start_slow_job(scheduler);
     scheduler->unfinished = job;
-    if (!job || open_batch(scheduler, GPU_SLOW, error)) {
+    if (!job || open_batch(scheduler, GPU_SLOW, job->timed, error)) {
         return false;
     }
     struct lane *lane = &scheduler->lanes[GPU_SLOW];

@@ -26,6 +26,7 @@ static const struct feature {
     FEATURE(v12, uniformBufferStandardLayout, true),
     FEATURE(v13, synchronization2, true),
     FEATURE(v13, maintenance4, true),
+    FEATURE(v13, computeFullSubgroups, true),
 
     // What kernels may use, where the device has it.
     FEATURE(core.features, shaderFloat64, false),
@@ -47,6 +48,7 @@ static const struct feature {
     FEATURE(v12, vulkanMemoryModel, false),
     FEATURE(v12, vulkanMemoryModelDeviceScope, false),
     FEATURE(v13, shaderIntegerDotProduct, false),
+    FEATURE(matrices, cooperativeMatrix, false),
     FEATURE(atomic_float, shaderBufferFloat32Atomics, false),
     FEATURE(atomic_float, shaderBufferFloat32AtomicAdd, false),
     FEATURE(atomic_float, shaderSharedFloat32Atomics, false),
@@ -99,11 +101,16 @@ static const char *build_chain(VkPhysicalDevice physical, struct features *featu
         append(features, &features->atomic_float,
                VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT);
     }
+    if (use_extension(physical, features, VK_NV_COOPERATIVE_MATRIX_EXTENSION_NAME)) {
+        append(features, &features->matrices,
+               VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV);
+    }
     use_extension(physical, features, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
     return NULL;
 }
 
-static void list_subgroup_operations(VkPhysicalDevice physical, struct gpu_info *info)
+// Returns whether the built-ins have those that they need.
+static bool list_subgroup_operations(VkPhysicalDevice physical, struct gpu_info *info)
 {
     VkPhysicalDeviceSubgroupProperties subgroup = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES,
@@ -118,6 +125,10 @@ static void list_subgroup_operations(VkPhysicalDevice physical, struct gpu_info 
             info->features[info->feature_count++] = subgroup_operations[i];
         }
     }
+    const VkSubgroupFeatureFlags needed =
+        VK_SUBGROUP_FEATURE_VOTE_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT |
+        VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
+    return (subgroup.supportedOperations & needed) == needed && subgroup.subgroupSize >= 4;
 }
 
 static VkBool32 *switch_of(struct features *features, const struct feature *feature)
@@ -146,6 +157,5 @@ const char *features_choose(VkPhysicalDevice physical, struct features *chosen,
             info->features[info->feature_count++] = wish->name;
         }
     }
-    list_subgroup_operations(physical, info);
-    return NULL;
+    return list_subgroup_operations(physical, info) ? NULL : "subgroup operations";
 }

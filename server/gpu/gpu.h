@@ -39,8 +39,10 @@ struct gpu_info {
     char driver[512];
     const char *type;
     bool is_cpu;
-    bool can_import;       // gpu_block_import works
-    bool has_second_queue; // the two lanes run side by side
+    bool can_import;        // gpu_block_import works
+    bool has_second_queue;  // the two lanes run side by side
+    bool has_wide_atomics;  // on 64-bit integers in buffers
+    bool has_half_matrices; // cooperative ones of 16x16 float16, summed in float32
     uint64_t memory;
     uint64_t largest_block;
     uint32_t largest_binding;
@@ -169,6 +171,7 @@ struct gpu_pipeline_desc {
     uint32_t push_size;
     const uint32_t *constants; // specialisation constants 0, 1, 2, ...
     uint32_t constant_count;
+    bool full_subgroups; // every one has gpu_info's subgroup_size
 };
 
 enum status gpu_pipeline_create(struct gpu *gpu, const struct gpu_pipeline_desc *desc,

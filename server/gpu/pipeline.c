@@ -57,6 +57,8 @@ static enum status compile(struct gpu_pipeline *pipeline, const struct gpu_pipel
     const VkComputePipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
         .stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+        .stage.flags =
+            desc->full_subgroups ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT : 0,
         .stage.stage = VK_SHADER_STAGE_COMPUTE_BIT,
         .stage.module = module,
         .stage.pName = "main",

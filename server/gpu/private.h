@@ -93,6 +93,7 @@ struct features {
     VkPhysicalDeviceVulkan13Features v13;
     VkPhysicalDeviceRobustness2FeaturesEXT robustness;
     VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float;
+    VkPhysicalDeviceCooperativeMatrixFeaturesNV matrices;
     const char *extensions[8];
     uint32_t extension_count;
 };

@@ -38,8 +38,10 @@ def seconds_per_run(run_many: Callable[[int], None], seconds: float) -> float:
         return (time.perf_counter() - start) / runs
 
     time_round(1)  # compiles and allocates
-    runs = max(1, int(seconds / (ROUNDS + 1) / time_round(TRIAL_RUNS)))
-    time_round(runs)  # lets the GPU's clock settle
+    settled = time.perf_counter() + seconds  # an idle GPU is slow to raise its clock
+    while time.perf_counter() < settled:
+        time_round(TRIAL_RUNS)
+    runs = max(1, int(seconds / ROUNDS / time_round(TRIAL_RUNS)))
     return statistics.median(time_round(runs) for _ in range(ROUNDS))
 
 

@@ -1,0 +1,177 @@
+// Moves a tile's keys, and their values, to their places after one pass of a stable radix sort.
+//
+// Each subgroup ranks its run of the tile, a key a lane at a time: ballots find the lanes with the
+// same digit, and the first of them bumps the subgroup's count of it. The tile is then sorted in
+// shared memory, so that keys with one digit leave together.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#extension GL_KHR_memory_scope_semantics : require
+#extension GL_KHR_shader_subgroup_arithmetic : require
+#extension GL_KHR_shader_subgroup_ballot : require
+
+#include "sort_digit.glsl"
+
+layout(local_size_x_id = 2) in;
+layout(constant_id = 3) const uint LANES = 32;
+layout(constant_id = 4) const uint KEYS = 16; // of one thread
+layout(constant_id = 5) const bool HAS_VALUES = false;
+
+const uint THREADS = gl_WorkGroupSize.x;
+const uint SUBGROUPS = THREADS / LANES;
+const uint TILE = THREADS * KEYS;
+
+layout(binding = 1) readonly buffer Table
+{
+    uint table[];
+};
+layout(binding = 2) writeonly buffer KeyWindow
+{
+    uint key_window[]; // the part of the output that one binding holds
+};
+layout(binding = 3) readonly buffer Values
+{
+    uint values[];
+};
+layout(binding = 4) writeonly buffer ValueWindow
+{
+    uint value_window[];
+};
+
+// First a table for each subgroup of how many keys of each digit it has, then of where in the
+// sorted tile they start; and last the sorted tile itself.
+shared uint room[TILE > SUBGROUPS *DIGITS ? TILE : SUBGROUPS *DIGITS];
+// Where in the window a key goes, less its place in the sorted tile.
+shared uint moves[DIGITS];
+shared uint starts[DIGITS];
+
+void sync_lanes()
+{
+    controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared,
+                   gl_SemanticsAcquireRelease);
+}
+
+uint place_of(uint i)
+{
+    return gl_WorkGroupID.x * TILE + (gl_SubgroupID * KEYS + i) * LANES + gl_SubgroupInvocationID;
+}
+
+// How many of the subgroup's earlier keys have the digit.
+uint rank_in_subgroup(uint digit, uint slot)
+{
+    uvec4 peers = subgroupBallot(true);
+    unrolled_for (uint bit = 0; bit < DIGIT_BITS; bit++) {
+        bool is_set = (digit & 1 << bit) != 0;
+        uvec4 votes = subgroupBallot(is_set);
+        peers &= is_set ? votes : ~votes;
+    }
+    uint earlier = room[slot];
+    uint rank = LANES <= 32 ? bitCount(peers.x & gl_SubgroupLtMask.x)
+                            : subgroupBallotExclusiveBitCount(peers);
+    sync_lanes();
+    if (rank == 0) {
+        room[slot] = earlier + (LANES <= 32 ? bitCount(peers.x) : subgroupBallotBitCount(peers));
+    }
+    sync_lanes();
+    return earlier + rank;
+}
+
+void turn_counts_into_starts(uint thread)
+{
+    for (uint digit = thread; digit < DIGITS; digit += THREADS) {
+        uint total = 0;
+        unrolled_for (uint i = 0; i < SUBGROUPS; i++) {
+            total += room[i * DIGITS + digit];
+        }
+        starts[digit] = total;
+    }
+    barrier();
+    if (gl_SubgroupID == 0) {
+        const uint EACH = DIGITS / LANES;
+        uint total = 0;
+        unrolled_for (uint i = 0; i < EACH; i++) {
+            total += starts[thread * EACH + i];
+        }
+        uint start = subgroupExclusiveAdd(total);
+        unrolled_for (uint i = 0; i < EACH; i++) {
+            uint count = starts[thread * EACH + i];
+            starts[thread * EACH + i] = start;
+            start += count;
+        }
+    }
+    barrier();
+    for (uint digit = thread; digit < DIGITS; digit += THREADS) {
+        uint start = starts[digit];
+        moves[digit] -= start;
+        unrolled_for (uint i = 0; i < SUBGROUPS; i++) {
+            uint count = room[i * DIGITS + digit];
+            room[i * DIGITS + digit] = start;
+            start += count;
+        }
+    }
+}
+
+void main()
+{
+    uint thread = gl_SubgroupID * LANES + gl_SubgroupInvocationID;
+    uint tile_keys = min(TILE, key_count - gl_WorkGroupID.x * TILE);
+    uint keys[KEYS];
+    unrolled_for (uint i = 0; i < KEYS; i++) {
+        keys[i] = input_words[place_of(i)]; // past the end this reads zero
+    }
+    for (uint digit = thread; digit < DIGITS; digit += THREADS) {
+        moves[digit] = table[digit * table_width + first_tile + gl_WorkGroupID.x] - window_first;
+    }
+    unrolled_for (uint i = 0; i < DIGITS / LANES; i++) {
+        room[i * THREADS + thread] = 0;
+    }
+    if (tile_keys < TILE) {
+        unrolled_for (uint i = 0; i < KEYS; i++) {
+            keys[i] = place_of(i) < key_count ? keys[i] : padding();
+        }
+    }
+    barrier();
+
+    // A rank shares its register with its slot.
+    uint ranks[KEYS];
+    unrolled_for (uint i = 0; i < KEYS; i++) {
+        uint digit = digit_of(keys[i]);
+        uint slot = gl_SubgroupID * DIGITS + digit;
+        ranks[i] = (slot << 16) + rank_in_subgroup(digit, slot);
+    }
+    barrier();
+    turn_counts_into_starts(thread);
+    barrier();
+    unrolled_for (uint i = 0; i < KEYS; i++) {
+        ranks[i] = room[ranks[i] >> 16] + (ranks[i] & 0xffff);
+    }
+    barrier();
+    unrolled_for (uint i = 0; i < KEYS; i++) {
+        room[ranks[i]] = keys[i];
+    }
+    barrier();
+
+    uint targets[KEYS];
+    unrolled_for (uint i = 0; i < KEYS; i++) {
+        uint place = i * THREADS + thread;
+        uint key = room[place];
+        uint target = moves[digit_of(key)] + place;
+        targets[i] = place < tile_keys ? target : window_count;
+        if (targets[i] < window_count) {
+            key_window[targets[i]] = key;
+        }
+    }
+    if (!HAS_VALUES) {
+        return;
+    }
+
+    barrier();
+    unrolled_for (uint i = 0; i < KEYS; i++) {
+        room[ranks[i]] = values[place_of(i)];
+    }
+    barrier();
+    unrolled_for (uint i = 0; i < KEYS; i++) {
+        if (targets[i] < window_count) {
+            value_window[targets[i]] = room[i * THREADS + thread];
+        }
+    }
+}
