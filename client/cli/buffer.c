@@ -9,6 +9,7 @@
 struct put_settings {
     bool is_texture;
     struct texture_choice texture;
+    struct sheet_options sheet;
 };
 
 struct get_settings {
@@ -36,7 +37,9 @@ static enum status run_put(struct invocation *call)
     const char *name = call->operands.list.items[0];
     struct ndarray array;
     kiln_buffer *buffer;
-    if (format_read_file(call->operands.list.items[1], &array, &call->error) ||
+    if (format_read_with(call->operands.list.items[1], &settings->sheet, &array, &call->error) ||
+        (array.kind == NDARRAY_TEXT &&
+         ndarray_convert(&array, ndarray_word_type(&array), &call->error)) ||
         command_connect(call) ||
         (settings->is_texture ? texture_upload(call, NULL, choice, &array, &buffer)
                               : transfer_upload(call, &array, &buffer))) {
@@ -118,6 +121,7 @@ static const struct command_option put_options[] = {
      "for a file that has no shape"},
     {"sampler", "STATE", parse_text, offsetof(struct put_settings, texture.sampler),
      "the texture's own, such as point_repeat"},
+    SHEET_OPTIONS(struct put_settings),
     {0},
 };
 
@@ -127,7 +131,8 @@ static const struct command put_command = {
     .fewest_operands = 2,
     .most_operands = 2,
     .summary = "Upload a file under a name, replacing what had the name",
-    .details = "FILE is NPY, PNG or .bin. NAME is up to 128 letters, digits, '_', '-' and '.'.",
+    .details = "FILE is NPY, PNG, text or .bin. NAME is up to 128 letters, digits, '_', '-'\n"
+               "and '.'.",
     .example = "kiln buffer put weights weights.npy",
     .options = put_options,
     .settings_size = sizeof(struct put_settings),

@@ -65,16 +65,6 @@ enum status command_misused(struct invocation *call, const char *format, ...)
     return error_set(&call->error, STATUS_INVALID, "%s", message);
 }
 
-void command_note(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("kiln: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    va_end(arguments);
-}
-
 static void add_options(struct parser *parser, const struct command_option *options, void *settings)
 {
     for (const struct command_option *option = options; option && option->name; option++) {

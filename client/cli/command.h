@@ -3,6 +3,7 @@
 
 #include <kiln/kiln.h>
 
+#include "client/cli/note.h"
 #include "client/cli/parse.h"
 
 enum exit_status {
@@ -51,11 +52,18 @@ struct command {
 
 extern const struct command bench_command;
 extern const struct command buffer_command;
+extern const struct command compact_command;
 extern const struct command depth_command;
 extern const struct command info_command;
 extern const struct command inspect_command;
 extern const struct command job_command;
+extern const struct command matmul_command;
+extern const struct command max_command;
+extern const struct command min_command;
 extern const struct command run_command;
+extern const struct command scan_command;
+extern const struct command sort_command;
+extern const struct command sum_command;
 
 // Runs whichever command under `root` the arguments name, and reports its failure.
 enum exit_status command_main(const struct command *root, int count, char **arguments);
@@ -68,6 +76,3 @@ enum status command_check(struct invocation *call, kiln_status status);
 
 // Records a mistake in the command line, for which the exit status is EXIT_USAGE.
 enum status command_misused(struct invocation *call, const char *format, ...) PRINTF_LIKE(2);
-
-// Prints "kiln: " and a line to standard error.
-void command_note(const char *format, ...) PRINTF_LIKE(1);

@@ -15,6 +15,7 @@ struct settings {
     bool flip;
     struct planes planes;
     bool reversed_z;
+    struct sheet_options sheet;
 };
 
 static enum status parse_planes(const char *text, void *target, struct error *error)
@@ -100,8 +101,8 @@ static enum status run_depth(struct invocation *call)
     struct output output;
     struct depth_map map = {0};
     if (output_plan(&output, settings->output, &call->error) ||
-        depth_map_read(call->operands.list.items[0], &map, &call->error) || command_connect(call) ||
-        compute(call, &map, &output.array)) {
+        depth_map_read(call->operands.list.items[0], settings->sheet, &map, &call->error) ||
+        command_connect(call) || compute(call, &map, &output.array)) {
         goto done;
     }
     output_write(&output, 1, &call->error);
@@ -124,6 +125,7 @@ static const struct command_option options[] = {
      "the map is a Z buffer with these planes"},
     {"reversed-z", NULL, parse_flag, offsetof(struct settings, reversed_z),
      "that Z buffer is 1 at the near plane"},
+    SHEET_OPTIONS(struct settings),
     {0},
 };
 
@@ -133,7 +135,7 @@ const struct command depth_command = {
     .fewest_operands = 1,
     .most_operands = 1,
     .summary = "Turn a depth map into a grid of positions",
-    .details = "IN is a PNG or an NPY file. The pixel in column x and row y, from the top left,\n"
+    .details = "IN is a PNG, NPY or text file. The pixel in column x and row y, from top left,\n"
                "becomes (x, y, depth * K) in a float32 array of shape (H, W, 3). By default S is\n"
                "255 for 8-bit integers, 65535 for 16-bit ones, and otherwise 1.",
     .example = "kiln depth kinect.png --scale 5000 --offset 100 -o points.ply",

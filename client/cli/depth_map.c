@@ -69,10 +69,12 @@ static enum status make_float32(struct ndarray *array, struct error *error)
     return error->status;
 }
 
-enum status depth_map_read(const char *path, struct depth_map *map, struct error *error)
+enum status depth_map_read(const char *path, struct sheet_options sheet, struct depth_map *map,
+                           struct error *error)
 {
     struct ndarray *pixels = &map->pixels;
-    if (format_read_file(path, pixels, error)) {
+    sheet.wanted = SHEET_MATRIX;
+    if (format_read_with(path, &sheet, pixels, error)) {
         return error->status;
     }
     enum scalar type = map->stored = ndarray_type(pixels);

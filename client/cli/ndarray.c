@@ -143,6 +143,40 @@ enum scalar ndarray_type(const struct ndarray *array)
     return array->element.members.items[0].type;
 }
 
+enum scalar ndarray_word_type(const struct ndarray *array)
+{
+    enum scalar type = ndarray_type(array);
+    if (number_kind(type) != 'i') {
+        return number_kind(type) == 'f' ? SCALAR_FLOAT32 : SCALAR_UINT32;
+    }
+    uint64_t count = shape_count(&array->shape);
+    for (uint64_t i = 0; i < count; i++) {
+        double number = number_real(type, array->data + i * array->element.size);
+        if (number > INT32_MAX && number <= UINT32_MAX) {
+            return SCALAR_UINT32;
+        }
+    }
+    return SCALAR_INT32;
+}
+
+enum status ndarray_convert(struct ndarray *array, enum scalar type, struct error *error)
+{
+    struct ndarray converted;
+    if (ndarray_init(&converted, type, array->shape, error) == STATUS_OK) {
+        ndarray_allocate(&converted, error);
+    }
+    uint64_t count = shape_count(&array->shape);
+    for (uint64_t i = 0; i < count && !error->status; i++) {
+        if (number_convert(ndarray_type(array), array->data + i * array->element.size, type,
+                           converted.data + i * converted.element.size, error)) {
+            error_within(error, "element %" PRIu64, i);
+        }
+    }
+    ndarray_free(array);
+    *array = converted;
+    return error->status;
+}
+
 void ndarray_free(struct ndarray *array)
 {
     element_free(&array->element);

@@ -43,6 +43,7 @@ struct ndarray {
     enum {
         NDARRAY_NUMBERS,
         NDARRAY_PICTURE, // (height, width), or (height, width, channels)
+        NDARRAY_TEXT,    // int64 or float64, for want of a stated type
         NDARRAY_RAW,     // bytes of no stated type
     } kind;
 };
@@ -79,6 +80,13 @@ size_t ndarray_bytes(const struct ndarray *array);
 
 // The type of an array that is not of records.
 enum scalar ndarray_type(const struct ndarray *array);
+
+// The 32-bit type for an array of plain numbers: float32, int32, or uint32 if they are unsigned or
+// some are too large for int32.
+enum scalar ndarray_word_type(const struct ndarray *array);
+
+// Converts plain numbers as number_convert does.
+enum status ndarray_convert(struct ndarray *array, enum scalar type, struct error *error);
 
 void ndarray_free(struct ndarray *array);
 

@@ -6,7 +6,7 @@
 #include "client/cli/formats/literal.h"
 #include "client/cli/texture.h"
 
-enum status transfer_upload(struct invocation *call, const struct ndarray *array,
+enum status transfer_create(struct invocation *call, const struct ndarray *array,
                             kiln_buffer **buffer)
 {
     kiln_buffer_desc desc = KILN_DESC(kiln_buffer_desc, .size = ndarray_bytes(array));
@@ -15,10 +15,16 @@ enum status transfer_upload(struct invocation *call, const struct ndarray *array
         desc.axes = array->shape.axes;
         memcpy(desc.shape, array->shape.size, desc.axes * sizeof *desc.shape);
     }
-    if (command_check(call, kiln_buffer_create(call->client, &desc, buffer))) {
+    return command_check(call, kiln_buffer_create(call->client, &desc, buffer));
+}
+
+enum status transfer_upload(struct invocation *call, const struct ndarray *array,
+                            kiln_buffer **buffer)
+{
+    if (transfer_create(call, array, buffer)) {
         return call->error.status;
     }
-    return command_check(call, kiln_buffer_write(*buffer, 0, desc.size, array->data));
+    return command_check(call, kiln_buffer_write(*buffer, 0, ndarray_bytes(array), array->data));
 }
 
 enum status transfer_label(const kiln_buffer_desc *desc, struct ndarray *array, struct error *error)

@@ -4,6 +4,10 @@
 #include "client/cli/command.h"
 #include "client/cli/ndarray.h"
 
+// Makes a labelled buffer of zeros, with the array's type and shape.
+enum status transfer_create(struct invocation *call, const struct ndarray *array,
+                            kiln_buffer **buffer);
+
 // Makes a labelled buffer that holds the array.
 enum status transfer_upload(struct invocation *call, const struct ndarray *array,
                             kiln_buffer **buffer);

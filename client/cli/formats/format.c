@@ -54,10 +54,17 @@ static const struct format *recognise(const char *path, const struct contents *f
         error_set(error, STATUS_INVALID, "the file is empty");
     } else if (begins_with(file, "PK\3\4")) {
         error_set(error, STATUS_UNSUPPORTED,
-                  "it is a zip archive such as .npz; save the one array with numpy.save");
-    } else {
+                  "it is a zip archive such as .npz or .xlsx; save the one array with numpy.save, "
+                  "or as CSV");
+    } else if (begins_with(file, "\xff\xfe") || begins_with(file, "\xfe\xff")) {
+        error_set(error, STATUS_UNSUPPORTED, "it is UTF-16 text; save it as UTF-8");
+    } else if (memchr(file->bytes.items, '\0', file->bytes.count) ||
+               format_of_path(path) == &format_npy || format_of_path(path) == &format_png) {
         error_set(error, STATUS_UNSUPPORTED,
-                  "it is neither an NPY nor a PNG file; raw bytes need a name that ends in .bin");
+                  "it is neither an NPY nor a PNG file, nor UTF-8 text; raw bytes need a name that "
+                  "ends in .bin");
+    } else {
+        return &format_text;
     }
     return NULL;
 }
@@ -88,10 +95,31 @@ static enum status read_rest(FILE *stream, struct contents *file, struct error *
     return error->status;
 }
 
+static enum status read_text(const char *name, struct contents *file,
+                             const struct sheet_options *options, struct ndarray *array,
+                             struct error *error)
+{
+    if (memchr(file->bytes.items, '\0', file->bytes.count)) {
+        return error_set(error, STATUS_INVALID, "it begins as text, but holds a zero byte");
+    }
+    if (!array_reserve(&file->bytes, 1)) {
+        return error_no_memory(error);
+    }
+    file->bytes.items[file->bytes.count] = '\0';
+    return sheet_read(name, (const char *)file->bytes.items, options, array, error);
+}
+
 enum status format_read_file(const char *path, struct ndarray *array, struct error *error)
+{
+    return format_read_with(path, NULL, array, error);
+}
+
+enum status format_read_with(const char *path, const struct sheet_options *options,
+                             struct ndarray *array, struct error *error)
 {
     *array = (struct ndarray){0};
     bool piped = strcmp(path, "-") == 0;
+    const char *name = piped ? "standard input" : path;
     FILE *stream = piped ? stdin : fopen(path, "rbe");
     if (!stream) {
         return error_errno(error, STATUS_NOT_FOUND, "cannot open %s", path);
@@ -100,12 +128,16 @@ enum status format_read_file(const char *path, struct ndarray *array, struct err
     if (read_more(stream, FIRST_READ_BYTES, &file, error) == STATUS_OK) {
         const struct format *format = recognise(path, &file, error);
         if (format && read_rest(stream, &file, error) == STATUS_OK) {
-            format->read(&file, array, error);
+            if (format == &format_text) {
+                read_text(name, &file, options, array, error);
+            } else {
+                format->read(&file, array, error);
+            }
         }
     }
     free(file.bytes.items);
     if (!piped) {
         fclose(stream);
     }
-    return error_within(error, "%s", piped ? "standard input" : path);
+    return error_within(error, "%s", name);
 }

@@ -1,7 +1,7 @@
 // The file formats. Content picks the one to read, and the extension the one to write.
 #pragma once
 
-#include "client/cli/ndarray.h"
+#include "client/cli/formats/sheet.h"
 
 // A whole file in memory. A reader may change the bytes, or take them and leave NULL.
 struct contents {
@@ -28,6 +28,10 @@ const struct format *format_of_path(const char *path);
 
 // Reads a file or a pipe, or standard input for "-". Errors name it. Free `array` in any case.
 enum status format_read_file(const char *path, struct ndarray *array, struct error *error);
+
+// The same, with options for text.
+enum status format_read_with(const char *path, const struct sheet_options *options,
+                             struct ndarray *array, struct error *error);
 
 // Makes `array` the owner of the file's bytes, with its data at `offset`.
 void format_keep_bytes(struct contents *file, size_t offset, struct ndarray *array);

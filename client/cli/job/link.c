@@ -239,12 +239,60 @@ static enum status complete_fill(struct plan *plan, struct step *step)
     return error->status;
 }
 
+// The type that an arithmetic built-in takes an argument for, or NULL if any will do.
+static const char *wanted_type(const struct step *step, const char *argument)
+{
+    const char *builtin = json_string_value(step->verb->json);
+    const char *type = "float32";
+    for (size_t i = 0; i < step->settings.list.count; i++) {
+        const struct setting *setting = &step->settings.list.items[i];
+        if (setting->kind == SETTING_TEXT && strcmp(setting->name, "type") == 0) {
+            type = setting->text;
+        }
+    }
+    if (strcmp(builtin, "sum") == 0 && strcmp(argument, "result") == 0 && type[0] != 'f') {
+        return type[0] == 'u' ? "uint64" : "int64";
+    }
+    static const char *const typed[] = {"input", "output", "result", "a", "b"};
+    for (size_t i = 0; i < COUNT_OF(typed) && strcmp(builtin, "compact") != 0; i++) {
+        if (strcmp(argument, typed[i]) == 0) {
+            return type;
+        }
+    }
+    return strcmp(argument, "c") == 0 ? "float32" : NULL;
+}
+
+// The daemon sees only bytes, and would add up integers as floats without a word.
+static enum status check_types(const struct step *step, struct error *error)
+{
+    for (size_t i = 0; i < step->bindings.count; i++) {
+        const struct step_binding *binding = &step->bindings.items[i];
+        const struct resource *resource = binding->to.resource;
+        const kiln_resource *element = resource->element;
+        const char *wanted = wanted_type(step, binding->name);
+        if (!wanted || binding->to.counter || !element || element->raw || !element->fields[0] ||
+            element->fields[1]) {
+            continue;
+        }
+        const char *held = kiln_type_name(element->fields[0]->type);
+        if (strcmp(held, wanted) != 0) {
+            return node_fail(step->node, error,
+                             "'%s' holds %s, but this step takes its '%s' as %s; state the 'type' "
+                             "of the resource, or set the step's",
+                             resource->node->key, held, binding->name, wanted);
+        }
+    }
+    return STATUS_OK;
+}
+
 enum status steps_complete(struct plan *plan)
 {
     for (size_t i = 0; i < plan->all_steps.count && !plan->error->status; i++) {
         struct step *step = plan->all_steps.items[i];
         if (step->kind == STEP_RUN && step->from.resource && !step->indirect) {
             size_by_resource(step, plan->error);
+        } else if (step->kind == STEP_BUILTIN) {
+            check_types(step, plan->error);
         } else if (step->kind == STEP_SWAP) {
             check_swap(step, plan->error);
         } else if (step->kind == STEP_FILL) {

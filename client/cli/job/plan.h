@@ -44,6 +44,7 @@ struct plan {
     ARRAY(struct override) overrides;
     struct steps setup, frame, finish;
     ARRAY(struct step *) all_steps; // in the order in which they first run
+    struct words warnings;          // those that have been shown
 
     ARRAY(void *) owned;
 };

@@ -184,6 +184,18 @@ static struct shader_kernel *find_kernel(struct plan *plan, const struct node *n
     return NULL;
 }
 
+// What many kernels share, such as the driver's limit on loops, is said of the first alone.
+static bool is_news(struct plan *plan, const char *warning)
+{
+    for (size_t i = 0; i < plan->warnings.list.count; i++) {
+        if (strcmp(plan->warnings.list.items[i], warning) == 0) {
+            return false;
+        }
+    }
+    add_word(plan, &plan->warnings, warning);
+    return true;
+}
+
 kiln_kernel *shaders_kernel(struct plan *plan, const struct node *node)
 {
     char *name = plan_print(plan, "%s", node_text(node, plan->error));
@@ -201,13 +213,16 @@ kiln_kernel *shaders_kernel(struct plan *plan, const struct node *node)
     }
     const kiln_interface *interface = kiln_kernel_interface(found->kernel);
     for (const char *const *warning = interface->warnings; *warning; warning++) {
-        command_note("warning: %s.%s: %s", shader->node->key, found->name, *warning);
+        if (is_news(plan, *warning)) {
+            command_note("warning: %s.%s: %s", shader->node->key, found->name, *warning);
+        }
     }
     return found->kernel;
 }
 
 void shaders_free(struct plan *plan)
 {
+    free(plan->warnings.list.items);
     for (size_t i = 0; i < plan->shader_count; i++) {
         free(plan->shaders[i].defines.list.items);
         free(plan->shaders[i].include_paths.list.items);

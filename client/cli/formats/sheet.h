@@ -1,0 +1,41 @@
+// Reads numbers as people type and export them. What is ambiguous is refused, never guessed.
+#pragma once
+
+#include "client/cli/ndarray.h"
+#include "client/cli/parse.h"
+
+// Zero is the default.
+struct sheet_options {
+    enum {
+        SHEET_TABLE,  // rows of one length. A single row or column has one axis
+        SHEET_MATRIX, // the same, always with two axes
+        SHEET_LIST,   // rows may differ in length
+    } wanted;
+    const char *column; // a heading, or a position from 1
+    char separator;
+    bool decimal_comma;
+    bool decimal_point;
+    bool header; // the first row is one, even if it holds numbers
+};
+
+parse_fn sheet_parse_separator; // char
+
+// Rows for the option table of a command whose `settings` have these as `sheet`.
+// clang-format off
+#define SHEET_OPTIONS(settings)                                                                    \
+    {"column", "NAME|N", parse_text, offsetof(settings, sheet.column),                             \
+     "of text: read this column alone, counted from 1"},                                           \
+    {"header", NULL, parse_flag, offsetof(settings, sheet.header),                                 \
+     "of text: the first row is a header, even of numbers"},                                       \
+    {"separator", "S", sheet_parse_separator, offsetof(settings, sheet.separator),                 \
+     "of text: comma, semicolon, tab or space"},                                                   \
+    {"decimal-comma", NULL, parse_flag, offsetof(settings, sheet.decimal_comma),                   \
+     "of text: 1,5 is one and a half"},                                                            \
+    {"decimal-point", NULL, parse_flag, offsetof(settings, sheet.decimal_point),                   \
+     "of text: 1.234 is a little over one"}
+// clang-format on
+
+// Makes int64 if every number is written as an integer, and else float64. `text` ends in a NUL.
+// `options` is NULL for a command that has none. Notes begin with `name`.
+enum status sheet_read(const char *name, const char *text, const struct sheet_options *options,
+                       struct ndarray *array, struct error *error);
