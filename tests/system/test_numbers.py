@@ -49,6 +49,8 @@ def test_an_option_settles_what_is_ambiguous(kiln, text, named, fix, total):
         ("1 234\n12\n", "thousands"),
         ("1\n#N/A\n2\n", "line 2"),
         ("NA\n1\n", "line 1"),
+        ("v\nabout 1.5\n2\n", "heading or a value"),
+        ("v\n\uff11\n2\n", "line 2"),
         ('v\n1\n""\n2\n', "empty cell"),
         ("[1 2 ... 8 9]", "numpy.save"),
         ("[1, 2", "brackets"),

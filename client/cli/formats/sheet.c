@@ -17,10 +17,12 @@ enum pattern {
     JOINED,
     GROUPED,
     MISSING,
+    WORDED,
     INDEX,
     PATTERN_COUNT
 };
 
+#define WIDE_DIGIT "[^a-z]*\xef\xbc[\x90-\x99]"
 #define WITH_COMMA "[^0-9,. ]*([0-9]+|[0-9]{1,3}([ .][0-9]{3})+)(,[0-9]+(e[-+]?[0-9]+)?)?"
 #define WITH_GROUPS "[^0-9,. ]*[0-9]{1,3}([, ][0-9]{3}|,[0-9]{2},[0-9]{3})*(\\.[0-9]+)?"
 
@@ -32,8 +34,10 @@ static const char *const patterns[] = {
     [HUNDREDS] = "^ *[1-9][0-9]{2}([, ][1-9][0-9]{2}){2,}[, ]*$",
     [JOINED] = "[0-9],[0-9]|(^|[^0-9.])[0-9]{1,3} [0-9]{3}",
     [GROUPED] = "^[^0-9.]*[1-9][0-9]{0,2}\\.[0-9]{3}$",
-    [MISSING] = "^(n/?a|null|none|true|false|#[a-z/0]+[!?]?|[-?]|[^a-z]*[0-9][^a-z]*|[-+.0-9][^ "
+    [MISSING] = "^(" WIDE_DIGIT
+                ".*|n/?a|null|none|true|false|#[a-z/0]+[!?]?|[-?]|[^a-z]*[0-9][^a-z]*|[-+.0-9][^ "
                 "]*[0-9a-z])$",
+    [WORDED] = "^[a-z]+:? *[ ~<>=$][-+]?[0-9]+([.,][0-9]+)?$",
     [INDEX] = "^(|id|index|idx|row|no\\.?|unnamed: 0)$",
 };
 
@@ -169,14 +173,19 @@ static bool skip_headings(struct sheet *sheet)
     if (name && parse_whole(name, 1, UINT32_MAX, &position, &(struct error){0}) == STATUS_OK) {
         sheet->column = position;
     }
+    struct text worded = {0}; // such as "about 1.5", between a header and the numbers
     for (bool forced = sheet->options.header; cells_next_row(cells, sheet->error); forced = false) {
         if (name && !sheet->column) {
             sheet->column = find_heading(cells, name);
         } else if (!forced && !is_heading(sheet)) {
-            return true;
+            return !worded.size ||
+                   refuse(sheet, worded,
+                          "may be a heading or a value; remove the row, or its word") == STATUS_OK;
         } else if (!forced && strcspn(cells->row.data, "0123456789") < cells->row.size) {
             note(sheet, cells->row, "is taken as a heading");
         }
+        bool is_worded = sheet->headings && !name && matches(sheet, WORDED, cells->row);
+        worded = is_worded ? cells->row : (struct text){0};
         sheet->headings = cells->filled;
         bool has_index = cells->filled > 1 && matches(sheet, INDEX, cells->list.items[0]);
         sheet->index = has_index ? cells->row : (struct text){0};
