@@ -104,7 +104,7 @@ BAD_FILES = {
     "dates": npy(np.zeros(2, "M8[s]")),
     ".npz": b"PK\3\4" + bytes(30),
     "empty": b"",
-    "neither": b"1,2,3\n",
+    "neither": b"1\0\2\3",
     "takes 32 bytes, and it has 31": npy(np.zeros(4))[:-1],
     "within its header": npy(np.zeros(4))[:30],
     "more than one": npy(np.zeros(4)) * 2,
