@@ -1,6 +1,7 @@
 // The values that a step is given.
 #include "server/engine/argument.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "server/engine/sampler.h"
@@ -64,6 +65,21 @@ static enum status read_size(uint32_t size[3], const msgpack_object *value, stru
     return error->status;
 }
 
+static enum status read_vector(float *vector, uint32_t length, const msgpack_object *value,
+                               struct error *error)
+{
+    if (value->type != MSGPACK_OBJECT_ARRAY || value->via.array.size != length) {
+        return error_set(error, STATUS_INVALID, "takes %u numbers", length);
+    }
+    for (uint32_t i = 0; i < length; i++) {
+        if (!scalar_store(SCALAR_FLOAT32, &value->via.array.ptr[i], &vector[i], error) &&
+            !isfinite(vector[i])) {
+            error_set(error, STATUS_INVALID, "takes finite numbers");
+        }
+    }
+    return error->status;
+}
+
 static enum status read_choice(uint32_t *choice, const char *const *choices,
                                const msgpack_object *value, struct error *error)
 {
@@ -100,6 +116,9 @@ enum status argument_read(struct argument *argument, const struct argument_rule 
         break;
     case ARGUMENT_NUMBER:
         scalar_store(SCALAR_FLOAT64, value, &argument->number, error);
+        break;
+    case ARGUMENT_VECTOR:
+        read_vector(argument->vector, rule->length, value, error);
         break;
     case ARGUMENT_FLAG:
         scalar_store(SCALAR_BOOL, value, &flag, error);

@@ -10,6 +10,7 @@ enum argument_kind {
     ARGUMENT_SAMPLER,
     ARGUMENT_COUNT, // a uint32
     ARGUMENT_NUMBER,
+    ARGUMENT_VECTOR, // as many finite float32 as its rule says, up to 16
     ARGUMENT_FLAG,
     ARGUMENT_CHOICE,
     ARGUMENT_SIZE, // one to three counts
@@ -21,6 +22,7 @@ struct argument_rule {
     enum argument_kind kind;
     bool required;
     const char *const *choices; // ends in NULL
+    uint32_t length;            // of a vector
 };
 
 // One that was not given is all zero.
@@ -36,6 +38,7 @@ struct argument {
         bool flag;
         uint32_t choice;
         uint32_t size[3];
+        float vector[16];
     };
 };
 
