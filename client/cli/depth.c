@@ -15,7 +15,7 @@ struct settings {
     bool flip;
     struct planes planes;
     bool reversed_z;
-    struct sheet_options sheet;
+    struct read_options reading;
 };
 
 static enum status parse_planes(const char *text, void *target, struct error *error)
@@ -101,7 +101,7 @@ static enum status run_depth(struct invocation *call)
     struct output output;
     struct depth_map map = {0};
     if (output_plan(&output, settings->output, &call->error) ||
-        depth_map_read(call->operands.list.items[0], settings->sheet, &map, &call->error) ||
+        depth_map_read(call->operands.list.items[0], &settings->reading, &map, &call->error) ||
         command_connect(call) || compute(call, &map, &output.array)) {
         goto done;
     }
@@ -125,7 +125,7 @@ static const struct command_option options[] = {
      "the map is a Z buffer with these planes"},
     {"reversed-z", NULL, parse_flag, offsetof(struct settings, reversed_z),
      "that Z buffer is 1 at the near plane"},
-    SHEET_OPTIONS(struct settings),
+    DEPTH_MAP_OPTIONS(struct settings),
     {0},
 };
 

@@ -69,10 +69,11 @@ static enum status make_float32(struct ndarray *array, struct error *error)
     return error->status;
 }
 
-enum status depth_map_read(const char *path, struct sheet_options sheet, struct depth_map *map,
-                           struct error *error)
+enum status depth_map_read(const char *path, const struct read_options *options,
+                           struct depth_map *map, struct error *error)
 {
     struct ndarray *pixels = &map->pixels;
+    struct sheet_options sheet = options->sheet;
     sheet.wanted = SHEET_MATRIX;
     if (format_read_with(path, &sheet, pixels, error)) {
         return error->status;

@@ -3,6 +3,16 @@
 
 #include "client/cli/formats/sheet.h"
 
+// What a file may leave open. Zero is the default.
+struct read_options {
+    struct sheet_options sheet;
+    bool wants_depth;       // of an OpenEXR file's channels, rather than the colours
+    const char *channel;    // read this one alone
+    uint32_t page;          // of a TIFF, from 1
+    struct extent raw_size; // of a heightmap, which has no header
+    bool big_endian;        // likewise
+};
+
 // A whole file in memory. A reader may change the bytes, or take them and leave NULL.
 struct contents {
     ARRAY(uint8_t) bytes;

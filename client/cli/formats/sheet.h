@@ -22,16 +22,17 @@ parse_fn sheet_parse_separator; // char
 
 // Rows for the option table of a command whose `settings` have these as `sheet`.
 // clang-format off
-#define SHEET_OPTIONS(settings)                                                                    \
-    {"column", "NAME|N", parse_text, offsetof(settings, sheet.column),                             \
+#define SHEET_OPTIONS(settings) SHEET_OPTIONS_AT(offsetof(settings, sheet))
+#define SHEET_OPTIONS_AT(base)                                                                     \
+    {"column", "NAME|N", parse_text, (base) + offsetof(struct sheet_options, column),              \
      "of text: read this column alone, counted from 1"},                                           \
-    {"header", NULL, parse_flag, offsetof(settings, sheet.header),                                 \
+    {"header", NULL, parse_flag, (base) + offsetof(struct sheet_options, header),                  \
      "of text: the first row is a header, even of numbers"},                                       \
-    {"separator", "S", sheet_parse_separator, offsetof(settings, sheet.separator),                 \
+    {"separator", "S", sheet_parse_separator, (base) + offsetof(struct sheet_options, separator),  \
      "of text: comma, semicolon, tab or space"},                                                   \
-    {"decimal-comma", NULL, parse_flag, offsetof(settings, sheet.decimal_comma),                   \
+    {"decimal-comma", NULL, parse_flag, (base) + offsetof(struct sheet_options, decimal_comma),    \
      "of text: 1,5 is one and a half"},                                                            \
-    {"decimal-point", NULL, parse_flag, offsetof(settings, sheet.decimal_point),                   \
+    {"decimal-point", NULL, parse_flag, (base) + offsetof(struct sheet_options, decimal_point),    \
      "of text: 1.234 is a little over one"}
 // clang-format on
 
