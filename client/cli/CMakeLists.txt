@@ -11,7 +11,7 @@ target_link_libraries(cli_data PUBLIC proto PRIVATE PkgConfig::SPNG)
 
 add_executable(kiln
     main.c command.c connect.c help.c
-    assignment.c binding.c describe.c shader.c texels.c texture.c transfer.c watch.c
+    assignment.c binding.c depth_step.c describe.c shader.c texels.c texture.c transfer.c watch.c
     bench.c bench_histogram.c bench_load.c buffer.c depth.c info.c inspect.c run.c
     compact.c matmul.c operand.c reduce.c scan.c sort.c
     job/batch.c job/choices.c job/contents.c job/destination.c job/document.c job/job.c job/link.c
