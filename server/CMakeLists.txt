@@ -5,6 +5,8 @@ add_subdirectory(compile)
 
 add_library(engine STATIC
     log.c
+    builtins/camera.c builtins/draw.c engine/canvas.c gpu/canvas.c
+    builtins/cloud.c builtins/depth_source.c
     builtins/builtin.c builtins/compact.c builtins/depth.c builtins/indirect.c builtins/matmul.c
     builtins/probe.c builtins/reduce.c builtins/scan.c builtins/shader.c builtins/sort.c
     builtins/texels.c builtins/transfer.c builtins/words.c

@@ -2,13 +2,16 @@
 find_program(GLSLC glslc REQUIRED)
 
 set(compiled)
-foreach(name clamp_groups compact convert depth_grid loop_probe matmul matmul_cooperative reduce
+foreach(name draw_cube draw_face draw_fit
+             clamp_groups cloud_place cloud_sift
+             compact convert depth_grid loop_probe matmul matmul_cooperative reduce
              scan_chained scan_seeded sort_count sort_scatter)
+    file(GLOB source ${name}.comp ${name}.vert ${name}.frag)
     add_custom_command(
         OUTPUT ${name}.inc
         COMMAND ${GLSLC} --target-env=vulkan1.2 -O -Werror -mfmt=c -MD -MF ${name}.d
-                -o ${CMAKE_CURRENT_BINARY_DIR}/${name}.inc ${CMAKE_CURRENT_SOURCE_DIR}/${name}.comp
-        DEPENDS ${name}.comp
+                -o ${CMAKE_CURRENT_BINARY_DIR}/${name}.inc ${source}
+        DEPENDS ${source}
         DEPFILE ${name}.d)
     list(APPEND compiled ${name}.inc)
 endforeach()

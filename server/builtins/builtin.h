@@ -16,7 +16,8 @@ extern const struct builtin builtin_write, builtin_read, builtin_fill, builtin_c
 extern const struct builtin builtin_clear, builtin_convert;
 extern const struct builtin builtin_sum, builtin_min, builtin_max, builtin_scan, builtin_compact;
 extern const struct builtin builtin_sort, builtin_matmul;
-extern const struct builtin builtin_depth;
+extern const struct builtin builtin_draw;
+extern const struct builtin builtin_depth, builtin_cloud;
 
 const struct builtin *builtin_find(struct text name, struct error *error);
 

@@ -25,7 +25,7 @@ static enum status run(struct gpu *gpu, const struct gpu_pipeline *pipeline, str
     sem_init(&ended, 0, 0);
     struct gpu_queue *queue = NULL;
     if (gpu_queue_create(gpu, GPU_QUICK, signal_end, &ended, &queue, error) ||
-        gpu_queue_begin(queue, false, error)) {
+        gpu_queue_begin(queue, 0, error)) {
         goto done;
     }
     gpu_record_arguments(queue, pipeline, &(struct gpu_bound){result}, &(uint32_t){TURNS});

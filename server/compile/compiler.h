@@ -8,8 +8,9 @@
 //             that are switched on, by their Vulkan names
 // It answers with one `done` frame, whose result is {interface, push_size, spirv}. In that module
 // the entry point is "main", resource i of the interface is binding i of set 0, and specialisation
-// constants have their final values. The counters of those resources that have one follow, in order.
-// If the frame's type is `entries`, the result is {entries}: the names of the file's kernels.
+// constants have their final values. The counters of those resources that have one follow, in
+// order. If the frame's type is `entries`, the result is {entries}: the names of the file's
+// kernels.
 #pragma once
 
 enum {

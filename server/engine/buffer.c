@@ -13,8 +13,8 @@ static void destroy(struct object *object)
 {
     struct buffer *buffer = (struct buffer *)object;
     if (buffer->account) {
-        buffer->account->used -= buffer->size;
-        object->engine->memory_used -= buffer->size;
+        buffer->account->used -= buffer->charge;
+        object->engine->memory_used -= buffer->charge;
     }
     pool_give(&object->engine->pool, &buffer->slot);
     supply_dispose(object->engine, &buffer->holding);
@@ -95,8 +95,7 @@ enum status buffer_request(const struct request *request, struct error *error)
         return error->status;
     }
     buffer->account = &client->account;
-    client->account.used += buffer->size;
-    client->engine->memory_used += buffer->size;
+    buffer_charge(buffer, buffer->size);
     client_adopt(client, id, &buffer->object);
     return request_succeed(request);
 }
@@ -125,14 +124,21 @@ struct buffer *buffer_counter(struct buffer *buffer, struct requester *requester
     return counter;
 }
 
+void buffer_charge(struct buffer *buffer, uint64_t size)
+{
+    buffer->charge += size;
+    buffer->account->used += size;
+    buffer->object.engine->memory_used += size;
+}
+
 enum status buffer_transfer(struct buffer *buffer, struct account *account, struct error *error)
 {
-    if (buffer->account != account && account_check(account, buffer->size, error)) {
+    if (buffer->account != account && account_check(account, buffer->charge, error)) {
         return error->status;
     }
-    buffer->account->used -= buffer->size;
+    buffer->account->used -= buffer->charge;
     buffer->account = account;
-    account->used += buffer->size;
+    account->used += buffer->charge;
     return STATUS_OK;
 }
 

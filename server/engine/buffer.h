@@ -9,6 +9,7 @@ struct buffer {
     struct object object;
     struct account *account;
     uint64_t size;
+    uint64_t charge;  // to its account
     struct slot slot; // without a slab, if it has a holding instead
     struct holding holding;
     bool on_host;       // the GPU reaches it over the bus
@@ -44,6 +45,9 @@ static inline bool buffer_is_texture(const struct buffer *buffer)
 {
     return buffer->texels.kind != TEXTURE_NONE;
 }
+
+// Charges the buffer's account for more memory, until the buffer goes.
+void buffer_charge(struct buffer *buffer, uint64_t size);
 
 // Charges the buffer to another account from now on.
 enum status buffer_transfer(struct buffer *buffer, struct account *account, struct error *error);

@@ -33,6 +33,7 @@ enum chore_kind {
     CHORE_ACQUISITION,
     CHORE_SHADER,
     CHORE_KERNEL,
+    CHORE_CANVAS,
     CHORE_DISPOSAL
 };
 

@@ -12,6 +12,7 @@
 struct holding {
     struct gpu_block *block; // a client's own pages
     struct gpu_image *image;
+    struct gpu_canvas *canvas; // for drawing into the image
 };
 
 struct client {

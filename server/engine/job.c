@@ -171,6 +171,14 @@ void job_copy_texels(struct job *job, struct range to, struct range from,
                 (struct use[]){{to, true}, {from, false}}, boxes, 2 * sizeof *boxes);
 }
 
+void job_draw(struct job *job, const struct use *uses, uint32_t use_count, const void *push,
+              size_t push_size)
+{
+    job->slow = true;
+    job->draws = true;
+    add_command(job, (struct command){COMMAND_DRAW, .use_count = use_count}, uses, push, push_size);
+}
+
 void job_launch(struct job *job, const struct launch *launch)
 {
     const uint32_t *groups = launch->groups;

@@ -27,6 +27,7 @@ enum command_kind {
     COMMAND_COPY_TEXELS,
     COMMAND_DISPATCH,          // its uses are its bindings
     COMMAND_DISPATCH_INDIRECT, // and then its counts
+    COMMAND_DRAW,              // its uses are its target, which has a canvas, and then its bindings
 };
 
 struct command {
@@ -71,6 +72,7 @@ struct job {
 
     double cost_ns; // an estimate
     bool slow;
+    bool draws;
     bool timed; // by the GPU's clock, if it takes the slow lane: it asked to be, or has a client's
                 // kernel
     uint64_t admitted_at;
@@ -113,6 +115,8 @@ void job_copy(struct job *job, struct range to, struct range from);
 void job_clear(struct job *job, struct range texture, const uint32_t color[4]);
 void job_copy_texels(struct job *job, struct range to, struct range from,
                      const struct gpu_box boxes[2]);
+void job_draw(struct job *job, const struct use *uses, uint32_t use_count, const void *push,
+              size_t push_size);
 void job_launch(struct job *job, const struct launch *launch);
 
 // The next `size` bytes of the frame's bulk.

@@ -42,6 +42,10 @@ static void record(const struct recorder *recorder, const struct command *comman
     case COMMAND_COPY_TEXELS:
         gpu_record_copy_texels(queue, bound, (const struct gpu_box *)payload);
         break;
+    case COMMAND_DRAW:
+        gpu_record_draw(queue, use_of(command, 0)->range.buffer->holding.canvas, bound[0].image,
+                        bound + 1, payload);
+        break;
     case COMMAND_DISPATCH:
     case COMMAND_DISPATCH_INDIRECT:
         gpu_record_arguments(queue, command->pipeline, bound, payload);

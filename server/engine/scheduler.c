@@ -126,12 +126,12 @@ static void start_job(struct job *job, struct link *served, uint64_t now)
     }
 }
 
-static enum status open_batch(struct scheduler *scheduler, enum gpu_lane which, bool timed,
+static enum status open_batch(struct scheduler *scheduler, enum gpu_lane which, unsigned flags,
                               struct error *error)
 {
     struct gpu_queue *queue = scheduler->lanes[which].queue;
     recorder_begin(&scheduler->recorder, queue);
-    return gpu_queue_begin(queue, timed, error);
+    return gpu_queue_begin(queue, flags, error);
 }
 
 static void record_until(struct scheduler *scheduler, struct job *job, size_t end)
@@ -170,7 +170,7 @@ static void gather_from(struct scheduler *scheduler, struct gathering *gathering
         double cost = job ? estimate_job(job) : 0;
         if (!job || lane_for(job, cost, gathering->now) != GPU_QUICK ||
             (list_is_empty(&gathering->batch->jobs) &&
-             open_batch(scheduler, GPU_QUICK, false, error))) {
+             open_batch(scheduler, GPU_QUICK, 0, error))) {
             return;
         }
         start_job(job, &gathering->served, gathering->now);
@@ -253,7 +253,8 @@ static bool submit_slow(struct scheduler *scheduler, struct error *error)
 {
     struct job *job = scheduler->unfinished ? scheduler->unfinished : start_slow_job(scheduler);
     scheduler->unfinished = job;
-    if (!job || open_batch(scheduler, GPU_SLOW, job->timed, error)) {
+    if (!job || open_batch(scheduler, GPU_SLOW,
+                           (job->timed ? GPU_TIMED : 0) | (job->draws ? GPU_DRAWS : 0), error)) {
         return false;
     }
     struct lane *lane = &scheduler->lanes[GPU_SLOW];

@@ -187,6 +187,7 @@ static void destroy_holding(struct holding holding)
 {
     gpu_block_destroy(holding.block);
     gpu_image_destroy(holding.image);
+    gpu_canvas_destroy(holding.canvas);
 }
 
 static void dispose(struct chore *chore)

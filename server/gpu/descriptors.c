@@ -126,7 +126,7 @@ void descriptors_push(struct gpu_queue *queue, const struct gpu_pipeline *pipeli
         describe(queue, &bindings[i], &writes[i], &descriptors[i]);
     }
     if (pipeline->binding_count && !queue->failure) {
-        queue->gpu->push_descriptors(queue->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                                     pipeline->layout, 0, pipeline->binding_count, writes);
+        queue->gpu->push_descriptors(queue->commands, pipeline->bind_point, pipeline->layout, 0,
+                                     pipeline->binding_count, writes);
     }
 }

@@ -59,6 +59,10 @@ static void copy_limits(struct gpu_info *info, const VkPhysicalDeviceLimits *lim
     info->sampled_images = limits->maxPerStageDescriptorSampledImages;
     info->storage_images = limits->maxPerStageDescriptorStorageImages;
     info->samplers = limits->maxPerStageDescriptorSamplers;
+    // Every device has four.
+    bool has_eight = limits->framebufferColorSampleCounts & limits->framebufferDepthSampleCounts &
+                     VK_SAMPLE_COUNT_8_BIT;
+    info->samples = has_eight && !info->is_cpu ? 8 : 4;
     info->typed_elements = limits->maxTexelBufferElements;
 }
 
@@ -118,6 +122,13 @@ static enum status choose_queues(struct gpu *gpu, struct error *error)
     gpu->queue_indices[GPU_SLOW] = slow == quick && families[slow].queueCount > 1;
     gpu->info.has_second_queue = slow != quick || gpu->queue_indices[GPU_SLOW];
     gpu->timestamp_bits = families[slow].timestampValidBits;
+    gpu->drawing_family = general < count ? general : slow;
+    gpu->info.samples = general < count ? gpu->info.samples : 0;
+
+    gpu->used_families[gpu->used_family_count++] = quick;
+    if (gpu->drawing_family != quick) {
+        gpu->used_families[gpu->used_family_count++] = gpu->drawing_family;
+    }
     return STATUS_OK;
 }
 
@@ -152,13 +163,13 @@ static bool has_half_matrices(const struct gpu *gpu, const struct features *feat
 static enum status open_device(struct gpu *gpu, struct error *error)
 {
     static const float priorities[GPU_LANES] = {[GPU_QUICK] = 1.0F, [GPU_SLOW] = 0.5F};
-    VkDeviceQueueCreateInfo queues[GPU_LANES];
-    for (int lane = 0; lane < GPU_LANES; lane++) {
-        queues[lane] = (VkDeviceQueueCreateInfo){
+    VkDeviceQueueCreateInfo queues[COUNT_OF(gpu->used_families)];
+    for (uint32_t i = 0; i < gpu->used_family_count; i++) {
+        queues[i] = (VkDeviceQueueCreateInfo){
             .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-            .queueFamilyIndex = gpu->families[lane],
-            .queueCount = 1 + gpu->queue_indices[GPU_SLOW],
-            .pQueuePriorities = &priorities[lane],
+            .queueFamilyIndex = gpu->used_families[i],
+            .queueCount = i == 0 ? 1 + gpu->queue_indices[GPU_SLOW] : 1,
+            .pQueuePriorities = &priorities[i],
         };
     }
     struct features features;
@@ -170,7 +181,7 @@ static enum status open_device(struct gpu *gpu, struct error *error)
     const VkDeviceCreateInfo device = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
         .pNext = &features.core,
-        .queueCreateInfoCount = gpu->families[GPU_QUICK] == gpu->families[GPU_SLOW] ? 1 : 2,
+        .queueCreateInfoCount = gpu->used_family_count,
         .pQueueCreateInfos = queues,
         .enabledExtensionCount = features.extension_count,
         .ppEnabledExtensionNames = features.extensions,

@@ -2,11 +2,12 @@
 #include "proto/array.h"
 #include "server/gpu/private.h"
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): a member designator takes none.
+// NOLINTBEGIN(bugprone-macro-parentheses): a member designator takes none.
 #define FEATURE(group, name, needed)                                                               \
     {                                                                                              \
 #name, offsetof(struct features, group.name), needed                                       \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 static const struct feature {
     const char *name;
@@ -26,6 +27,7 @@ static const struct feature {
     FEATURE(v12, uniformBufferStandardLayout, true),
     FEATURE(v13, synchronization2, true),
     FEATURE(v13, maintenance4, true),
+    FEATURE(v13, dynamicRendering, true),
     FEATURE(v13, computeFullSubgroups, true),
 
     // What kernels may use, where the device has it.

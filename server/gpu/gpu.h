@@ -14,6 +14,7 @@
 
 struct gpu;
 struct gpu_block;
+struct gpu_canvas;
 struct gpu_image;
 struct gpu_pipeline;
 struct gpu_queue;
@@ -32,6 +33,7 @@ enum gpu_ability {
     GPU_STORE_IMAGE = 4,
     GPU_FETCH_TEXELS = 8,
     GPU_STORE_TEXELS = 16,
+    GPU_DRAW_IMAGE = 32,
 };
 
 struct gpu_info {
@@ -41,6 +43,7 @@ struct gpu_info {
     bool is_cpu;
     bool can_import;        // gpu_block_import works
     bool has_second_queue;  // the two lanes run side by side
+    uint32_t samples;       // of each pixel of a canvas, or 0 if the device cannot draw
     bool has_wide_atomics;  // on 64-bit integers in buffers
     bool has_half_matrices; // cooperative ones of 16x16 float16, summed in float32
     uint64_t memory;
@@ -183,6 +186,22 @@ void gpu_pipeline_destroy(struct gpu_pipeline *pipeline);
 void gpu_cache_load(struct gpu *gpu, const void *data, size_t size);
 void *gpu_cache_save(struct gpu *gpu, size_t *size);
 
+// ---- Drawing
+
+// A canvas has what it takes to draw into images of one size and format: a pipeline that reads its
+// vertices from storage buffers, and multisampled colour and depth.
+struct gpu_canvas_desc {
+    struct gpu_image_desc target;
+    struct gpu_pipeline_desc vertex;
+    const uint32_t *fragment_code;
+    size_t fragment_code_size;
+};
+
+// Both are slow.
+enum status gpu_canvas_create(struct gpu *gpu, const struct gpu_canvas_desc *desc,
+                              struct gpu_canvas **result, struct error *error);
+void gpu_canvas_destroy(struct gpu_canvas *canvas);
+
 // ---- Queues
 
 // Small jobs have a lane to themselves, so that they do not wait behind long ones.
@@ -202,9 +221,14 @@ enum status gpu_queue_create(struct gpu *gpu, enum gpu_lane lane, void (*wake)(v
                              void *context, struct gpu_queue **result, struct error *error);
 void gpu_queue_destroy(struct gpu_queue *queue);
 
+enum gpu_batch_flags {
+    GPU_TIMED = 1,
+    GPU_DRAWS = 2, // only on the slow lane
+};
+
 // Record a batch between these. It starts once batch `serial` of `after` has ended, if that is
 // given.
-enum status gpu_queue_begin(struct gpu_queue *queue, bool timed, struct error *error);
+enum status gpu_queue_begin(struct gpu_queue *queue, unsigned flags, struct error *error);
 enum status gpu_queue_submit(struct gpu_queue *queue, const struct gpu_queue *after,
                              uint64_t serial, struct error *error);
 
@@ -225,6 +249,12 @@ void gpu_record_arguments(struct gpu_queue *queue, const struct gpu_pipeline *pi
                           const struct gpu_bound *bindings, const void *push);
 void gpu_record_dispatch(struct gpu_queue *queue, const uint32_t groups[3]);
 void gpu_record_dispatch_indirect(struct gpu_queue *queue, struct gpu_span groups);
+
+// Clears the target to the four floats that `push` starts with, and makes the indirect draw that
+// the first binding starts with. Nearer fragments have greater depth.
+void gpu_record_draw(struct gpu_queue *queue, const struct gpu_canvas *canvas,
+                     const struct gpu_image *target, const struct gpu_bound *bindings,
+                     const void *push);
 
 // The number of the last batch that has ended. Failure means that the device is lost.
 enum status gpu_queue_poll(struct gpu_queue *queue, uint64_t *serial, struct error *error);

@@ -27,6 +27,7 @@ void format_list_abilities(struct gpu *gpu)
             (image & VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT ? GPU_SAMPLE_IMAGE : 0) |
             (image & VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT ? GPU_FILTER_IMAGE : 0) |
             (image & VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT ? GPU_STORE_IMAGE : 0) |
+            (image & VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BIT ? GPU_DRAW_IMAGE : 0) |
             (buffer & VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT ? GPU_FETCH_TEXELS : 0) |
             (buffer & VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT ? GPU_STORE_TEXELS : 0);
     }
@@ -65,6 +66,38 @@ static enum status check_support(const struct gpu *gpu, const struct gpu_image_d
     return STATUS_OK;
 }
 
+static enum status create_view(const struct gpu_image *image, enum texture_kind kind,
+                               VkFormat format, VkImageAspectFlags aspect, VkImageView *view,
+                               struct error *error)
+{
+    const VkImageViewCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+        .image = image->image,
+        .viewType = types[kind].view,
+        .format = format,
+        .subresourceRange = {aspect, 0, 1, 0, VK_REMAINING_ARRAY_LAYERS},
+    };
+    return vulkan_check(vkCreateImageView(image->gpu->device, &info, NULL, view),
+                        "make a texture's view", error);
+}
+
+enum status image_build(struct gpu_image *image, const VkImageCreateInfo *info,
+                        VkImageAspectFlags aspect, struct error *error)
+{
+    VkDevice device = image->gpu->device;
+    if (vulkan_check(vkCreateImage(device, info, NULL, &image->image), "make a texture", error)) {
+        return error->status;
+    }
+    VkMemoryRequirements needs;
+    vkGetImageMemoryRequirements(device, image->image, &needs);
+    if (memory_allocate(image->gpu, needs, GPU_DEVICE, NULL, &image->memory, error) ||
+        vulkan_check(vkBindImageMemory(device, image->image, image->memory, 0), "bind memory",
+                     error)) {
+        return error->status;
+    }
+    return create_view(image, image->kind, info->format, aspect, &image->view, error);
+}
+
 static enum status create_image(struct gpu_image *image, const struct gpu_image_desc *desc,
                                 struct error *error)
 {
@@ -86,31 +119,11 @@ static enum status create_image(struct gpu_image *image, const struct gpu_image_
         SHARED_BY_LANES(gpu),
     };
     if (check_support(gpu, desc, &info, error) ||
-        vulkan_check(vkCreateImage(gpu->device, &info, NULL, &image->image), "make a texture",
-                     error)) {
+        image_build(image, &info, VK_IMAGE_ASPECT_COLOR_BIT, error) || desc->kind != TEXTURE_CUBE) {
         return error->status;
     }
-    VkMemoryRequirements needs;
-    vkGetImageMemoryRequirements(gpu->device, image->image, &needs);
-    if (memory_allocate(gpu, needs, GPU_DEVICE, NULL, &image->memory, error)) {
-        return error->status;
-    }
-    return vulkan_check(vkBindImageMemory(gpu->device, image->image, image->memory, 0),
-                        "bind memory", error);
-}
-
-static enum status create_view(const struct gpu_image *image, enum texture_kind kind,
-                               enum texel_format format, VkImageView *view, struct error *error)
-{
-    const VkImageViewCreateInfo info = {
-        .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
-        .image = image->image,
-        .viewType = types[kind].view,
-        .format = format_to_vulkan(format),
-        .subresourceRange = WHOLE_IMAGE,
-    };
-    return vulkan_check(vkCreateImageView(image->gpu->device, &info, NULL, view),
-                        "make a texture's view", error);
+    return create_view(image, TEXTURE_2D_ARRAY, info.format, VK_IMAGE_ASPECT_COLOR_BIT,
+                       &image->layers_view, error);
 }
 
 enum status gpu_image_create(struct gpu *gpu, const struct gpu_image_desc *desc,
@@ -122,10 +135,7 @@ enum status gpu_image_create(struct gpu *gpu, const struct gpu_image_desc *desc,
     }
     image->gpu = gpu;
     image->kind = desc->kind;
-    if (create_image(image, desc, error) ||
-        create_view(image, desc->kind, desc->format, &image->view, error) ||
-        (desc->kind == TEXTURE_CUBE &&
-         create_view(image, TEXTURE_2D_ARRAY, desc->format, &image->layers_view, error))) {
+    if (create_image(image, desc, error)) {
         gpu_image_destroy(image);
         return error->status;
     }
@@ -133,15 +143,19 @@ enum status gpu_image_create(struct gpu *gpu, const struct gpu_image_desc *desc,
     return STATUS_OK;
 }
 
-void gpu_image_destroy(struct gpu_image *image)
+void image_release(struct gpu_image *image)
 {
-    if (!image) {
-        return;
-    }
     VkDevice device = image->gpu->device;
     vkDestroyImageView(device, image->layers_view, NULL);
     vkDestroyImageView(device, image->view, NULL);
     vkDestroyImage(device, image->image, NULL);
     vkFreeMemory(device, image->memory, NULL);
-    free(image);
+}
+
+void gpu_image_destroy(struct gpu_image *image)
+{
+    if (image) {
+        image_release(image);
+        free(image);
+    }
 }

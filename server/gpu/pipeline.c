@@ -16,7 +16,7 @@ static enum status create_layout(struct gpu_pipeline *pipeline, struct error *er
             .binding = i,
             .descriptorType = pipeline->bindings[i],
             .descriptorCount = 1,
-            .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
+            .stageFlags = pipeline->stage,
         };
     }
     const VkDescriptorSetLayoutCreateInfo set = {
@@ -29,7 +29,7 @@ static enum status create_layout(struct gpu_pipeline *pipeline, struct error *er
                      "lay out the kernel's resources", error)) {
         return error->status;
     }
-    const VkPushConstantRange push = {VK_SHADER_STAGE_COMPUTE_BIT, 0, pipeline->push_size};
+    const VkPushConstantRange push = {pipeline->stage, 0, pipeline->push_size};
     const VkPipelineLayoutCreateInfo layout = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
         .setLayoutCount = 1,
@@ -71,8 +71,9 @@ static enum status compile(struct gpu_pipeline *pipeline, const struct gpu_pipel
         "compile the kernel", error);
 }
 
-enum status gpu_pipeline_create(struct gpu *gpu, const struct gpu_pipeline_desc *desc,
-                                struct gpu_pipeline **result, struct error *error)
+enum status pipeline_prepare(struct gpu *gpu, const struct gpu_pipeline_desc *desc,
+                             VkShaderStageFlags stage, struct gpu_pipeline **result,
+                             struct error *error)
 {
     static const VkDescriptorType types[] = {
         [GPU_STORAGE_BUFFER] = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
@@ -89,21 +90,42 @@ enum status gpu_pipeline_create(struct gpu *gpu, const struct gpu_pipeline_desc 
         return error_no_memory(error);
     }
     pipeline->gpu = gpu;
+    pipeline->stage = stage;
+    pipeline->bind_point = stage == VK_SHADER_STAGE_COMPUTE_BIT ? VK_PIPELINE_BIND_POINT_COMPUTE
+                                                                : VK_PIPELINE_BIND_POINT_GRAPHICS;
     pipeline->push_size = desc->push_size;
     pipeline->binding_count = desc->binding_count;
     for (uint32_t i = 0; i < desc->binding_count; i++) {
         pipeline->bindings[i] = types[desc->bindings[i]];
     }
+    if (create_layout(pipeline, error)) {
+        gpu_pipeline_destroy(pipeline);
+        return error->status;
+    }
+    *result = pipeline;
+    return STATUS_OK;
+}
 
-    const VkShaderModuleCreateInfo code = {
+enum status pipeline_load_module(const struct gpu *gpu, const uint32_t *code, size_t size,
+                                 VkShaderModule *module, struct error *error)
+{
+    const VkShaderModuleCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-        .codeSize = desc->code_size,
-        .pCode = desc->code,
+        .codeSize = size,
+        .pCode = code,
     };
+    return vulkan_check(vkCreateShaderModule(gpu->device, &info, NULL, module), "load the kernel",
+                        error);
+}
+
+enum status gpu_pipeline_create(struct gpu *gpu, const struct gpu_pipeline_desc *desc,
+                                struct gpu_pipeline **result, struct error *error)
+{
+    struct gpu_pipeline *pipeline = NULL;
     VkShaderModule module = VK_NULL_HANDLE;
-    if (vulkan_check(vkCreateShaderModule(gpu->device, &code, NULL, &module), "load the kernel",
-                     error) ||
-        create_layout(pipeline, error) || compile(pipeline, desc, module, error)) {
+    pipeline_prepare(gpu, desc, VK_SHADER_STAGE_COMPUTE_BIT, &pipeline, error);
+    if (!pipeline || pipeline_load_module(gpu, desc->code, desc->code_size, &module, error) ||
+        compile(pipeline, desc, module, error)) {
         gpu_pipeline_destroy(pipeline);
     } else {
         *result = pipeline;

@@ -16,6 +16,9 @@ struct gpu {
     VkDevice device;
     VkPipelineCache cache;
     uint32_t families[GPU_LANES];
+    uint32_t drawing_family;
+    uint32_t used_families[2]; // the quick lane's, then any other
+    uint32_t used_family_count;
     uint32_t queue_indices[GPU_LANES];
     uint32_t timestamp_bits; // on the slow lane
     double timestamp_ns;
@@ -48,6 +51,8 @@ struct gpu_image {
 
 struct gpu_pipeline {
     struct gpu *gpu;
+    VkPipelineBindPoint bind_point;
+    VkShaderStageFlags stage; // the one that has bindings and push constants
     VkDescriptorSetLayout set_layout;
     VkPipelineLayout layout;
     VkPipeline pipeline;
@@ -56,13 +61,21 @@ struct gpu_pipeline {
     uint32_t push_size;
 };
 
-struct gpu_queue {
-    struct gpu *gpu;
+// Command buffers for one Vulkan queue.
+struct ring {
     VkQueue queue;
-    VkSemaphore timeline;
-    uint64_t submitted;
     VkCommandPool pools[GPU_QUEUE_DEPTH];
     VkCommandBuffer buffers[GPU_QUEUE_DEPTH];
+};
+
+struct gpu_queue {
+    struct gpu *gpu;
+    struct ring computing;
+    struct ring drawing;     // only if the other cannot draw
+    const struct ring *ring; // of the latest batch
+    bool changed_ring;
+    VkSemaphore timeline;
+    uint64_t submitted;
     ARRAY(VkBufferView) texel_views[GPU_QUEUE_DEPTH]; // each lives as long as its batch
     VkQueryPool queries;
     struct gpu_block *timestamps;
@@ -108,14 +121,25 @@ void format_list_abilities(struct gpu *gpu);
 
 // Sets the members by which a buffer or an image is shared between the lanes.
 #define SHARED_BY_LANES(gpu)                                                                       \
-    .sharingMode = (gpu)->families[GPU_QUICK] == (gpu)->families[GPU_SLOW]                         \
-                       ? VK_SHARING_MODE_EXCLUSIVE                                                 \
-                       : VK_SHARING_MODE_CONCURRENT,                                               \
-    .queueFamilyIndexCount = GPU_LANES, .pQueueFamilyIndices = (gpu)->families
+    .sharingMode =                                                                                 \
+        (gpu)->used_family_count > 1 ? VK_SHARING_MODE_CONCURRENT : VK_SHARING_MODE_EXCLUSIVE,     \
+    .queueFamilyIndexCount = (gpu)->used_family_count, .pQueueFamilyIndices = (gpu)->used_families
 
 // `import` is the head of a chain for VkMemoryAllocateInfo, or NULL.
 enum status memory_allocate(const struct gpu *gpu, VkMemoryRequirements needs, enum gpu_place place,
                             const void *import, VkDeviceMemory *memory, struct error *error);
+
+// Makes all of a pipeline but the VkPipeline itself.
+enum status pipeline_prepare(struct gpu *gpu, const struct gpu_pipeline_desc *desc,
+                             VkShaderStageFlags stage, struct gpu_pipeline **result,
+                             struct error *error);
+enum status pipeline_load_module(const struct gpu *gpu, const uint32_t *code, size_t size,
+                                 VkShaderModule *module, struct error *error);
+
+// Makes a Vulkan image with its memory and its view. The caller destroys it, even after a failure.
+enum status image_build(struct gpu_image *image, const VkImageCreateInfo *info,
+                        VkImageAspectFlags aspect, struct error *error);
+void image_release(struct gpu_image *image);
 
 void descriptors_push(struct gpu_queue *queue, const struct gpu_pipeline *pipeline,
                       const struct gpu_bound *bindings);

@@ -13,30 +13,41 @@ static uint32_t first_query(uint64_t serial)
     return (uint32_t)(serial % GPU_QUEUE_DEPTH) * 2;
 }
 
-static enum status create_ring(struct gpu_queue *queue, uint32_t family, struct error *error)
+static enum status create_ring(VkDevice device, struct ring *ring, uint32_t family, uint32_t index,
+                               struct error *error)
 {
-    VkDevice device = queue->gpu->device;
+    vkGetDeviceQueue(device, family, index, &ring->queue);
     const VkCommandPoolCreateInfo pool = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
         .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
         .queueFamilyIndex = family,
     };
     for (int i = 0; i < GPU_QUEUE_DEPTH; i++) {
-        if (vulkan_check(vkCreateCommandPool(device, &pool, NULL, &queue->pools[i]),
+        if (vulkan_check(vkCreateCommandPool(device, &pool, NULL, &ring->pools[i]),
                          "make a command pool", error)) {
             return error->status;
         }
         const VkCommandBufferAllocateInfo buffer = {
             .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-            .commandPool = queue->pools[i],
+            .commandPool = ring->pools[i],
             .commandBufferCount = 1,
         };
-        if (vulkan_check(vkAllocateCommandBuffers(device, &buffer, &queue->buffers[i]),
+        if (vulkan_check(vkAllocateCommandBuffers(device, &buffer, &ring->buffers[i]),
                          "make a command buffer", error)) {
             return error->status;
         }
     }
     return STATUS_OK;
+}
+
+static void destroy_ring(VkDevice device, const struct ring *ring)
+{
+    if (ring->queue) {
+        vkQueueWaitIdle(ring->queue);
+    }
+    for (int i = 0; i < GPU_QUEUE_DEPTH; i++) {
+        vkDestroyCommandPool(device, ring->pools[i], NULL);
+    }
 }
 
 enum status gpu_queue_create(struct gpu *gpu, enum gpu_lane lane, void (*wake)(void *context),
@@ -47,7 +58,8 @@ enum status gpu_queue_create(struct gpu *gpu, enum gpu_lane lane, void (*wake)(v
         return error_no_memory(error);
     }
     queue->gpu = gpu;
-    vkGetDeviceQueue(gpu->device, gpu->families[lane], gpu->queue_indices[lane], &queue->queue);
+    queue->ring = &queue->computing;
+    bool draws_apart = lane == GPU_SLOW && gpu->drawing_family != gpu->families[lane];
 
     const VkSemaphoreTypeCreateInfo timeline = {
         .sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
@@ -62,7 +74,9 @@ enum status gpu_queue_create(struct gpu *gpu, enum gpu_lane lane, void (*wake)(v
         .queryType = VK_QUERY_TYPE_TIMESTAMP,
         .queryCount = QUERY_COUNT,
     };
-    if (create_ring(queue, gpu->families[lane], error) ||
+    if (create_ring(gpu->device, &queue->computing, gpu->families[lane], gpu->queue_indices[lane],
+                    error) ||
+        (draws_apart && create_ring(gpu->device, &queue->drawing, gpu->drawing_family, 0, error)) ||
         vulkan_check(vkCreateSemaphore(gpu->device, &semaphore, NULL, &queue->timeline),
                      "make a semaphore", error) ||
         vulkan_check(vkCreateQueryPool(gpu->device, &queries, NULL, &queue->queries),
@@ -84,35 +98,39 @@ void gpu_queue_destroy(struct gpu_queue *queue)
     }
     VkDevice device = queue->gpu->device;
     waiter_destroy(queue->waiter);
-    vkQueueWaitIdle(queue->queue);
+    destroy_ring(device, &queue->computing);
+    destroy_ring(device, &queue->drawing);
     gpu_block_destroy(queue->timestamps);
     vkDestroyQueryPool(device, queue->queries, NULL);
     vkDestroySemaphore(device, queue->timeline, NULL);
     for (int i = 0; i < GPU_QUEUE_DEPTH; i++) {
-        vkDestroyCommandPool(device, queue->pools[i], NULL);
         descriptors_free_views(queue, i);
         free(queue->texel_views[i].items);
     }
     free(queue);
 }
 
-enum status gpu_queue_begin(struct gpu_queue *queue, bool timed, struct error *error)
+enum status gpu_queue_begin(struct gpu_queue *queue, unsigned flags, struct error *error)
 {
     uint64_t serial = queue->submitted + 1;
-    queue->commands = queue->buffers[serial % GPU_QUEUE_DEPTH];
+    const struct ring *ring =
+        flags & GPU_DRAWS && queue->drawing.queue ? &queue->drawing : &queue->computing;
+    queue->changed_ring = ring != queue->ring;
+    queue->ring = ring;
+    queue->commands = ring->buffers[serial % GPU_QUEUE_DEPTH];
     queue->bound = NULL;
-    queue->timed = timed;
+    queue->timed = flags & GPU_TIMED;
     descriptors_free_views(queue, serial % GPU_QUEUE_DEPTH);
     const VkCommandBufferBeginInfo begin = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
         .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,
     };
-    VkCommandPool pool = queue->pools[serial % GPU_QUEUE_DEPTH];
+    VkCommandPool pool = ring->pools[serial % GPU_QUEUE_DEPTH];
     if (vulkan_check(vkResetCommandPool(queue->gpu->device, pool, 0), "reuse a batch", error) ||
         vulkan_check(vkBeginCommandBuffer(queue->commands, &begin), "begin a batch", error)) {
         return error->status;
     }
-    if (timed) {
+    if (queue->timed) {
         vkCmdResetQueryPool(queue->commands, queue->queries, first_query(serial), 2);
         vkCmdWriteTimestamp(queue->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queue->queries,
                             first_query(serial));
@@ -152,27 +170,33 @@ enum status gpu_queue_submit(struct gpu_queue *queue, const struct gpu_queue *af
         vulkan_check(vkEndCommandBuffer(queue->commands), "record a batch", error)) {
         return error->status;
     }
-    queue->submitted++;
+    // Two Vulkan queues keep no order between them, so a batch on the other waits for the last one.
+    const VkSemaphore awaited[] = {queue->timeline, after ? after->timeline : VK_NULL_HANDLE};
+    const uint64_t awaited_values[] = {queue->submitted++, serial};
+    const VkPipelineStageFlags stages[] = {VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                                           VK_PIPELINE_STAGE_ALL_COMMANDS_BIT};
+    size_t first = !queue->changed_ring;
+    uint32_t count = queue->changed_ring + (after != NULL);
     const VkTimelineSemaphoreSubmitInfo values = {
         .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
-        .waitSemaphoreValueCount = after != NULL,
-        .pWaitSemaphoreValues = &serial,
+        .waitSemaphoreValueCount = count,
+        .pWaitSemaphoreValues = awaited_values + first,
         .signalSemaphoreValueCount = 1,
         .pSignalSemaphoreValues = &queue->submitted,
     };
     const VkSubmitInfo submit = {
         .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
         .pNext = &values,
-        .waitSemaphoreCount = after != NULL,
-        .pWaitSemaphores = after ? &after->timeline : NULL,
-        .pWaitDstStageMask = &(VkPipelineStageFlags){VK_PIPELINE_STAGE_ALL_COMMANDS_BIT},
+        .waitSemaphoreCount = count,
+        .pWaitSemaphores = awaited + first,
+        .pWaitDstStageMask = stages,
         .commandBufferCount = 1,
         .pCommandBuffers = &queue->commands,
         .signalSemaphoreCount = 1,
         .pSignalSemaphores = &queue->timeline,
     };
-    return vulkan_check(vkQueueSubmit(queue->queue, 1, &submit, VK_NULL_HANDLE), "submit a batch",
-                        error);
+    return vulkan_check(vkQueueSubmit(queue->ring->queue, 1, &submit, VK_NULL_HANDLE),
+                        "submit a batch", error);
 }
 
 enum status gpu_queue_poll(struct gpu_queue *queue, uint64_t *serial, struct error *error)

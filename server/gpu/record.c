@@ -89,12 +89,12 @@ void gpu_record_arguments(struct gpu_queue *queue, const struct gpu_pipeline *pi
                           const struct gpu_bound *bindings, const void *push)
 {
     if (queue->bound != pipeline) {
-        vkCmdBindPipeline(queue->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline->pipeline);
+        vkCmdBindPipeline(queue->commands, pipeline->bind_point, pipeline->pipeline);
         queue->bound = pipeline;
     }
     descriptors_push(queue, pipeline, bindings);
     if (pipeline->push_size) {
-        vkCmdPushConstants(queue->commands, pipeline->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+        vkCmdPushConstants(queue->commands, pipeline->layout, pipeline->stage, 0,
                            pipeline->push_size, push);
     }
 }
