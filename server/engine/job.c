@@ -134,6 +134,9 @@ static void add_command(struct job *job, struct command command, const struct us
         // A client's kernel may touch any share of what it binds, so its cost is measured instead.
         uint64_t bytes =
             (command.kernel ? 0 : use->range.size) + (buffer->stale ? buffer->size : 0);
+        // A step writes its scratch before reading it, unless the client changes the input
+        // meanwhile.
+        job->areas[JOB_SCRATCH].stale |= buffer->holding.block != NULL;
         job->cost_ns += (double)bytes * (buffer->on_host ? HOST_NS_PER_BYTE : DEVICE_NS_PER_BYTE);
     }
     if (command.kernel) {
@@ -286,6 +289,7 @@ enum status job_allocate(struct job *job)
         account_check(&job->client->account, scratch, job->error)) {
         return error_within(job->error, "the job's scratch memory");
     }
+    job->areas[JOB_SCRATCH].stale &= scratch > 0;
     job->bytes = array_bytes(&job->arrays) + job->areas[JOB_UPLOAD].size;
     for (struct buffer *area = &job->areas[JOB_UPLOAD + 1]; area < job->areas + JOB_AREAS; area++) {
         enum gpu_place place = area->on_host ? GPU_HOST : GPU_DEVICE;
