@@ -10,6 +10,7 @@ add_library(engine STATIC
     builtins/builtin.c builtins/compact.c builtins/depth.c builtins/indirect.c builtins/matmul.c
     builtins/probe.c builtins/reduce.c builtins/scan.c builtins/shader.c builtins/sort.c
     builtins/texels.c builtins/transfer.c builtins/words.c
+    builtins/cubes.c builtins/depth_camera.c builtins/wave.c
     engine/argument.c engine/binding.c engine/buffer.c engine/chore.c engine/client.c
     engine/compilation.c engine/delivery.c engine/dispatch.c engine/estimate.c engine/interface.c
     engine/job.c engine/kernel.c engine/lifecycle.c engine/names.c engine/object.c

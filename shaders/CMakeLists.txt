@@ -2,7 +2,7 @@
 find_program(GLSLC glslc REQUIRED)
 
 set(compiled)
-foreach(name draw_cube draw_face draw_fit
+foreach(name cubes depth_camera draw_cube draw_face draw_fit wave
              clamp_groups cloud_place cloud_sift
              compact convert depth_grid loop_probe matmul matmul_cooperative reduce
              scan_chained scan_seeded sort_count sort_scatter)

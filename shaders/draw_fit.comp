@@ -14,23 +14,31 @@ const uint THREADS = 128, SAMPLES = 1024;
 const float NOWHERE = 3e38;
 const float GAP = 2;          // as a multiple of the content's size
 const uint STRAY_SHARE = 100; // one sample in this many may be a stray, at either end
-const float MARGIN = 1.04;
+const float MARGIN = 1.07;
+const float CUBE_RADIUS = 0.87; // in edges
+const float RELIEF_SHARE = 0.9, MOST_OVERHANG = 2.5;
 
 layout(local_size_x = THREADS) in;
 
+struct Fit {
+    vec3 low;
+    uint count; // of the samples that it rests on
+    vec3 high;
+    float stretch;
+    vec3 target;
+    float away;
+};
+
 layout(binding = 2) buffer Framing
 {
-    vec3 low;
-    uint is_held;
-    vec3 high;
-}
-framing;
+    Fit held;
+};
 
 shared vec4 samples[SAMPLES]; // a position, and its depth
 
 struct Bounds {
     vec3 low, high;
-    uint count;
+    uint first, count; // of the sorted samples
 };
 
 // One from each of equal runs, at a scattered place in it so as not to fall in step with a grid.
@@ -41,8 +49,7 @@ vec4 take_sample(uint index, uint count)
                          : index * run + index * (count % SAMPLES) / SAMPLES +
                                (index * 2654435761u >> 10) % run;
     vec3 position = position_of(cube);
-    return cube < count && is_finite(position) ? vec4(position, dot(position, deep))
-                                               : vec4(NOWHERE);
+    return cube < count && is_drawn(position) ? vec4(position, dot(position, deep)) : vec4(NOWHERE);
 }
 
 void sort_samples()
@@ -77,7 +84,7 @@ Bounds find_content()
     }
     uint strays = found / STRAY_SHARE;
     uint enough = max(2 * strays, 8);
-    Bounds sheet = Bounds(vec3(0), vec3(0), 0);
+    Bounds sheet = Bounds(vec3(0), vec3(0), 0, 0);
     Bounds content = sheet;
     for (uint i = strays; i < found - strays; i++) {
         vec4 next = samples[i];
@@ -93,6 +100,7 @@ Bounds find_content()
         }
         content.low = content.count == 0 ? next.xyz : min(content.low, next.xyz);
         content.high = content.count == 0 ? next.xyz : max(content.high, next.xyz);
+        content.first = i - content.count;
         content.count++;
     }
     if (sheet.count > 0 && (content.count < enough || is_flat(content))) {
@@ -101,16 +109,40 @@ Bounds find_content()
     return content;
 }
 
-// How far from the middle the eye must be, to have each corner of the box in view.
-float distance_to_frame(vec3 half_size)
+// The farthest few samples have no say in the relief, or a view through a door would flatten the
+// room.
+float find_stretch(Bounds content)
 {
-    float farthest = 0;
-    for (uint i = 0; i < 8; i++) {
-        vec3 corner = half_size * (vec3(uvec3(i, i >> 1, i >> 2) & 1) * 2 - 1);
-        vec2 across = abs(vec2(dot(corner, right) * lens_x, dot(corner, up) * lens_y));
-        farthest = max(farthest, MARGIN * max(across.x, across.y) - dot(corner, forward));
+    vec3 across = (content.high - content.low) * (1 - abs(deep));
+    float depth =
+        samples[content.first + uint(content.count * RELIEF_SHARE)].w - samples[content.first].w;
+    depth = max(depth, dot(content.high - content.low, abs(deep)) / MOST_OVERHANG);
+    float wanted = relief * max(max(across.x, across.y), across.z);
+    return wanted > 0 && depth > 0 ? wanted / depth : 1;
+}
+
+vec3 along_depth(float stretch)
+{
+    return mix(vec3(1), vec3(stretch), notEqual(deep, vec3(0)));
+}
+
+// Slides each side of the view in until it touches a sample. The eye is where the sides then meet.
+Fit fit_camera(Bounds content)
+{
+    float stretch = find_stretch(content);
+    vec3 middle = (content.low + content.high) / 2 * along_depth(stretch);
+    mat3 to_camera = transpose(mat3(right, up, forward));
+    vec2 lens = MARGIN * vec2(lens_x, lens_y);
+    vec4 sides = vec4(0);
+    for (uint i = 0; i < content.count; i++) {
+        vec3 seen = to_camera * (samples[content.first + i].xyz * along_depth(stretch) - middle);
+        vec4 touching = vec4(seen.xy * lens, -seen.xy * lens) - seen.z;
+        sides = i == 0 ? touching : max(sides, touching);
     }
-    return farthest;
+    vec2 shift = (sides.xy - sides.zw) / (2 * lens);
+    vec2 away = (sides.xy + sides.zw) / 2 + CUBE_RADIUS * size * sqrt(1 + lens * lens);
+    return Fit(content.low, content.count, content.high, stretch,
+               middle + shift.x * right + shift.y * up, max(away.x, away.y));
 }
 
 void main()
@@ -124,18 +156,15 @@ void main()
         return;
     }
 
-    Bounds content = Bounds(framing.low, framing.high, 0);
-    if (framing.is_held == 0) {
-        content = find_content();
-        framing.low = content.low;
-        framing.high = content.high;
-        framing.is_held = content.count;
+    Fit fit = held;
+    if (fit.count == 0) {
+        fit = fit_camera(find_content());
+        held = fit;
     }
-    float distance_away = distance_to_frame((content.high - content.low + size) / 2);
     view.draw = uvec4(CUBE_VERTICES, count, 0, 0);
-    view.eye = (flags & HAS_EYE) != 0 ? set_eye
-                                      : (content.low + content.high) / 2 - forward * distance_away;
+    view.eye = (flags & HAS_EYE) != 0 ? set_eye : fit.target - forward * fit.away;
     view.near = size / 64;
-    view.low = content.low;
-    view.high = content.high;
+    view.low = fit.low;
+    view.high = fit.high;
+    view.stretch = along_depth(fit.stretch);
 }

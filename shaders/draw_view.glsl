@@ -2,7 +2,7 @@
 // this defines VIEW_ACCESS.
 
 const uint BY_PLACE = 0, BY_GRID = 1, BY_BUFFER = 2;
-const uint HAS_COUNT = 1, HAS_EYE = 2;
+const uint HAS_COUNT = 1, HAS_EYE = 2, HAS_HOLES = 4, IS_SURFACE = 8;
 
 // Only the three faces towards the eye are drawn.
 const uint CUBE_VERTICES = 18;
@@ -14,6 +14,7 @@ layout(binding = 0) VIEW_ACCESS buffer View
     float near;
     vec3 low; // the content's bounds
     vec3 high;
+    vec3 stretch; // what a position is multiplied by
 }
 view;
 
@@ -39,6 +40,7 @@ layout(push_constant) uniform Push
     uint stride;
     uint coloring;
     uint width;
+    float relief;
 };
 
 vec3 position_of(uint cube)
@@ -47,8 +49,9 @@ vec3 position_of(uint cube)
                 positions[cube * stride + 2]);
 }
 
-// By its bits, as a compiler may assume that no float is infinite or NaN.
-bool is_finite(vec3 position)
+// Finiteness goes by the bits, as a compiler may assume that no float is infinite or NaN.
+bool is_drawn(vec3 position)
 {
-    return all(lessThan(floatBitsToUint(position) & 0x7fffffff, uvec3(0x7f800000)));
+    return all(lessThan(floatBitsToUint(position) & 0x7fffffff, uvec3(0x7f800000))) &&
+           ((flags & HAS_HOLES) == 0 || position.z != 0);
 }

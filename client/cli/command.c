@@ -11,7 +11,7 @@
 #include "client/cli/help.h"
 
 enum {
-    MOST_OPTIONS = 32,
+    MOST_OPTIONS = 48,
     OPERAND_CODE = 1,        // what getopt_long returns for an operand
     FIRST_OPTION_CODE = 256, // and for the first option, unless that has a letter
 };

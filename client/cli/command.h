@@ -54,6 +54,7 @@ extern const struct command bench_command;
 extern const struct command buffer_command;
 extern const struct command compact_command;
 extern const struct command depth_command;
+extern const struct command hologram_command;
 extern const struct command info_command;
 extern const struct command inspect_command;
 extern const struct command job_command;
@@ -64,6 +65,7 @@ extern const struct command run_command;
 extern const struct command scan_command;
 extern const struct command sort_command;
 extern const struct command sum_command;
+extern const struct command wave_command;
 
 // Runs whichever command under `root` the arguments name, and reports its failure.
 enum exit_status command_main(const struct command *root, int count, char **arguments);

@@ -18,6 +18,7 @@ extern const struct builtin builtin_sum, builtin_min, builtin_max, builtin_scan,
 extern const struct builtin builtin_sort, builtin_matmul;
 extern const struct builtin builtin_draw;
 extern const struct builtin builtin_depth, builtin_cloud;
+extern const struct builtin builtin_cubes, builtin_depth_camera, builtin_wave;
 
 const struct builtin *builtin_find(struct text name, struct error *error);
 

@@ -10,8 +10,8 @@
 
 // These follow shaders/draw_view.glsl.
 enum {
-    VIEW_BYTES = 64,
-    FRAMING_BYTES = 32,
+    VIEW_BYTES = 80,
+    FRAMING_BYTES = 48,
     COLOR_BYTES = 16
 };
 enum coloring {
@@ -21,7 +21,9 @@ enum coloring {
 };
 enum {
     HAS_COUNT = 1,
-    HAS_EYE = 2
+    HAS_EYE = 2,
+    HAS_HOLES = 4,
+    IS_SURFACE = 8
 };
 
 struct push {
@@ -40,6 +42,7 @@ struct push {
     uint32_t stride; // in words
     uint32_t coloring;
     uint32_t width;
+    float relief;
 };
 
 static const uint32_t fit_code[] =
@@ -71,6 +74,9 @@ enum {
     SIZE,
     COLORS,
     WIDTH,
+    SURFACE,
+    HOLES,
+    RELIEF,
     BACKGROUND,
     UP,
     YAW,
@@ -92,6 +98,9 @@ static const struct argument_rule rules[] = {
     [SIZE] = {"size", ARGUMENT_NUMBER},
     [COLORS] = {"colors", ARGUMENT_RANGE},
     [WIDTH] = {"width", ARGUMENT_COUNT},
+    [SURFACE] = {"surface", ARGUMENT_FLAG},
+    [HOLES] = {"holes", ARGUMENT_FLAG},
+    [RELIEF] = {"relief", ARGUMENT_NUMBER},
     [BACKGROUND] = {"background", ARGUMENT_VECTOR, .length = 3},
     [UP] = {"up", ARGUMENT_CHOICE, false, up_names},
     [YAW] = {"yaw", ARGUMENT_NUMBER},
@@ -140,6 +149,21 @@ static void read_camera(const struct argument *arguments, struct push *push, str
     push->zoom = (float)number_between(arguments, ZOOM, 1, 1e-6, 1e6, error);
 }
 
+static void read_look(const struct argument *arguments, struct push *push, struct error *error)
+{
+    if (arguments[BACKGROUND].given) {
+        memcpy(push->background, arguments[BACKGROUND].vector, 3 * sizeof(float));
+    }
+    if (arguments[SURFACE].flag && !push->width) {
+        error_set(error, STATUS_INVALID, "'surface' needs the grid's 'width'");
+    }
+    if (arguments[RELIEF].number != 0) {
+        push->relief = (float)number_between(arguments, RELIEF, 0, 0, 1e6, error);
+    }
+    push->flags |=
+        (arguments[SURFACE].flag ? IS_SURFACE : 0) | (arguments[HOLES].flag ? HAS_HOLES : 0);
+}
+
 static struct push read_settings(const struct argument *arguments, struct error *error)
 {
     uint32_t stride = arguments[STRIDE].given ? arguments[STRIDE].count : 12;
@@ -162,9 +186,7 @@ static struct push read_settings(const struct argument *arguments, struct error 
                                              : BY_PLACE,
         .width = arguments[WIDTH].count,
     };
-    if (arguments[BACKGROUND].given) {
-        memcpy(push.background, arguments[BACKGROUND].vector, 3 * sizeof(float));
-    }
+    read_look(arguments, &push, error);
     read_camera(arguments, &push, error);
     return push;
 }

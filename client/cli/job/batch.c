@@ -52,11 +52,23 @@ static void record_setting(struct batch *batch, kiln_step *added, const struct s
     }
 }
 
+// Tells a draw what the file knows of its positions. The step's own words come later, and win.
+static void record_elements(struct batch *batch, kiln_step *added, struct reference positions)
+{
+    const kiln_resource *element = positions.resource->element;
+    if (element && element->stride > 3 * sizeof(float)) {
+        kiln_step_set_number(added, "stride", element->stride);
+    }
+    if (positions.resource->appended) {
+        kiln_step_bind(added, "count", kiln_buffer_counter(buffer_of(batch, positions)));
+    }
+}
+
 static void record_run(struct batch *batch, const struct step *step, uint64_t turn)
 {
     kiln_step *added;
     if (!step->kernel) {
-        added = kiln_job_builtin(batch->job, json_string_value(step->verb->json));
+        added = kiln_job_builtin(batch->job, step->builtin);
     } else if (step->indirect) {
         added = kiln_job_dispatch_indirect(batch->job, step->kernel, buffer_of(batch, step->from),
                                            step->from_offset);
@@ -68,6 +80,10 @@ static void record_run(struct batch *batch, const struct step *step, uint64_t tu
     for (size_t i = 0; i < step->bindings.count; i++) {
         const struct step_binding *binding = &step->bindings.items[i];
         kiln_step_bind(added, binding->name, buffer_of(batch, binding->to));
+        if (!step->kernel && strcmp(step->builtin, "draw") == 0 &&
+            strcmp(binding->name, "positions") == 0) {
+            record_elements(batch, added, binding->to);
+        }
     }
     for (size_t i = 0; i < step->settings.list.count; i++) {
         record_setting(batch, added, &step->settings.list.items[i], turn);
@@ -149,6 +165,7 @@ static void record(struct batch *batch, const struct steps *steps, uint64_t turn
         switch (step->kind) {
         case STEP_RUN:
         case STEP_BUILTIN:
+        case STEP_DRAW:
             record_run(batch, step, turn);
             break;
         case STEP_REPEAT:

@@ -239,10 +239,10 @@ static enum status complete_fill(struct plan *plan, struct step *step)
     return error->status;
 }
 
-// The type that an arithmetic built-in takes an argument for, or NULL if any will do.
+// The type that a built-in takes an argument for, or NULL if any will do.
 static const char *wanted_type(const struct step *step, const char *argument)
 {
-    const char *builtin = json_string_value(step->verb->json);
+    const char *builtin = step->builtin;
     const char *type = "float32";
     for (size_t i = 0; i < step->settings.list.count; i++) {
         const struct setting *setting = &step->settings.list.items[i];
@@ -252,6 +252,9 @@ static const char *wanted_type(const struct step *step, const char *argument)
     }
     if (strcmp(builtin, "sum") == 0 && strcmp(argument, "result") == 0 && type[0] != 'f') {
         return type[0] == 'u' ? "uint64" : "int64";
+    }
+    if (strcmp(argument, "positions") == 0 || strcmp(argument, "colors") == 0) {
+        return "float32";
     }
     static const char *const typed[] = {"input", "output", "result", "a", "b"};
     for (size_t i = 0; i < COUNT_OF(typed) && strcmp(builtin, "compact") != 0; i++) {

@@ -5,7 +5,7 @@
 
 #include "client/cli/job/reading.h"
 
-#define VERBS "run builtin repeat swap copy fill read"
+#define VERBS "run builtin draw repeat swap copy fill read"
 
 enum {
     MOST_DEPTH = 16,
@@ -17,6 +17,7 @@ static const struct {
 } kinds[] = {
     [STEP_RUN] = {"run", "run threads groups indirect offset bind set every"},
     [STEP_BUILTIN] = {"builtin", "builtin bind set every"},
+    [STEP_DRAW] = {"draw", "draw to bind set every"},
     [STEP_REPEAT] = {"repeat", "repeat steps every"},
     [STEP_SWAP] = {"swap", "swap every"},
     [STEP_COPY] = {"copy", "copy to offset to_offset bytes every"},
@@ -31,8 +32,9 @@ static enum status find_kind(struct step *step, struct error *error)
         // A misspelt verb is the likely cause.
         node_check_keys(step->node, VERBS " threads groups indirect bind set steps to every",
                         error);
-        return node_fail(step->node, error,
-                         "a step needs one of run, builtin, repeat, swap, copy, fill and read");
+        return node_fail(
+            step->node, error,
+            "a step needs one of run, builtin, draw, repeat, swap, copy, fill and read");
     }
     while (strcmp(kinds[step->kind].verb, step->verb->key) != 0) {
         step->kind++;
@@ -66,6 +68,22 @@ static enum status parse_run(struct plan *plan, struct step *step)
     }
     step->from_offset = node_whole(offset, 0, INT64_MAX, 0, error);
     return error->status;
+}
+
+static enum status parse_draw(struct plan *plan, struct step *step)
+{
+    const struct step_binding bindings[] = {
+        {"positions", resources_refer(plan, step->verb)},
+        {"to", resources_refer(plan, node_required(step->node, "to", plan->error))},
+    };
+    if (!array_reserve(&step->bindings, COUNT_OF(bindings))) {
+        return error_no_memory(plan->error);
+    }
+    memcpy(step->bindings.items, bindings, sizeof bindings);
+    step->bindings.count = COUNT_OF(bindings);
+    step->kind = STEP_BUILTIN;
+    step->builtin = "draw";
+    return plan->error->status;
 }
 
 static enum status parse_swap(struct plan *plan, struct step *step)
@@ -137,8 +155,10 @@ static enum status parse_step(struct plan *plan, struct step *step)
     case STEP_RUN:
         return parse_run(plan, step);
     case STEP_BUILTIN:
-        node_text(step->verb, error);
+        step->builtin = node_text(step->verb, error);
         break;
+    case STEP_DRAW:
+        return parse_draw(plan, step);
     case STEP_REPEAT:
         return parse_repeat(plan, step);
     case STEP_SWAP:

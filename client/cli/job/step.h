@@ -8,6 +8,7 @@
 enum step_kind {
     STEP_RUN,
     STEP_BUILTIN,
+    STEP_DRAW, // only until it is parsed, as a built-in
     STEP_REPEAT,
     STEP_SWAP,
     STEP_COPY,
@@ -34,6 +35,7 @@ struct step {
 
     // Run and built-in.
     kiln_kernel *kernel;
+    const char *builtin;
     bool indirect;
     kiln_unit unit;
     uint32_t size[3];
