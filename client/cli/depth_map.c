@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "client/cli/formats/format.h"
+#include "client/cli/formats/raster.h"
 
 // Drops alpha, and the repeats of a grey that is stored as red, green and blue.
 static enum status keep_grey(struct ndarray *picture, struct error *error)
@@ -11,19 +11,28 @@ static enum status keep_grey(struct ndarray *picture, struct error *error)
     size_t size = picture->element.size;
     uint64_t width = picture->shape.size[1];
     uint64_t channels = picture->shape.size[2];
-    picture->shape.axes = 2;
-    uint64_t count = shape_count(&picture->shape);
-    for (uint64_t i = 0; i < count; i++) {
+    uint64_t count = picture->shape.size[0] * width;
+    for (uint64_t i = 0; i < count && channels >= 3; i++) {
         const uint8_t *pixel = picture->data + i * channels * size;
-        if (channels >= 3 && memcmp(pixel, pixel + size, 2 * size) != 0) {
+        if (memcmp(pixel, pixel + size, 2 * size) != 0) {
             return error_set(error, STATUS_INVALID,
                              "it is a colour or colour-mapped picture, not depth values: pixel "
-                             "(%" PRIu64 ", %" PRIu64 ") is not grey. Export the depth as grey",
+                             "(%" PRIu64 ", %" PRIu64 ") is not grey. Export the depth as grey, "
+                             "or give --channel if one channel holds it",
                              i % width, i / width);
         }
-        memmove(picture->data + i * size, pixel, size);
     }
+    raster_keep_channel(picture, 0);
     return STATUS_OK;
+}
+
+// An array of bytes with three or four channels is a picture too, as OpenCV would hand it over.
+static bool has_channels(const struct ndarray *array)
+{
+    const uint64_t *size = array->shape.size;
+    bool is_rgb =
+        ndarray_type(array) == SCALAR_UINT8 && size[0] > 1 && (size[2] == 3 || size[2] == 4);
+    return array->shape.axes == 3 && (array->kind == NDARRAY_PICTURE || is_rgb);
 }
 
 static enum status keep_two_axes(struct ndarray *array, struct error *error)
@@ -31,13 +40,15 @@ static enum status keep_two_axes(struct ndarray *array, struct error *error)
     struct shape *shape = &array->shape;
     char text[SHAPE_TEXT_BYTES];
     shape_text(shape, text);
-    if (shape->axes == 3 && array->kind == NDARRAY_PICTURE) {
-        return keep_grey(array, error);
+    if (has_channels(array) && keep_grey(array, error)) {
+        return error->status;
     }
-    if (shape->axes == 3 && shape->size[2] == 1) {
-        shape->axes = 2;
-    } else if (shape->axes == 3 && shape->size[0] == 1) {
-        *shape = (struct shape){2, {shape->size[1], shape->size[2]}};
+    // Models save their output with axes for a batch and a channel, both of size 1.
+    if (shape->axes > 2 && shape->size[shape->axes - 1] == 1) {
+        shape->axes--;
+    }
+    while (shape->axes > 2 && shape->size[0] == 1) {
+        memmove(shape->size, shape->size + 1, --shape->axes * sizeof shape->size[0]);
     }
     if (shape->axes != 2) {
         return error_set(error, STATUS_INVALID,
@@ -73,14 +84,16 @@ enum status depth_map_read(const char *path, const struct read_options *options,
                            struct depth_map *map, struct error *error)
 {
     struct ndarray *pixels = &map->pixels;
-    struct sheet_options sheet = options->sheet;
-    sheet.wanted = SHEET_MATRIX;
-    if (format_read_with(path, &sheet, pixels, error)) {
+    struct read_options reading = *options;
+    reading.wants_depth = true;
+    reading.sheet.wanted = SHEET_MATRIX;
+    if (format_read_as(path, &reading, pixels, error)) {
         return error->status;
     }
     enum scalar type = map->stored = ndarray_type(pixels);
     if (pixels->kind == NDARRAY_RAW) {
-        error_set(error, STATUS_INVALID, "raw bytes have no width or type; give an NPY or a PNG");
+        error_set(error, STATUS_INVALID,
+                  "raw bytes have no width or type; give an NPY or a PNG, or --raw-size WxH");
     } else if (element_is_record(&pixels->element)) {
         error_set(error, STATUS_INVALID, "it holds records; save the depth field alone");
     } else if (keep_two_axes(pixels, error) == STATUS_OK && type != SCALAR_UINT8 &&

@@ -6,30 +6,68 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "client/cli/formats/raster.h"
+
 enum {
     FIRST_READ_BYTES = 4096
 };
 
 static const struct format *const formats[] = {
-    &format_npy, &format_png, &format_raw, &format_ply, &format_csv, &format_text,
+    &format_npy,    &format_png, &format_jpeg, &format_tiff, &format_exr,
+    &format_netpbm, &format_raw, &format_ply,  &format_csv,  &format_text,
 };
+
+// `extensions` ends in NULL.
+static bool has_extension(const char *path, const char *const *extensions)
+{
+    const char *dot = strrchr(path, '.');
+    for (; dot && *extensions; extensions++) {
+        if (strcasecmp(dot, *extensions) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
 
 const struct format *format_of_path(const char *path)
 {
-    const char *extension = strrchr(path, '.');
-    for (size_t i = 0; extension && i < COUNT_OF(formats); i++) {
-        if (strcasecmp(extension, formats[i]->extension) == 0) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (has_extension(path, (const char *[]){formats[i]->extension, NULL})) {
             return formats[i];
         }
     }
     return NULL;
 }
 
+bool format_names_picture(const char *path)
+{
+    static const char *const extensions[] = {
+        ".png", ".jpg", ".jpeg", ".tif", ".tiff", ".exr", ".pgm", ".ppm", ".pnm", ".pfm", NULL,
+    };
+    return has_extension(path, extensions);
+}
+
+bool format_wants_grey(const struct contents *file)
+{
+    return file->options.wants_depth && !file->options.channel;
+}
+
+size_t format_copy_bytes(const struct contents *file, uint64_t offset, void *target, size_t size)
+{
+    if (offset >= file->bytes.count) {
+        return 0;
+    }
+    size_t left = file->bytes.count - offset;
+    size = size < left ? size : left;
+    memcpy(target, file->bytes.items + offset, size);
+    return size;
+}
+
 void format_keep_bytes(struct contents *file, size_t offset, struct ndarray *array)
 {
     array->storage = file->bytes.items;
     array->data = file->bytes.items + offset;
-    *file = (struct contents){0};
+    memset(&file->bytes, 0, sizeof file->bytes);
 }
 
 static bool begins_with(const struct contents *file, const char *magic)
@@ -41,13 +79,22 @@ static bool begins_with(const struct contents *file, const char *magic)
 static const struct format *recognise(const char *path, const struct contents *file,
                                       struct error *error)
 {
-    // Raw bytes can begin with anything, so only the name can tell.
-    if (format_of_path(path) == &format_raw) {
+    // Raw bytes can begin with anything, so only the name or an option can tell.
+    const struct format *named = format_of_path(path);
+    bool is_heightmap = has_extension(path, (const char *[]){".raw", ".r16", NULL});
+    if (file->bytes.count && (is_heightmap || file->options.raw_size.axes)) {
+        return &format_heightmap;
+    }
+    if (named == &format_raw) {
         return &format_raw;
     }
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (formats[i]->magic && begins_with(file, formats[i]->magic)) {
-            return formats[i];
+        const struct format *format = formats[i];
+        if (format->matches ? format->matches(file)
+                            : format->magic && begins_with(file, format->magic)) {
+            // A table's first heading may well be "P5".
+            bool is_table = format == &format_netpbm && named == &format_csv;
+            return is_table ? &format_text : format;
         }
     }
     if (file->bytes.count == 0) {
@@ -58,11 +105,11 @@ static const struct format *recognise(const char *path, const struct contents *f
                   "or as CSV");
     } else if (begins_with(file, "\xff\xfe") || begins_with(file, "\xfe\xff")) {
         error_set(error, STATUS_UNSUPPORTED, "it is UTF-16 text; save it as UTF-8");
-    } else if (memchr(file->bytes.items, '\0', file->bytes.count) ||
-               format_of_path(path) == &format_npy || format_of_path(path) == &format_png) {
+    } else if (memchr(file->bytes.items, '\0', file->bytes.count) || named == &format_npy ||
+               format_names_picture(path)) {
         error_set(error, STATUS_UNSUPPORTED,
-                  "it is neither an NPY nor a PNG file, nor UTF-8 text; raw bytes need a name that "
-                  "ends in .bin");
+                  "it is neither NPY, PNG, JPEG, TIFF, OpenEXR, PGM, PPM or PFM, nor UTF-8 text; "
+                  "raw bytes need a name that ends in .bin, or in .raw for a heightmap");
     } else {
         return &format_text;
     }
@@ -92,30 +139,55 @@ static enum status read_rest(FILE *stream, struct contents *file, struct error *
         // Asking for a byte more than a file has finds its end in the same read.
         read_more(stream, stated >= count ? stated - count + 1 : FIRST_READ_BYTES, file, error);
     }
-    return error->status;
+    if (error->status || !array_reserve(&file->bytes, 1)) {
+        return error_no_memory(error);
+    }
+    file->bytes.items[file->bytes.count] = '\0';
+    return STATUS_OK;
 }
 
-static enum status read_text(const char *name, struct contents *file,
-                             const struct sheet_options *options, struct ndarray *array,
+static enum status read_text(const struct contents *file, bool has_options, struct ndarray *array,
                              struct error *error)
 {
     if (memchr(file->bytes.items, '\0', file->bytes.count)) {
         return error_set(error, STATUS_INVALID, "it begins as text, but holds a zero byte");
     }
-    if (!array_reserve(&file->bytes, 1)) {
-        return error_no_memory(error);
+    return sheet_read(file->name, (const char *)file->bytes.items,
+                      has_options ? &file->options.sheet : NULL, array, error);
+}
+
+// Applies or refuses the options that the format's own reader has no use for.
+static enum status apply_options(const struct format *format, const struct read_options *options,
+                                 struct ndarray *array, struct error *error)
+{
+    if (options->page > 1 && format != &format_tiff) {
+        return error_set(error, STATUS_INVALID, "only a TIFF has pages; leave out --page");
     }
-    file->bytes.items[file->bytes.count] = '\0';
-    return sheet_read(name, (const char *)file->bytes.items, options, array, error);
+    if (options->big_endian && format != &format_heightmap) {
+        return error_set(
+            error, STATUS_INVALID,
+            "only a .raw or .r16 file leaves its byte order open; leave out --big-endian");
+    }
+    if (options->channel && format != &format_exr) {
+        return raster_keep_named(array, options->channel, error);
+    }
+    return STATUS_OK;
 }
 
 enum status format_read_file(const char *path, struct ndarray *array, struct error *error)
 {
-    return format_read_with(path, NULL, array, error);
+    return format_read_as(path, NULL, array, error);
 }
 
 enum status format_read_with(const char *path, const struct sheet_options *options,
                              struct ndarray *array, struct error *error)
+{
+    return format_read_as(path, options ? &(struct read_options){.sheet = *options} : NULL, array,
+                          error);
+}
+
+enum status format_read_as(const char *path, const struct read_options *options,
+                           struct ndarray *array, struct error *error)
 {
     *array = (struct ndarray){0};
     bool piped = strcmp(path, "-") == 0;
@@ -124,15 +196,21 @@ enum status format_read_with(const char *path, const struct sheet_options *optio
     if (!stream) {
         return error_errno(error, STATUS_NOT_FOUND, "cannot open %s", path);
     }
-    struct contents file = {0};
+    struct contents file = {.name = name};
+    if (options) {
+        file.options = *options;
+    }
     if (read_more(stream, FIRST_READ_BYTES, &file, error) == STATUS_OK) {
         const struct format *format = recognise(path, &file, error);
         if (format && read_rest(stream, &file, error) == STATUS_OK) {
             if (format == &format_text) {
-                read_text(name, &file, options, array, error);
+                read_text(&file, options != NULL, array, error);
             } else {
                 format->read(&file, array, error);
             }
+        }
+        if (!error->status) {
+            apply_options(format, &file.options, array, error);
         }
     }
     free(file.bytes.items);

@@ -6,7 +6,7 @@
 // What a file may leave open. Zero is the default.
 struct read_options {
     struct sheet_options sheet;
-    bool wants_depth;       // of an OpenEXR file's channels, rather than the colours
+    bool wants_depth;       // rather than colours
     const char *channel;    // read this one alone
     uint32_t page;          // of a TIFF, from 1
     struct extent raw_size; // of a heightmap, which has no header
@@ -15,26 +15,37 @@ struct read_options {
 
 // A whole file in memory. A reader may change the bytes, or take them and leave NULL.
 struct contents {
-    ARRAY(uint8_t) bytes;
+    ARRAY(uint8_t) bytes; // a NUL follows them
+    const char *name;     // for notes
+    struct read_options options;
 };
 
 struct format {
-    const char *extension;
-    const char *magic; // what its files begin with
+    const char *extension;                        // if it can be written
+    const char *magic;                            // what its files begin with
+    bool (*matches)(const struct contents *file); // in place of `magic`
     enum status (*read)(struct contents *file, struct ndarray *array, struct error *error);
     // The caller looks for the stream's own errors.
     enum status (*write)(const struct ndarray *array, FILE *stream, struct error *error);
 };
 
 extern const struct format format_csv;
+extern const struct format format_exr;
+extern const struct format format_heightmap;
+extern const struct format format_jpeg;
+extern const struct format format_netpbm;
 extern const struct format format_npy;
 extern const struct format format_ply;
 extern const struct format format_png; // writes only what picture_render makes
 extern const struct format format_raw;
 extern const struct format format_text;
+extern const struct format format_tiff;
 
-// The format that a path's extension names, in any letter case, or NULL.
+// The output format that a path's extension names, in any letter case, or NULL.
 const struct format *format_of_path(const char *path);
+
+// Whether the extension is that of a picture which can be read.
+bool format_names_picture(const char *path);
 
 // Reads a file or a pipe, or standard input for "-". Errors name it. Free `array` in any case.
 enum status format_read_file(const char *path, struct ndarray *array, struct error *error);
@@ -42,6 +53,16 @@ enum status format_read_file(const char *path, struct ndarray *array, struct err
 // The same, with options for text.
 enum status format_read_with(const char *path, const struct sheet_options *options,
                              struct ndarray *array, struct error *error);
+
+// The same, with every option.
+enum status format_read_as(const char *path, const struct read_options *options,
+                           struct ndarray *array, struct error *error);
+
+// Whether only a grey picture will do.
+bool format_wants_grey(const struct contents *file);
+
+// Copies up to `size` bytes from `offset`, as pread does, and returns how many.
+size_t format_copy_bytes(const struct contents *file, uint64_t offset, void *target, size_t size);
 
 // Makes `array` the owner of the file's bytes, with its data at `offset`.
 void format_keep_bytes(struct contents *file, size_t offset, struct ndarray *array);

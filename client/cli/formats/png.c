@@ -1,11 +1,10 @@
 // PNG pictures, by libspng. Values are read as stored: gamma and colour profiles are ignored.
-#include <inttypes.h>
 #include <spng.h>
 
 #include "client/cli/formats/format.h"
+#include "client/cli/formats/raster.h"
 
 enum {
-    MOST_PIXELS = 1 << 28,
     COMPRESSION_LEVEL = 1, // zlib's fastest: a job may write a picture for every frame
 };
 
@@ -26,11 +25,7 @@ static int decode(spng_ctx *decoder, struct ndarray *array, struct error *error)
     if (code) {
         return code;
     }
-    uint64_t pixels = (uint64_t)header.width * header.height;
-    if (pixels > MOST_PIXELS) {
-        error_set(error, STATUS_OVER_LIMIT,
-                  "a picture of %" PRIu32 "x%" PRIu32 " is past the limit of %d pixels",
-                  header.width, header.height, MOST_PIXELS);
+    if (raster_check_size(header.width, header.height, error)) {
         return SPNG_OK;
     }
     size_t size;
@@ -39,12 +34,10 @@ static int decode(spng_ctx *decoder, struct ndarray *array, struct error *error)
         return code;
     }
     enum scalar type = header.bit_depth == 16 ? SCALAR_UINT16 : SCALAR_UINT8;
-    struct shape shape = {3, {header.height, header.width, size / pixels / scalar_size(type)}};
-    if (ndarray_init(array, type, shape, error) || ndarray_allocate(array, error)) {
+    size_t channels = size / header.width / header.height / scalar_size(type);
+    if (raster_create(array, type, header.width, header.height, channels, error)) {
         return SPNG_OK;
     }
-    array->kind = NDARRAY_PICTURE;
-    array->shape.axes = shape.size[2] == 1 ? 2 : 3;
     return spng_decode_image(decoder, array->data, size, (int)decoded_format(&header), 0);
 }
 
