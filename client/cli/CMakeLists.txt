@@ -13,7 +13,7 @@ add_library(cli_data STATIC
     formats/format.c formats/literal.c formats/npy.c formats/ply.c formats/png.c formats/raw.c
     formats/cells.c formats/mesh.c formats/sheet.c formats/table.c
     formats/channels.c formats/exr.c formats/heightmap.c formats/jpeg.c formats/netpbm.c
-    formats/raster.c formats/tiff.c)
+    formats/raster.c formats/sheet_headings.c formats/tiff.c)
 target_include_directories(cli_data PUBLIC ${PROJECT_SOURCE_DIR}/client/include)
 target_link_libraries(cli_data PUBLIC proto
     PRIVATE PkgConfig::SPNG PkgConfig::JPEG PkgConfig::TIFF ${EXR_LINK_LIBRARIES})

@@ -192,6 +192,10 @@ static enum status decode_chunk(struct reader *reader, const exr_chunk_info_t *c
         check(reader, exr_decoding_choose_default_routines(context, reader->part, &pipeline))) {
         goto done;
     }
+    // A chunk that would not shrink is stored as it is, which the B44 decoder of 3.1 overlooks.
+    if (chunk->packed_size == chunk->unpacked_size) {
+        pipeline.decompress_fn = NULL;
+    }
     pipeline.decoding_user_data = reader;
     pipeline.unpack_and_convert_fn = unpack;
     check(reader, exr_decoding_run(context, reader->part, &pipeline));

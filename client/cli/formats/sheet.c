@@ -1,26 +1,13 @@
-// Reads numbers as people type and export them: finds the heading, then takes row after row.
+// Reads numbers as people type and export them: row after row, below the headings.
 #include "client/cli/formats/sheet.h"
 
-#include <ctype.h>
-#include <regex.h>
 #include <stdlib.h>
 
-#include "client/cli/formats/cells.h"
+#include "client/cli/formats/sheet_private.h"
 #include "client/cli/note.h"
 
 // The start of a cell or a row, for "%.*s".
 #define EXCERPT(text) (int)((text).size < 60 ? (text).size : 60), (text).data
-
-enum pattern {
-    ONE_NUMBER,
-    HUNDREDS,
-    JOINED,
-    GROUPED,
-    MISSING,
-    WORDED,
-    INDEX,
-    PATTERN_COUNT
-};
 
 #define WIDE_DIGIT "[^a-z]*\xef\xbc[\x90-\x99]"
 #define WITH_COMMA "[^0-9,. ]*([0-9]+|[0-9]{1,3}([ .][0-9]{3})+)(,[0-9]+(e[-+]?[0-9]+)?)?"
@@ -41,34 +28,6 @@ static const char *const patterns[] = {
     [INDEX] = "^(|id|index|idx|row|no\\.?|unnamed: 0)$",
 };
 
-struct sheet {
-    const char *name;
-    struct sheet_options options;
-    const char *elsewhere; // follows the advice to give an option
-    struct error *error;
-    struct cells cells;
-    regex_t patterns[PATTERN_COUNT];
-
-    size_t column;     // from 1, or 0 for all
-    size_t headings;   // the cells in the last row above the numbers
-    struct text index; // that row, if its first column seems to number the rows
-
-    ARRAY(union {
-        int64_t integer;
-        double real;
-    })
-    numbers;
-    bool has_reals;
-    size_t rows, width, first_cells;
-    bool ragged;
-
-    // The first row or cell that has two readings, and whether anything has ruled one out.
-    struct doubt {
-        struct text text;
-        bool settled;
-    } separators, points;
-};
-
 enum status sheet_parse_separator(const char *text, void *target, struct error *error)
 {
     static const char *const names[][2] = {
@@ -83,7 +42,7 @@ enum status sheet_parse_separator(const char *text, void *target, struct error *
                      text);
 }
 
-static bool matches(const struct sheet *sheet, enum pattern pattern, struct text text)
+bool sheet_matches(const struct sheet *sheet, enum pattern pattern, struct text text)
 {
     char copy[256];
     return text.size < sizeof copy &&
@@ -91,144 +50,59 @@ static bool matches(const struct sheet *sheet, enum pattern pattern, struct text
            regexec(&sheet->patterns[pattern], copy, 0, NULL, 0) == 0;
 }
 
-static enum status refuse(struct sheet *sheet, struct text text, const char *why)
+enum status sheet_refuse(struct sheet *sheet, struct text text, const char *why)
 {
     return error_set(sheet->error, STATUS_INVALID, "line %zu: '%.*s' %s%s",
                      cells_line(&sheet->cells, text.data), EXCERPT(text), why,
                      strstr(why, " --") ? sheet->elsewhere : "");
 }
 
-static void note(const struct sheet *sheet, struct text text, const char *what)
+void sheet_note(const struct sheet *sheet, struct text text, const char *what)
 {
     command_note("%s: line %zu: '%.*s' %s", sheet->name, cells_line(&sheet->cells, text.data),
                  EXCERPT(text), what);
 }
 
-static enum numeral read_cell(const struct sheet *sheet, struct text cell, long double *number)
+enum numeral sheet_read_cell(const struct sheet *sheet, struct text cell, long double *number)
 {
     return cells_number(cell, sheet->options.decimal_comma ? ',' : '.', number);
-}
-
-// A cell that stands for a value, even a damaged or a missing one, is no heading.
-static bool is_value(const struct sheet *sheet, struct text cell)
-{
-    long double number;
-    return read_cell(sheet, cell, &number) != NUMERAL_NONE || matches(sheet, MISSING, cell);
-}
-
-// pandas heads columns that have no names with 0, 1, 2 and so on.
-static bool counts_from_zero(const struct sheet *sheet, size_t first)
-{
-    for (size_t i = first; i < sheet->cells.filled; i++) {
-        long double number;
-        if (read_cell(sheet, sheet->cells.list.items[i], &number) != NUMERAL_INTEGER ||
-            number != (long double)(i - first)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool is_heading(const struct sheet *sheet)
-{
-    const struct cells *cells = &sheet->cells;
-    const struct text *list = cells->list.items;
-    if (cells->bracketed) {
-        return false;
-    }
-    if (cells->filled > 1 && list[0].size == 0 && counts_from_zero(sheet, 1)) {
-        return true;
-    }
-    if (sheet->column) {
-        return sheet->column > cells->filled
-                   ? !is_value(sheet, list[0]) && !is_value(sheet, list[cells->filled - 1])
-                   : !is_value(sheet, list[sheet->column - 1]);
-    }
-    // Between spaces, a number may well be a word of a title.
-    long double number;
-    for (size_t i = 1; i < cells->filled && cells->separator != ' '; i++) {
-        if (read_cell(sheet, list[i], &number) != NUMERAL_NONE) {
-            return false;
-        }
-    }
-    return !is_value(sheet, list[0]) && (list[0].size || !is_value(sheet, list[cells->filled - 1]));
-}
-
-static size_t find_heading(const struct cells *cells, const char *name)
-{
-    for (size_t i = 0; i < cells->filled; i++) {
-        if (text_is(cells->list.items[i], name)) {
-            return i + 1;
-        }
-    }
-    return 0;
-}
-
-// Passes the titles and the header. Returns whether a row of numbers follows.
-static bool skip_headings(struct sheet *sheet)
-{
-    struct cells *cells = &sheet->cells;
-    const char *name = sheet->options.column;
-    uint64_t position = 0;
-    if (name && parse_whole(name, 1, UINT32_MAX, &position, &(struct error){0}) == STATUS_OK) {
-        sheet->column = position;
-    }
-    struct text worded = {0}; // such as "about 1.5", between a header and the numbers
-    for (bool forced = sheet->options.header; cells_next_row(cells, sheet->error); forced = false) {
-        if (name && !sheet->column) {
-            sheet->column = find_heading(cells, name);
-        } else if (!forced && !is_heading(sheet)) {
-            return !worded.size ||
-                   refuse(sheet, worded,
-                          "may be a heading or a value; remove the row, or its word") == STATUS_OK;
-        } else if (!forced && strcspn(cells->row.data, "0123456789") < cells->row.size) {
-            note(sheet, cells->row, "is taken as a heading");
-        }
-        bool is_worded = sheet->headings && !name && matches(sheet, WORDED, cells->row);
-        worded = is_worded ? cells->row : (struct text){0};
-        sheet->headings = cells->filled;
-        bool has_index = cells->filled > 1 && matches(sheet, INDEX, cells->list.items[0]);
-        sheet->index = has_index ? cells->row : (struct text){0};
-    }
-    if (name && !sheet->column) {
-        error_set(sheet->error, STATUS_NOT_FOUND,
-                  "no column is headed '%s'; give its exact heading, or its position from 1", name);
-    }
-    return false;
 }
 
 static enum status refuse_cell(struct sheet *sheet, struct text cell)
 {
     long double number;
     if (cell.size == 0) {
-        return refuse(sheet, sheet->cells.row,
-                      "has an empty cell; fill in a number or nan, or pick a --column");
+        return sheet_refuse(sheet, sheet->cells.row,
+                            "has an empty cell; fill in a number or nan, or pick a --column");
     }
     if (text_is(cell, "...")) {
-        return refuse(sheet, cell, "stands for numbers that were not printed; use numpy.save");
+        return sheet_refuse(sheet, cell,
+                            "stands for numbers that were not printed; use numpy.save");
     }
     if (!sheet->options.decimal_comma && cells_number(cell, ',', &number) != NUMERAL_NONE) {
-        return refuse(sheet, cell,
-                      "has a comma; give --decimal-comma if it is the decimal mark, or else save "
-                      "the numbers without thousands separators");
+        return sheet_refuse(
+            sheet, cell,
+            "has a comma; give --decimal-comma if it is the decimal mark, or else save "
+            "the numbers without thousands separators");
     }
     if (strspn(cell.data, "0123456789+-.,' _\xc2\xa0\xe2\x80\xaf") >= cell.size) {
-        return refuse(sheet, cell,
-                      "is not a plain number; use one decimal mark, one kind of separator between "
-                      "numbers, and no thousands separators");
+        return sheet_refuse(
+            sheet, cell,
+            "is not a plain number; use one decimal mark, one kind of separator between "
+            "numbers, and no thousands separators");
     }
-    return refuse(sheet, cell, "is not a number; correct or remove it, or pick a --column");
+    return sheet_refuse(sheet, cell, "is not a number; correct or remove it, or pick a --column");
 }
 
 static enum status add_number(struct sheet *sheet, struct text cell)
 {
     long double number;
-    enum numeral numeral = read_cell(sheet, cell, &number);
+    enum numeral numeral = sheet_read_cell(sheet, cell, &number);
     if (numeral == NUMERAL_NONE) {
         return refuse_cell(sheet, cell);
     }
     if (numeral == NUMERAL_TOO_LARGE) {
-        return refuse(sheet, cell, "is too large for 64 bits");
+        return sheet_refuse(sheet, cell, "is too large for 64 bits");
     }
     if (!array_reserve(&sheet->numbers, 1)) {
         return error_no_memory(sheet->error);
@@ -245,7 +119,7 @@ static enum status add_number(struct sheet *sheet, struct text cell)
         sheet->numbers.items[sheet->numbers.count++].integer = (int64_t)number;
     }
     if (!sheet->points.settled && memchr(cell.data, '.', cell.size)) {
-        sheet->points.settled = !matches(sheet, GROUPED, cell);
+        sheet->points.settled = !sheet_matches(sheet, GROUPED, cell);
         sheet->points.text = sheet->points.text.size ? sheet->points.text : cell;
     }
     return STATUS_OK;
@@ -254,7 +128,7 @@ static enum status add_number(struct sheet *sheet, struct text cell)
 // Those who type tabs mix them with spaces.
 static enum status add_words(struct sheet *sheet, struct text cell)
 {
-    if (!memchr(cell.data, ' ', cell.size) || matches(sheet, JOINED, cell)) {
+    if (!memchr(cell.data, ' ', cell.size) || sheet_matches(sheet, JOINED, cell)) {
         return add_number(sheet, cell);
     }
     const char *end = cell.data + cell.size;
@@ -275,8 +149,8 @@ static void doubt_separators(struct sheet *sheet)
     if (doubt->settled || sheet->cells.filled == 1) {
         return;
     }
-    doubt->settled = !matches(sheet, ONE_NUMBER, row) || !matches(sheet, JOINED, row);
-    if (!doubt->text.size && !matches(sheet, HUNDREDS, row)) {
+    doubt->settled = !sheet_matches(sheet, ONE_NUMBER, row) || !sheet_matches(sheet, JOINED, row);
+    if (!doubt->text.size && !sheet_matches(sheet, HUNDREDS, row)) {
         doubt->text = row;
     }
 }
@@ -291,10 +165,10 @@ static enum status add_row(struct sheet *sheet)
             (cells->separator == '\t' ? add_words : add_number)(sheet, cells->list.items[i]);
         }
     } else if (sheet->column > cells->list.count) {
-        refuse(sheet, cells->row, "does not reach the column that was asked for");
+        sheet_refuse(sheet, cells->row, "does not reach the column that was asked for");
     } else if (sheet->rows && cells->list.count != sheet->first_cells &&
                cells->filled != sheet->headings) {
-        refuse(
+        sheet_refuse(
             sheet, cells->row,
             "has another number of cells than the rows above, so its columns cannot be told apart");
     } else {
@@ -317,7 +191,7 @@ static enum status add_row(struct sheet *sheet)
                      cells->separator == ','
                          ? ", or give --decimal-comma if that is what the commas are"
                          : "");
-            refuse(sheet, cells->row, why);
+            sheet_refuse(sheet, cells->row, why);
         }
     }
     return sheet->error->status;
@@ -330,17 +204,19 @@ static enum status settle_doubts(struct sheet *sheet)
     struct text row = sheet->separators.text;
     if (row.size && !sheet->separators.settled && !is_headed) {
         if (sheet->options.wanted == SHEET_MATRIX) {
-            note(sheet, row, "is taken as a row of several numbers");
+            sheet_note(sheet, row, "is taken as a row of several numbers");
         } else {
-            refuse(sheet, row,
-                   "may be one number or several. For one, give --decimal-comma, or remove the "
-                   "thousands separators; for several, give --separator comma or space");
+            sheet_refuse(
+                sheet, row,
+                "may be one number or several. For one, give --decimal-comma, or remove the "
+                "thousands separators; for several, give --separator comma or space");
         }
     }
     if (sheet->points.text.size && !sheet->points.settled) {
-        refuse(sheet, sheet->points.text,
-               "may have a thousands separator, as files with semicolons often do; remove those, "
-               "or give --decimal-point");
+        sheet_refuse(
+            sheet, sheet->points.text,
+            "may have a thousands separator, as files with semicolons often do; remove those, "
+            "or give --decimal-point");
     }
     return sheet->error->status;
 }
@@ -358,15 +234,16 @@ static enum status read_rows(struct sheet *sheet)
         return error_set(sheet->error, STATUS_INVALID,
                          "its brackets do not close, or lie more than two deep; use numpy.save");
     }
-    if (!skip_headings(sheet)) {
+    if (!sheet_skip_headings(sheet)) {
         return cells->bracketed ? sheet->error->status
                                 : error_set(sheet->error, STATUS_INVALID,
                                             "it has no row that begins with a number");
     }
     if (sheet->index.size && !sheet->column) {
-        return refuse(sheet, sheet->index,
-                      "begins with an index column; save the table without it (index=False in "
-                      "pandas), or pick a --column");
+        return sheet_refuse(
+            sheet, sheet->index,
+            "begins with an index column; save the table without it (index=False in "
+            "pandas), or pick a --column");
     }
     bool splits_numbers =
         cells->separator == ' ' || (cells->separator == ',' && !options->decimal_comma);
@@ -374,12 +251,12 @@ static enum status read_rows(struct sheet *sheet)
                                 (sheet->column && sheet->headings > 1);
     sheet->points.settled = cells->separator != ';' || options->decimal_point;
     struct text first = cells->row;
-    bool may_be_header =
-        !sheet->headings && !cells->bracketed && cells->filled > 1 && counts_from_zero(sheet, 0);
+    bool may_be_header = !sheet->headings && !cells->bracketed && cells->filled > 1 &&
+                         sheet_counts_from_zero(sheet, 0);
     while (add_row(sheet) == STATUS_OK && cells_next_row(cells, sheet->error)) {
     }
     if (!sheet->error->status && may_be_header && sheet->has_reals) {
-        note(sheet, first, "is taken as numbers; --header skips it");
+        sheet_note(sheet, first, "is taken as numbers; --header skips it");
     }
     return sheet->error->status ? sheet->error->status : settle_doubts(sheet);
 }
