@@ -11,6 +11,8 @@ add_library(engine STATIC
     builtins/probe.c builtins/reduce.c builtins/scan.c builtins/shader.c builtins/sort.c
     builtins/texels.c builtins/transfer.c builtins/words.c
     builtins/cubes.c builtins/depth_camera.c builtins/wave.c
+    builtins/landscape.c builtins/planet.c builtins/terrain.c builtins/terrain_normals.c
+    builtins/terrain_picture.c
     engine/argument.c engine/binding.c engine/buffer.c engine/chore.c engine/client.c
     engine/compilation.c engine/delivery.c engine/dispatch.c engine/estimate.c engine/interface.c
     engine/job.c engine/kernel.c engine/lifecycle.c engine/names.c engine/object.c

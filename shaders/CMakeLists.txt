@@ -5,6 +5,8 @@ set(compiled)
 foreach(name cubes depth_camera draw_cube draw_face draw_fit wave
              clamp_groups cloud_place cloud_sift
              compact convert depth_grid loop_probe matmul matmul_cooperative reduce
+             planet_patch planet_picture terrain_heights terrain_light terrain_load
+             terrain_normals terrain_shade terrain_sweep
              scan_chained scan_seeded sort_count sort_scatter)
     file(GLOB source ${name}.comp ${name}.vert ${name}.frag)
     add_custom_command(

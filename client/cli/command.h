@@ -61,10 +61,12 @@ extern const struct command job_command;
 extern const struct command matmul_command;
 extern const struct command max_command;
 extern const struct command min_command;
+extern const struct command planet_command;
 extern const struct command run_command;
 extern const struct command scan_command;
 extern const struct command sort_command;
 extern const struct command sum_command;
+extern const struct command terrain_command;
 extern const struct command wave_command;
 
 // Runs whichever command under `root` the arguments name, and reports its failure.

@@ -8,6 +8,8 @@ static const struct command *const commands[] = {
     &depth_command,
     &hologram_command,
     &wave_command,
+    &terrain_command,
+    &planet_command,
     &run_command,
     &job_command,
     &inspect_command,

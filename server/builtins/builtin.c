@@ -4,10 +4,31 @@
 #include <inttypes.h>
 
 static const struct builtin *const builtins[] = {
-    &builtin_write,        &builtin_read, &builtin_fill,   &builtin_copy,  &builtin_clear,
-    &builtin_convert,      &builtin_sum,  &builtin_min,    &builtin_max,   &builtin_scan,
-    &builtin_compact,      &builtin_sort, &builtin_matmul, &builtin_draw,  &builtin_cubes,
-    &builtin_depth_camera, &builtin_wave, &builtin_depth,  &builtin_cloud,
+    &builtin_write,
+    &builtin_read,
+    &builtin_fill,
+    &builtin_copy,
+    &builtin_clear,
+    &builtin_convert,
+    &builtin_sum,
+    &builtin_min,
+    &builtin_max,
+    &builtin_scan,
+    &builtin_compact,
+    &builtin_sort,
+    &builtin_matmul,
+    &builtin_draw,
+    &builtin_cubes,
+    &builtin_depth_camera,
+    &builtin_wave,
+    &builtin_depth,
+    &builtin_cloud,
+    &builtin_terrain,
+    &builtin_terrain_load,
+    &builtin_terrain_normals,
+    &builtin_terrain_picture,
+    &builtin_planet,
+    &builtin_planet_picture,
 };
 
 const struct builtin *builtin_find(struct text name, struct error *error)

@@ -19,6 +19,8 @@ extern const struct builtin builtin_sort, builtin_matmul;
 extern const struct builtin builtin_draw;
 extern const struct builtin builtin_depth, builtin_cloud;
 extern const struct builtin builtin_cubes, builtin_depth_camera, builtin_wave;
+extern const struct builtin builtin_terrain, builtin_terrain_load, builtin_terrain_normals;
+extern const struct builtin builtin_terrain_picture, builtin_planet, builtin_planet_picture;
 
 const struct builtin *builtin_find(struct text name, struct error *error);
 
