@@ -10,7 +10,6 @@
 const uint GROUP_PIXELS = 256;
 
 layout(local_size_x = GROUP_PIXELS) in;
-layout(constant_id = 1) const bool FLIP = false;
 
 layout(binding = 1) writeonly buffer Positions
 {
@@ -19,14 +18,8 @@ layout(binding = 1) writeonly buffer Positions
 
 layout(push_constant) uniform Push
 {
-    uint first_pixel;
-    uint pixel_count;
-    uint first_sample; // where the row of first_pixel starts in the map's binding
-    uint width;
-    float scale;
+    Run run;
     float offset;
-    uint hardware_depth;
-    float far_over_near;
 };
 
 shared float tile[3 * GROUP_PIXELS];
@@ -34,21 +27,18 @@ shared float tile[3 * GROUP_PIXELS];
 void main()
 {
     uint thread = gl_LocalInvocationID.x;
-    if (gl_GlobalInvocationID.x < pixel_count) {
-        uint pixel = first_pixel + gl_GlobalInvocationID.x;
-        uint x = pixel % width;
-        uint y = pixel / width;
-        uint rows_on = (y - first_pixel / width) * width;
-        precise float depth = stored_value(first_sample + (FLIP ? -rows_on : rows_on) + x) / scale;
-        tile[3 * thread] = float(x);
-        tile[3 * thread + 1] = float(y);
-        tile[3 * thread + 2] = linearize(depth, hardware_depth, far_over_near) * offset;
+    if (gl_GlobalInvocationID.x < run.pixel_count) {
+        uint pixel = run.first_pixel + gl_GlobalInvocationID.x;
+        tile[3 * thread] = float(pixel % run.width);
+        tile[3 * thread + 1] = float(pixel / run.width);
+        precise float z = depth_of(run, stored_value(run, pixel)) * offset;
+        tile[3 * thread + 2] = z;
     }
     barrier();
 
     for (uint i = thread; i < 3 * GROUP_PIXELS; i += GROUP_PIXELS) {
         uint index = 3 * GROUP_PIXELS * gl_WorkGroupID.x + i;
-        if (index < 3 * pixel_count) {
+        if (index < 3 * run.pixel_count) {
             positions[index] = tile[i];
         }
     }

@@ -1,17 +1,30 @@
-// Reads the stored values of a depth map at binding 0, of the type that constant 0 chooses.
+// Reads a run of a depth map's pixels at binding 0. Constants 0 and 1 say how they are stored.
 
 const uint FLOAT32 = 0, FLOAT16 = 1, UINT16 = 2, UINT8 = 3;
 const uint LINEAR = 0, FORWARD_Z = 1, REVERSED_Z = 2;
 
 layout(constant_id = 0) const uint SAMPLE_TYPE = FLOAT32;
+layout(constant_id = 1) const bool FLIP = false;
+
+struct Run {
+    uint first_pixel;
+    uint pixel_count;
+    uint first_sample; // where the row of first_pixel starts in the map's binding
+    uint width;
+    float scale;
+    uint hardware_depth;
+    float far_over_near;
+};
 
 layout(binding = 0) readonly buffer Map
 {
     uint map_words[];
 };
 
-float stored_value(uint index)
+float stored_value(Run run, uint pixel)
 {
+    uint rows_on = (pixel / run.width - run.first_pixel / run.width) * run.width;
+    uint index = run.first_sample + (FLIP ? -rows_on : rows_on) + pixel % run.width;
     switch (SAMPLE_TYPE) {
     case FLOAT16:
         return unpackHalf2x16(map_words[index / 2] >> index % 2 * 16).x;
@@ -35,4 +48,10 @@ float linearize(float depth, uint hardware_depth, float far_over_near)
     precise float divisor =
         hardware_depth == REVERSED_Z ? far_over_near * depth + rest : far_over_near * rest + depth;
     return 1 / divisor;
+}
+
+float depth_of(Run run, float stored)
+{
+    precise float depth = stored / run.scale;
+    return linearize(depth, run.hardware_depth, run.far_over_near);
 }
