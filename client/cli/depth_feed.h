@@ -1,0 +1,45 @@
+// Raw frames from a file or a pipe.
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "proto/error.h"
+
+struct depth_feed {
+    const char *name;
+    int descriptor;
+    size_t frame_bytes;
+    uint64_t frames; // how many whole ones a file has; 0 for a pipe
+    uint64_t frames_read;
+    atomic_bool stopped;
+
+    // While only the newest frame is wanted, a thread drains the input.
+    bool draining;
+    pthread_t thread;
+    uint8_t *arriving;
+    pthread_mutex_t lock; // for the rest
+    pthread_cond_t changed;
+    uint8_t *newest;
+    uint64_t newest_number;
+    bool fresh;
+    bool ended;
+    struct error failure;
+};
+
+// `path` may be "-". Close the feed in any case.
+enum status depth_feed_open(struct depth_feed *feed, const char *path, size_t frame_bytes,
+                            struct error *error);
+
+// From now on, frames that nobody is waiting for are replaced by newer ones.
+enum status depth_feed_keep_newest(struct depth_feed *feed, struct error *error);
+
+// Blocks for a frame, and is false at the end or on failure. One thread at a time.
+bool depth_feed_take(struct depth_feed *feed, void *frame, uint64_t *number, struct error *error);
+
+// Soon ends a wait for a frame. Any thread.
+void depth_feed_stop(struct depth_feed *feed);
+
+void depth_feed_close(struct depth_feed *feed);
