@@ -5,9 +5,8 @@ import struct
 
 import numpy as np
 import pytest
-from PIL import Image
-
 from picture_writers import exr, exr_file, exr_part, tiff
+from PIL import Image
 
 # Not square, and no multiple of a tile, a strip or a JPEG block.
 SHAPE = (37, 53)
@@ -218,7 +217,7 @@ WHOLE_FILES = {
     "progressive jpeg": saved(NOISE, "JPEG", progressive=True),
     "tiff": saved(REALS, "TIFF"),
     "tiled tiff": tiff(REALS, tile=16),
-    "exr": exr({"Z": WORDS.astype("f4")}),
+    "exr": exr({"Z": (NOISE % 16).astype("f4")}),
     "plain exr": exr({"Z": REALS}, compression=0),
     "pgm": netpbm("P5", NOISE, 255),
     "pfm": netpbm("Pf", REALS, -1),

@@ -118,7 +118,7 @@ static enum status read_binary(struct cursor *cursor, const struct header *heade
                          left);
     }
     bool is_pfm = header->type == SCALAR_FLOAT32;
-    size_t row_bytes = bytes / header->height;
+    size_t row_bytes = header->width * header->channels * picture->element.size;
     for (uint64_t i = 0; i < header->height; i++, cursor->next += row_bytes) {
         uint64_t y = is_pfm ? header->height - 1 - i : i;
         memcpy(picture->data + y * row_bytes, cursor->next, row_bytes);
