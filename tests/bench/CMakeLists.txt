@@ -11,6 +11,9 @@ add_executable(bench_vulkan vulkan_depth.c vulkan_device.c depth.comp.inc)
 target_include_directories(bench_vulkan PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(bench_vulkan PRIVATE proto Vulkan::Vulkan)
 
+add_executable(bench_cloud kiln_cloud.c)
+target_link_libraries(bench_cloud PRIVATE kiln_static m)
+
 # Not part of `all`: it is slow to compile, and only a machine with an NVIDIA GPU can run it.
 find_program(NVCC nvcc PATHS /usr/local/cuda/bin)
 if(NVCC)

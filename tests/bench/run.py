@@ -11,11 +11,12 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
+import suite_cloud
 import suite_depth
 import suite_primitives
 from suite import PATIENCE_SECONDS, MeasureError, Results, Row, Setup
 
-SUITES = {"depth": suite_depth.run, "primitives": suite_primitives.run}
+SUITES = {"depth": suite_depth.run, "cloud": suite_cloud.run, "primitives": suite_primitives.run}
 
 
 @contextmanager

@@ -1,9 +1,12 @@
 """The cloud built-in and kiln depth --intrinsics, against NumPy."""
 
+import json
+import subprocess
+
 import numpy as np
 import pytest
 from arrays import GUARD, POISON, Guarded, assert_near, step
-from harness import Command
+from harness import BUILD, Command
 from wire import RefusedError
 
 CAMERA = [520.9, 521.0, 3.25, 2.5]
@@ -170,3 +173,11 @@ def test_no_points_is_an_error_that_says_why(kiln):
     message = kiln.refuses("depth", name, *CLOUD, "--max-depth", 3, "-o", "p.ply")
     assert "2 are zero, 1 is at the 16-bit type's top value, 1 is beyond --max-depth 3" in message
     assert not (kiln.folder / "p.ply").exists()
+
+
+def test_benchmark_checks_out(daemon):
+    command = [BUILD / "tests" / "bench_cloud", daemon.address]
+    output = subprocess.check_output(command, input="65 33 3 0.1\ngo\n", text=True)
+    report = json.loads(output.removeprefix("ready"))
+    assert report["frames"] >= 3
+    assert report["wrong"] == 0
