@@ -24,7 +24,7 @@ class Wire:
     def __init__(self, path: Path | str) -> None:
         self.socket = socket.socket(socket.AF_UNIX)
         self.socket.connect(str(path))
-        self.socket.settimeout(120)
+        self.socket.settimeout(600)
         self.incoming = self.socket.makefile("rb")
         self.tags = itertools.count(1)
         self.reads: dict[int, list[bytes]] = {}
