@@ -2,7 +2,7 @@
 #include "noise.glsl"
 
 const float SEA_LEVEL = 0.5;
-const float CONTINENTS = 1.2; // the first octave's cells in a radius
+const float CONTINENTS = 1.4; // the first octave's cells in a radius
 
 // A face's columns run right, its rows down, and its last axis outwards, as a cube map's do.
 ivec3 cube_point(uint face, ivec3 point)
@@ -30,12 +30,12 @@ float planet_height(vec3 direction, uint seed, uint octaves)
     vec3 point = CONTINENTS * direction;
     float land = noise_rolling(point, noise_key(seed, 0), octaves) - 0.08;
     float ranges = noise_ridged(4 * point, noise_key(seed, 1), octaves - 2);
-    float height = SEA_LEVEL + 0.22 * land + 0.28 * smoothstep(0.02, 0.55, land) * ranges * ranges;
+    float height = SEA_LEVEL + 0.22 * land + 0.3 * smoothstep(0, 0.4, land) * ranges * ranges;
     return clamp(height, 0, 1);
 }
 
-// A quarter of the finest octave's cell: near enough for a difference to be the slope there.
+// An eighth of the finest octave's cell: near enough for a difference to be the slope there.
 float planet_neighbour_distance(uint octaves)
 {
-    return 0.5 / (CONTINENTS * (1 << octaves));
+    return 0.25 / (CONTINENTS * (1 << octaves));
 }

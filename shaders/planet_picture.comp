@@ -23,13 +23,14 @@ layout(push_constant) uniform Push
 const uint SAMPLES = 4;
 const vec2 SAMPLE_PLACES[SAMPLES] = {
     {0.375, 0.125}, {0.875, 0.375}, {0.625, 0.875}, {0.125, 0.625}};
-const vec3 SUN = normalize(vec3(-0.66, 0.38, 0.62)); // right, up, and towards the viewer
+const vec3 SUN = normalize(vec3(-0.66, 0.3, 0.7)); // right, up, and towards the viewer
 const vec3 SUNLIGHT = vec3(1.7, 1.6, 1.45), AIR = vec3(0.14, 0.36, 0.95);
+const vec3 GLINT = vec3(1.6, 1.75, 1.4);
 const float AIR_THICKNESS = 0.011;
 const vec3 SHALLOWS = vec3(0.015, 0.16, 0.2), DEEPS = vec3(0.002, 0.013, 0.06);
 const vec3 FOREST = vec3(0.018, 0.06, 0.012), GRASS = vec3(0.1, 0.14, 0.03);
-const vec3 DESERT = vec3(0.45, 0.3, 0.13), TUNDRA = vec3(0.14, 0.12, 0.075);
-const vec3 ROCK = vec3(0.16, 0.12, 0.09), ICE = vec3(0.85, 0.9, 0.95);
+const vec3 DESERT = vec3(0.38, 0.26, 0.12), TUNDRA = vec3(0.1, 0.1, 0.045);
+const vec3 ROCK = vec3(0.14, 0.105, 0.06), ICE = vec3(0.85, 0.9, 0.95);
 
 // From the viewer's axes to the planet's.
 mat3 view_axes()
@@ -59,7 +60,7 @@ vec3 land_colour(float altitude, float latitude, float climate)
     vec3 colour = mix(FOREST, GRASS, smoothstep(-0.35, 0.15, dry));
     colour = mix(colour, DESERT, smoothstep(0.1, 0.55, dry));
     colour = mix(colour, TUNDRA, smoothstep(0.62, 0.85, latitude + 0.1 * climate));
-    colour = mix(colour, ROCK, smoothstep(0.08, 0.24, altitude));
+    colour = mix(colour, ROCK, smoothstep(0.12, 0.28, altitude));
     return mix(DESERT, colour, smoothstep(-0.002, 0.003, altitude));
 }
 
@@ -71,23 +72,23 @@ vec3 shade_surface(vec3 facing, mat3 axes)
     float altitude = height - SEA_LEVEL;
     float latitude = abs(direction.y);
     float climate = noise_rolling(2.5 * direction, noise_key(seed, 2), 7);
-    float cold = latitude + 0.06 * climate;
+    float cold = latitude + 0.05 * climate;
     float sunward = dot(facing, SUN);
     float lit = sunward;
     float glint = 0;
     vec3 colour;
     if (altitude > 0) {
-        float snowy = max(smoothstep(0.86, 0.9, cold + 0.5 * altitude),
-                          smoothstep(0.29, 0.34, altitude + 0.16 * latitude * latitude));
+        float snowy = max(smoothstep(0.92, 0.94, cold + 0.3 * altitude),
+                          smoothstep(0.3, 0.4, altitude + 0.08 * latitude * latitude));
         colour = mix(land_colour(altitude, latitude, climate), ICE, snowy);
         lit = dot(normal_at(direction, height, axes), axes * SUN) * smoothstep(-0.05, 0.1, sunward);
     } else {
-        float frozen = smoothstep(0.905, 0.915, cold + 0.15 * altitude);
+        float frozen = smoothstep(0.93, 0.937, cold + 0.15 * altitude);
         colour = mix(mix(DEEPS, SHALLOWS, exp(45 * altitude)), ICE * (0.85 + altitude), frozen);
         float mirrored = max(dot(facing, normalize(SUN + vec3(0, 0, 1))), 1e-6);
-        glint = (1 - frozen) * (0.16 * pow(mirrored, 220) + 0.025 * pow(mirrored, 25));
+        glint = (1 - frozen) * (0.09 * pow(mirrored, 260) + 0.015 * pow(mirrored, 25));
     }
-    return colour * (SUNLIGHT * max(lit, 0) + 0.012) + SUNLIGHT * glint;
+    return colour * (SUNLIGHT * max(lit, 0) + 0.012) + GLINT * glint;
 }
 
 vec3 shade(vec2 screen, mat3 axes)

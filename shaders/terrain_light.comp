@@ -10,7 +10,7 @@ layout(binding = 1) writeonly buffer Light
     uint light[];
 };
 
-const uint SUN_STEPS = 36, SKY_STEPS = 4, SKY_DIRECTIONS = 6;
+const uint SUN_STEPS = 64, SKY_STEPS = 4, SKY_DIRECTIONS = 6;
 const float PENUMBRA = 0.09; // as a slope
 
 float horizon(vec2 place, float height, vec2 direction, float reach, uint steps)

@@ -21,10 +21,10 @@ layout(binding = 3) uniform writeonly image2D picture;
 
 const vec3 SAND = vec3(0.52, 0.42, 0.24), GRASS = vec3(0.11, 0.17, 0.03);
 const vec3 FOREST = vec3(0.022, 0.065, 0.018), HEATH = vec3(0.17, 0.14, 0.06);
-const vec3 ROCK = vec3(0.17, 0.14, 0.12), SNOW = vec3(0.9, 0.92, 0.95);
+const vec3 ROCK = vec3(0.15, 0.13, 0.115), SNOW = vec3(0.9, 0.92, 0.95);
 const vec3 SHALLOWS = vec3(0.04, 0.3, 0.3), DEEPS = vec3(0.004, 0.04, 0.12);
 const vec3 SOIL = vec3(0.1, 0.06, 0.036), HAZE = vec3(0.3, 0.4, 0.55);
-const vec3 SUNLIGHT = vec3(2.1, 1.8, 1.4), SKYLIGHT = vec3(0.17, 0.24, 0.38);
+const vec3 SUNLIGHT = vec3(2.2, 1.85, 1.4), SKYLIGHT = vec3(0.17, 0.24, 0.4);
 
 // The shares of the sun and of the sky that reach a place.
 vec2 light_at(vec2 place)
@@ -79,8 +79,8 @@ vec3 shade_top(vec2 place)
         colour = land_colour(vec3(place.x, height, place.y), normal);
     }
     vec2 seen = light_at(place);
-    colour *= SUNLIGHT * seen.x * max(dot(normal, SUN), 0) + SKYLIGHT * seen.y * 1.4;
-    return mix(colour, HAZE, 0.07 * smoothstep(-0.4, 0.7, dot(place, AHEAD)));
+    colour *= SUNLIGHT * seen.x * max(dot(normal, SUN), 0) + SKYLIGHT * seen.y;
+    return mix(colour, HAZE, 0.04 * smoothstep(-0.4, 0.7, dot(place, AHEAD)));
 }
 
 // The cut through the block shows the water, and strata that follow the ground.

@@ -23,7 +23,7 @@ const float MARGIN = 1.06;
 const vec2 RIGHT = vec2(0.8660254, -0.5); // in x and z
 const vec2 AHEAD = vec2(-0.5, -0.8660254);
 const vec2 TILT = vec2(0.5, 0.8660254); // what a step ahead, and a step up, add to screen height
-const vec3 SUN = normalize(vec3(-0.8, 0.5, 0.36));
+const vec3 SUN = normalize(vec3(-0.85, 0.46, 0.2));
 
 // What the sweep stores for a sample, unless it is how far past the wall the ground was hit.
 const float HIT_NOTHING = -2, HIT_WALL = -1;

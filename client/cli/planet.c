@@ -102,10 +102,9 @@ static const struct command_option options[] = {
 const struct command planet_command = {
     .name = "planet",
     .summary = "Make a planet or a patch of one, with normals, a mesh and a picture",
-    .details =
-        "Faces 0 to 5 look along +x, -x, +y, -y, +z and -z. At level L each has 2^L by 2^L\n"
-        "patches. Heights are float32 within 0..1, with the sea at 0.5: (N, N) for a patch,\n"
-        "and (6, M, M) for a planet, where M is (N - 1) * 2^L + 1.",
+    .details = "Faces 0 to 5 look along +x, -x, +y, -y, +z and -z. At level L each has 2^L by\n"
+               "2^L patches. Heights are float32 within 0..1, with the sea at 0.5: (N, N) for\n"
+               "a patch, and (6, M, M) for a planet, where M is (N - 1) * 2^L + 1.",
     .example = "kiln planet --seed 3 --level 2 -o planet.ply --picture planet.png",
     .options = options,
     .settings_size = sizeof(struct settings),

@@ -43,7 +43,7 @@ parse_fn surface_parse_whole;  // struct surface_number: a uint32
     {"range", "LO,HI|auto", picture_parse_range, offsetof(struct surface_options, png.range),      \
      "the heights that a PNG shows as black and white"},                                           \
     {"flip", NULL, parse_flag, offsetof(struct surface_options, png.flip),                         \
-     "put row 0 at the bottom of a PNG of heights or normals"}
+     "put row 0 at the bottom in a PNG of values"}
 // clang-format on
 
 struct surface {

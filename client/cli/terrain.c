@@ -168,9 +168,9 @@ static const struct command_option options[] = {
 const struct command terrain_command = {
     .name = "terrain",
     .summary = "Make or read a height map, with normals, a mesh and a picture",
-    .details = "Heights are float32 (H, W), within 0..1 if they are made from a seed. Columns run\n"
-               "along x and rows along z, with y up. By default A makes the land a fifth as tall\n"
-               "as its longer side; for a map in metres, give --amplitude 1 and its --spacing.",
+    .details = "Heights are float32 (H, W), within 0..1 if made from a seed. Columns run along\n"
+               "x and rows along z, with y up. By default A makes the land a fifth as tall as\n"
+               "its longer side; for a map in metres, give --amplitude 1 and its --spacing.",
     .example = "kiln terrain --size 1025 --seed 7 -o land.ply --picture land.png",
     .options = options,
     .settings_size = sizeof(struct settings),
