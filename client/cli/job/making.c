@@ -258,7 +258,7 @@ static bool is_texture(const struct resource *resource, const char *path)
         return false;
     }
     return choice->size.axes || choice->kind || choice->sampler ||
-           (path && (choice->format || format_of_path(path) == &format_png));
+           (path && (choice->format || format_names_picture(path)));
 }
 
 static enum status make(struct plan *plan, struct resource *resource)
