@@ -320,7 +320,7 @@ static void report(const struct sequence *sequence)
 enum status depth_sequence_run(struct invocation *call)
 {
     const struct depth_settings *settings = call->settings;
-    struct depth_feed feed;
+    struct depth_feed feed = {0};
     struct sequence sequence = {
         .call = call,
         .settings = settings,
