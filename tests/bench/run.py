@@ -13,10 +13,16 @@ from pathlib import Path
 
 import suite_cloud
 import suite_depth
+import suite_hologram
 import suite_primitives
 from suite import PATIENCE_SECONDS, MeasureError, Results, Row, Setup
 
-SUITES = {"depth": suite_depth.run, "cloud": suite_cloud.run, "primitives": suite_primitives.run}
+SUITES = {
+    "depth": suite_depth.run,
+    "cloud": suite_cloud.run,
+    "hologram": suite_hologram.run,
+    "primitives": suite_primitives.run,
+}
 
 
 @contextmanager
