@@ -12,9 +12,9 @@
 
 const uint THREADS = 128, SAMPLES = 1024;
 const float NOWHERE = 3e38;
-const float GAP = 2;          // as a multiple of the content's size
-const uint STRAY_SHARE = 100; // one sample in this many may be a stray, at either end
-const float MARGIN = 1.15; // samples miss the very corners
+const float GAP = 2;            // as a multiple of the content's size
+const uint STRAY_SHARE = 100;   // one sample in this many may be a stray, at either end
+const float MARGIN = 1.15;      // samples miss the very corners
 const float CUBE_RADIUS = 0.87; // in edges
 const float RELIEF_SHARE = 0.9, MOST_OVERHANG = 2.5;
 

@@ -63,3 +63,12 @@ def test_far_background_and_held_framing(wire):
 def test_refusals(wire, args):
     with refused(INVALID, *args):
         draw(wire, GRID, **args)
+
+
+def test_holes_and_relief(wire):
+    slope = GRID + (1 + GRID[:, :1]) * [0, 0, 0.01]
+    with_holes = slope * np.where(GRID[:, 1:2] < 32, [1, 1, 0], 1)
+    without = np.where(GRID[:, 1:2] < 32, np.nan, slope)
+    assert (draw(wire, with_holes, holes=True) == draw(wire, without)).all()
+    assert cover(draw(wire, slope, yaw=90)) < 0.1
+    assert cover(draw(wire, slope, yaw=90, relief=1)) > 0.3

@@ -1,5 +1,7 @@
 """kiln hologram, and drawing from a job file, held to docs/hologram.md."""
 
+import json
+
 import numpy as np
 from harness import ROOT
 from PIL import Image
@@ -30,3 +32,17 @@ def test_job_file(kiln):
     picture = Image.open(kiln.folder / "hologram-0000.png")
     assert picture.getpixel((0, 0)) == (0, 0, 51)
     assert len(picture.getcolors(1 << 20)) > 5000
+
+
+def test_job_file_knows_the_stride(kiln):
+    def picture(kind, values):
+        resources = {
+            "Points": {"type": kind, "values": values},
+            "Picture": {"size": [64, 64], "format": "rgba8"},
+        }
+        steps = [{"draw": "Points", "to": "Picture"}, {"read": "Picture", "to": "p.png"}]
+        kiln("job", kiln.put("job.json", json.dumps({"resources": resources, "steps": steps})))
+        return kiln.take("p.png")
+
+    points = np.eye(3).tolist()
+    assert picture("float4", [[*point, 9] for point in points]) == picture("float3", points)

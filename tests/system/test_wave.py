@@ -22,3 +22,11 @@ def test_picture(kiln):
     kiln("wave", "--resolution", 64, "--size", "160x90", "-o", "b.png")
     assert kiln.take("a.png") == kiln.take("b.png")
     assert "time" in kiln.refuses("wave", "--time", "1e20", "-o", "w.npy")
+
+
+def test_past_one_dispatch(kiln):
+    got = kiln.array("wave", "--resolution", 3400, "--spacing", 1, "--amplitude", 100)[::103, ::103]
+    z, x = np.indices((34, 34)) * 103 - 1700
+    r = np.hypot(x, z)
+    want = np.dstack([x, 100 * np.sin(0.6 * r) / (1 + 0.05 * r), z])
+    np.testing.assert_allclose(got, want, atol=0.02)
