@@ -212,7 +212,7 @@ static enum status add_picture(struct hologram *hologram)
 {
     struct invocation *call = hologram->call;
     const struct view_options *view = &hologram->settings->view;
-    kiln_buffer *framing;
+    kiln_buffer *framing = NULL;
     if (create_floats(call, (struct shape){1, {FRAMING_BYTES / sizeof(float)}}, &framing)) {
         return call->error.status;
     }
