@@ -62,6 +62,24 @@ ARITHMETIC = {
             "static uint started = 5e9; static const float TABLE[2] = { -3.5, 1 };"
         ),
     ),
+    "casts_to_shorter_vectors": (
+        (
+            "float4 v = float4(Z + 3, 4, 5, 6); uint3 i = uint3(U + 1, 2, 3);"
+            "put(((float2)v).y); put(length((float2)v)); put(((float3)(v * 2)).z); put(((int2)v).y);"
+            "put(((float2)i).y); put(((float3)-v).y); put(((float2)abs(v)).y); put((float)v);"
+            "put(((half2)v.wzy).y); put(((float2)((v))).y); put(((float2)(float3)v).y);"
+            "put(((pair)v).y);"
+        ),
+        [4, 5, 10, 4, 2, -4, 4, 3, 5, 4, 4, 4],
+        "typedef float2 pair;",
+    ),
+    "rare_intrinsics": (
+        (
+            "float e; put(frexp(Z + 8, e)); put(e); put(dst(Z + 2, float4(1, 3, 5, 7)).y);"
+            "put(cross(int3(I + 1, 0, 0), int3(0, 1, 0)).z);"
+        ),
+        [0.5, 4, 6, 1],
+    ),
     "large_literals_have_32_bits": (
         "put((U + 2654435761) * 2654435761 >> 24); put(-2147483648); put(I - 1 == 4294967295);",
         [255, INT_MIN, 1],

@@ -211,6 +211,9 @@ static void rewrite_at(struct walk *walk, struct token *token)
         rewrite_loop(walk, token);
     } else if (is_call && token_is(token, "mad") && !is_member && !walk->has_own_mad) {
         rewrite_mad(walk, token);
+    } else if (is_call && token_is(token, "dst") && !is_member &&
+               !shader_defines(walk->shader, "dst")) {
+        token->text = "__kiln_dst";
     } else if (is_call && is_member && token_in(token, "IncrementCounter DecrementCounter")) {
         rewrite_counter(walk, token);
     } else if (token->kind == TOKEN_WORD) {

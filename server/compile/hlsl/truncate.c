@@ -118,6 +118,34 @@ static bool may_cut(const struct shader *shader, struct span span, struct shape 
     return wanted.columns > 1 || !calls_intrinsic(shader, open);
 }
 
+// The type that the expression alone is cast to or constructs, or NULL.
+static const struct token *converting_type(struct span span)
+{
+    while (token_is(span.first->previous, "(") &&
+           syntax_partner(span.first->previous) == span.last->next) {
+        span = (struct span){span.first->previous, span.last->next};
+        if (span.first->previous->kind == TOKEN_WORD) {
+            return syntax_shape(span.first->previous) ? span.first->previous : NULL;
+        }
+    }
+    struct token *before = span.first->previous;
+    if (!token_is(before, ")") || token_in(syntax_partner(before)->previous, "if for while")) {
+        return NULL;
+    }
+    return before->previous;
+}
+
+// Slang takes a cast to a shorter vector for a cast from a scalar, so its message names the wrong
+// type. A type whose shape is not plain to see, such as a typedef, has no columns.
+static struct shape shape_of_type(const struct token *type)
+{
+    const char *digits = syntax_shape(type);
+    if (!digits || strchr(digits, 'x')) {
+        return (struct shape){1, 0};
+    }
+    return (struct shape){1, *digits ? *digits - '0' : 1};
+}
+
 // For "scalar += vector", Slang widens the scalar and then finds that it cannot assign to it.
 static bool cut_to_assigned_scalar(struct shader *shader, struct token *root)
 {
@@ -172,6 +200,10 @@ bool rewrite_truncation(struct shader *shader, struct token *token, const char *
     struct shape wanted = read_shape(&message);
     struct shape given = read_shape(&got);
     struct span span = expression_at(token);
+    const struct token *type = converting_type(span);
+    if (type) {
+        wanted = shape_of_type(type);
+    }
     return *message == '\'' && *got == '\'' && may_cut(shader, span, wanted) &&
            cut(shader, span, given, wanted);
 }

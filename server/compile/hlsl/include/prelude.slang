@@ -38,6 +38,17 @@ float3 mul(float3 v, float4x3 m) { return mul(v, (float3x3)m); }
 float3 mul(float3x3 m, float4 v) { return mul(m, v.xyz); }
 float3 mul(float4 v, float3x3 m) { return mul(v.xyz, m); }
 
+// A cast to a shorter vector keeps the first components.
+#define KILN_SHORTER(TO, FROM) \
+    extension vector<TO, 2> { \
+        __init(vector<FROM, 3> v) { this = vector<TO, 2>(v.xy); } \
+        __init(vector<FROM, 4> v) { this = vector<TO, 2>(v.xy); } } \
+    extension vector<TO, 3> { __init(vector<FROM, 4> v) { this = vector<TO, 3>(v.xyz); } }
+#define KILN_SHORTER_TO(TO) KILN_SHORTER(TO, float) KILN_SHORTER(TO, int) KILN_SHORTER(TO, uint)
+KILN_SHORTER_TO(float)
+KILN_SHORTER_TO(int)
+KILN_SHORTER_TO(uint)
+
 // Hides a literal from Slang, which folds conversions to integers without saturating.
 [ForceInline] float __kiln_literal(float value)
 {
@@ -54,3 +65,20 @@ uint __kiln_count(RWStructuredBuffer<int> counter, int step)
     InterlockedAdd(counter[0], step, before);
     return uint(before);
 }
+
+// Slang's own crashes it, and the name is too common to overload.
+float4 __kiln_dst(float4 a, float4 b) { return float4(1, a.y * b.y, a.z, b.w); }
+
+// Direct3D's exponent is a float.
+float frexp(float x, out float exponent) { int e; float m = frexp(x, e); exponent = e; return m; }
+vector<float, N> frexp<let N : int>(vector<float, N> x, out vector<float, N> exponent)
+{
+    vector<int, N> e;
+    vector<float, N> m = frexp(x, e);
+    exponent = e;
+    return m;
+}
+
+// Slang would make a floating-point instruction with integer operands.
+float3 cross(int3 a, int3 b) { return cross(float3(a), float3(b)); }
+float3 cross(uint3 a, uint3 b) { return cross(float3(a), float3(b)); }
