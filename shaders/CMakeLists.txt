@@ -1,18 +1,21 @@
 # Compiles each shader into NAME.inc, a C initialiser that its built-in includes.
 find_program(GLSLC glslc REQUIRED)
 
+set(sources
+    clamp_groups.comp cloud_place.comp cloud_sift.comp compact.comp convert.comp cubes.comp
+    depth_camera.comp depth_grid.comp draw_cube.vert draw_face.frag draw_fit.comp loop_probe.comp
+    matmul.comp matmul_cooperative.comp planet_patch.comp planet_picture.comp reduce.comp
+    scan_chained.comp scan_seeded.comp sort_count.comp sort_scatter.comp terrain_heights.comp
+    terrain_light.comp terrain_load.comp terrain_normals.comp terrain_shade.comp terrain_sweep.comp
+    wave.comp)
+
 set(compiled)
-foreach(name cubes depth_camera draw_cube draw_face draw_fit wave
-             clamp_groups cloud_place cloud_sift
-             compact convert depth_grid loop_probe matmul matmul_cooperative reduce
-             planet_patch planet_picture terrain_heights terrain_light terrain_load
-             terrain_normals terrain_shade terrain_sweep
-             scan_chained scan_seeded sort_count sort_scatter)
-    file(GLOB source ${name}.comp ${name}.vert ${name}.frag)
+foreach(source ${sources})
+    cmake_path(GET source STEM name)
     add_custom_command(
         OUTPUT ${name}.inc
         COMMAND ${GLSLC} --target-env=vulkan1.2 -O -Werror -mfmt=c -MD -MF ${name}.d
-                -o ${CMAKE_CURRENT_BINARY_DIR}/${name}.inc ${source}
+                -o ${CMAKE_CURRENT_BINARY_DIR}/${name}.inc ${CMAKE_CURRENT_SOURCE_DIR}/${source}
         DEPENDS ${source}
         DEPFILE ${name}.d)
     list(APPEND compiled ${name}.inc)

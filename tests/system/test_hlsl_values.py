@@ -65,7 +65,8 @@ ARITHMETIC = {
     "casts_to_shorter_vectors": (
         (
             "float4 v = float4(Z + 3, 4, 5, 6); uint3 i = uint3(U + 1, 2, 3);"
-            "put(((float2)v).y); put(length((float2)v)); put(((float3)(v * 2)).z); put(((int2)v).y);"
+            "put(((float2)v).y); put(length((float2)v)); put(((float3)(v * 2)).z);"
+            "put(((int2)v).y);"
             "put(((float2)i).y); put(((float3)-v).y); put(((float2)abs(v)).y); put((float)v);"
             "put(((half2)v.wzy).y); put(((float2)((v))).y); put(((float2)(float3)v).y);"
             "put(((pair)v).y);"
