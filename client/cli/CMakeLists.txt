@@ -9,7 +9,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 # The parts that need no daemon, which the unit tests link too.
 add_library(cli_data STATIC
-    depth_map.c interface.c layout.c ndarray.c note.c output.c parse.c picture.c values.c
+    depth_map.c interface.c layout.c ndarray.c note.c output.c parse.c pattern.c picture.c values.c
     formats/format.c formats/literal.c formats/npy.c formats/ply.c formats/png.c formats/raw.c
     formats/cells.c formats/mesh.c formats/sheet.c formats/table.c
     formats/channels.c formats/exr.c formats/heightmap.c formats/jpeg.c formats/netpbm.c

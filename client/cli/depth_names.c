@@ -7,8 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define NAME_MARK "{name}"
-#define FRAME_MARK "{frame}"
+#include "client/cli/pattern.h"
+
+enum {
+    FRAME_DIGITS = 6
+};
 
 // One with a name such as out.npy is more likely in the way than meant, unless a slash follows.
 static bool is_folder(const char *path)
@@ -40,25 +43,8 @@ enum status depth_names_expand(const struct depth_names *names, const char *patt
     const char *slash = strrchr(input, '/');
     const char *name = slash ? slash + 1 : input;
     const char *dot = strrchr(name, '.');
-    int name_length = (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
-
-    size_t length = 0;
-    for (const char *next = pattern; *next && length < PATH_MAX;) {
-        if (strncmp(next, NAME_MARK, strlen(NAME_MARK)) == 0) {
-            length += snprintf(path + length, PATH_MAX - length, "%.*s", name_length, name);
-            next += strlen(NAME_MARK);
-        } else if (strncmp(next, FRAME_MARK, strlen(FRAME_MARK)) == 0) {
-            length += snprintf(path + length, PATH_MAX - length, "%06" PRIu64, frame);
-            next += strlen(FRAME_MARK);
-        } else {
-            path[length++] = *next++;
-        }
-    }
-    if (length >= PATH_MAX) {
-        return error_set(error, STATUS_INVALID, "the path for %s is too long", input);
-    }
-    path[length] = '\0';
-    return STATUS_OK;
+    struct text stem = {name, dot && dot != name ? (size_t)(dot - name) : strlen(name)};
+    return pattern_fill(&(struct pattern){pattern, 0, FRAME_DIGITS, stem}, frame, path, error);
 }
 
 static int compare_identities(const void *left, const void *right)

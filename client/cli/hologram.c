@@ -3,10 +3,9 @@
 #include <math.h>
 
 #include "client/cli/depth_step.h"
+#include "client/cli/pattern.h"
 #include "client/cli/transfer.h"
 #include "client/cli/view.h"
-
-#define FRAME_MARK "{frame}"
 
 // These follow the "depth", "depth_camera" and "draw" built-ins.
 enum {
@@ -22,8 +21,7 @@ enum {
     COARSE_CUBES = 96 * 96,
     USUAL_YAW = 22,
     USUAL_PITCH = 12,
-    SWING_DEGREES = 20,
-    FEWEST_DIGITS = 4
+    SWING_DEGREES = 20
 };
 
 #define USUAL_RELIEF 0.45
@@ -86,17 +84,16 @@ static enum status plan_picture(struct hologram *hologram, uint32_t frame)
 {
     const struct settings *settings = hologram->settings;
     struct error *error = &hologram->call->error;
-    const char *name = settings->output;
-    const char *mark = strstr(name, FRAME_MARK);
-    if (!mark && !settings->frames) {
-        return output_plan(&hologram->outputs[0], name, error);
+    struct pattern pattern = {settings->output, .digits = pattern_digits(settings->frames)};
+    const char *extension = strrchr(pattern.text, '.');
+    char marked[PATH_MAX + sizeof FRAME_MARK]; // if this cuts it short, it is too long anyway
+    if (settings->frames && extension && !strstr(pattern.text, FRAME_MARK)) {
+        snprintf(marked, sizeof marked, "%.*s-" FRAME_MARK "%s", (int)(extension - pattern.text),
+                 pattern.text, extension);
+        pattern.text = marked;
     }
-    const char *cut = mark ? mark : strrchr(name, '.');
-    int digits = snprintf(NULL, 0, "%" PRIu32, settings->frames ? settings->frames - 1 : 0);
-    if (snprintf(hologram->path, PATH_MAX, "%.*s%s%0*" PRIu32 "%s", (int)(cut - name), name,
-                 mark ? "" : "-", digits > FEWEST_DIGITS ? digits : FEWEST_DIGITS, frame,
-                 mark ? mark + strlen(FRAME_MARK) : cut) >= PATH_MAX) {
-        return error_set(error, STATUS_INVALID, "the picture's path is too long");
+    if (pattern_fill(&pattern, frame, hologram->path, error)) {
+        return error->status;
     }
     return output_plan(&hologram->outputs[0], hologram->path, error);
 }

@@ -7,35 +7,20 @@
 #include <unistd.h>
 
 #include "client/cli/job/reading.h"
-
-#define FRAME_MARK "{frame}"
+#include "client/cli/pattern.h"
 
 enum {
-    FEWEST_DIGITS = 4,
-    ENDLESS_DIGITS = 10,
+    ENDLESS_DIGITS = 10
 };
-
-static int count_digits(const struct plan *plan)
-{
-    int digits = plan->frames ? snprintf(NULL, 0, "%" PRIu64, plan->frames - 1) : ENDLESS_DIGITS;
-    return digits > FEWEST_DIGITS ? digits : FEWEST_DIGITS;
-}
 
 enum status destination_plan(const struct plan *plan, const struct step *step, uint64_t frame,
                              char path[PATH_MAX], struct output *output)
 {
     const struct reading *reading = step->reading;
-    const char *rest = reading->path;
-    const char *mark = strstr(rest + reading->own_part, FRAME_MARK);
-    int length = 0;
-    for (; mark && length < PATH_MAX; mark = strstr(rest, FRAME_MARK)) {
-        length += snprintf(path + length, (size_t)(PATH_MAX - length), "%.*s%0*" PRIu64,
-                           (int)(mark - rest), rest, count_digits(plan), frame);
-        rest = mark + strlen(FRAME_MARK);
-    }
-    if (length >= PATH_MAX ||
-        length + snprintf(path + length, (size_t)(PATH_MAX - length), "%s", rest) >= PATH_MAX) {
-        return error_set(plan->error, STATUS_INVALID, "the path is too long");
+    const struct pattern pattern = {reading->path, reading->own_part,
+                                    plan->frames ? pattern_digits(plan->frames) : ENDLESS_DIGITS};
+    if (pattern_fill(&pattern, frame, path, plan->error)) {
+        return plan->error->status;
     }
     output_plan(output, path, plan->error);
     output->picture = reading->picture;
