@@ -17,7 +17,7 @@ add_library(compile STATIC
     module.c names.c notes.c request.c
     hlsl/bodies.c hlsl/condition.c hlsl/declarations.c hlsl/embedded.c hlsl/hlsl.c hlsl/kernels.c
     hlsl/macro.c hlsl/preprocess.c hlsl/slang.c hlsl/syntax.c hlsl/token.c hlsl/truncate.c
-    hlsl/constants.c hlsl/words.c
+    hlsl/constants.c hlsl/swizzles.c hlsl/words.c
     passes/bind.c passes/clamp.c passes/copies.c passes/direct3d.c passes/entry.c
     passes/features.c passes/fold.c
     passes/formats.c passes/group_size.c passes/hints.c passes/hlsl_names.c passes/limits.c

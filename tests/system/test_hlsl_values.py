@@ -74,6 +74,15 @@ ARITHMETIC = {
         [4, 5, 10, 4, 2, -4, 4, 3, 5, 4, 4, 4],
         "typedef float2 pair;",
     ),
+    "writes_through_two_swizzles": (
+        (
+            "float4 v = Z; v.xy.x = 1; v.wzy.xy = float2(2, 3); (v.yz).x = 4; put(v.x); put(v.y);"
+            "put(v.z); put(v.w); tinted t; t.rgb = 0; t.rgb.y = 5; v.rgb.b = 6; put(t.rgb.y);"
+            "put(v.z);"
+        ),
+        [1, 4, 3, 2, 5, 6],
+        "struct tinted { float3 rgb; };",
+    ),
     "rare_intrinsics": (
         (
             "float e; put(frexp(Z + 8, e)); put(e); put(dst(Z + 2, float4(1, 3, 5, 7)).y);"
@@ -366,3 +375,12 @@ def test_values_are_those_of_direct3d(kiln, cases, arguments):
         if case[1] != want:
             wrong[name] = got
     assert wrong == {}
+
+
+def test_one_component_of_a_texel_is_updated(kiln):
+    source = """RWTexture2D<float4> t;
+[numthreads(1, 1, 1)]
+void Main(uint2 id : SV_DispatchThreadID) { t[id] = 2; t[id].y *= 1 + 2; t[id + 0].w -= 3; }
+"""
+    kiln("run", kiln.put("texel.hlsl", source), "--groups=1", "--new=t=1x1", "--out=t=t.npy")
+    assert kiln.take("t.npy").ravel().tolist() == [2, 6, 2, -1]

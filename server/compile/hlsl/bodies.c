@@ -180,6 +180,22 @@ static void rewrite_length(struct walk *walk, const struct hlsl_resource *resour
     name->next->next->kind = TOKEN_MARK;
 }
 
+// Slang can assign to one component of a texel, but not with += and the like.
+static void rewrite_texel_update(struct walk *walk, struct token *name)
+{
+    struct token *dot = syntax_partner(name->next)->next;
+    struct token *mark = dot->next->next;
+    if (!token_is(dot, ".") || !token_in(mark, "+= -= *= /= %= &= |= ^=") ||
+        may_have_effects(walk, (struct span){name, dot})) {
+        return;
+    }
+    token_wrap(
+        walk->arena, syntax_right_operand(mark),
+        arena_print(walk->arena, "%s %c (", token_join(walk->arena, name, mark), mark->text[0]),
+        ")");
+    mark->text = "=";
+}
+
 static void rewrite_resource(struct walk *walk, struct token *name)
 {
     const struct hlsl_resource *resource = resource_named(walk->shader, name);
@@ -188,6 +204,8 @@ static void rewrite_resource(struct walk *walk, struct token *name)
     }
     if (token_is(name->next, ".") && token_is(name->next->next, "Length")) {
         rewrite_length(walk, resource, name);
+    } else if (token_is(name->next, "[") && strstr(resource->type, "RWTexture")) {
+        rewrite_texel_update(walk, name);
     } else if (token_is(name->next, "[") && strstr(resource->type, "Buffer")) {
         // Slang cannot write through an index that is a float.
         token_insert_before(walk->arena, syntax_partner(name->next), ")");
@@ -216,6 +234,8 @@ static void rewrite_at(struct walk *walk, struct token *token)
         token->text = "__kiln_dst";
     } else if (is_call && is_member && token_in(token, "IncrementCounter DecrementCounter")) {
         rewrite_counter(walk, token);
+    } else if (is_member) {
+        rewrite_swizzles(walk->shader, token);
     } else if (token->kind == TOKEN_WORD) {
         rewrite_resource(walk, token);
     }

@@ -42,6 +42,9 @@ enum status rewrite_bodies(struct shader *shader, struct error *error);
 // Hides the float literals from Slang's folding, but for those that may have to be constant.
 void rewrite_literals(struct shader *shader, struct span span);
 
+// If `first` is a swizzle, joins to it any that follow.
+void rewrite_swizzles(struct shader *shader, struct token *first);
+
 // Cuts a vector or matrix down, as Direct3D does by itself, if that is what Slang's message at
 // `token` is about. Returns whether it did.
 bool rewrite_truncation(struct shader *shader, struct token *token, const char *message);
