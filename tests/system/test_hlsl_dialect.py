@@ -91,6 +91,7 @@ FAULTS = {
     "import": (f'import other; __include "other.slang"; {BODY}', "error"),
     "struct_from_scalar": (f"struct S {{ int a, b; }}; S f() {{ return (S)1; }} {BODY}", "S"),
     "integer_matrix": (f"StructuredBuffer<int2x2> b; {BODY}", "row_major"),
+    "vector_in_a_flat_list": (f"void f(float4 v) {{ float k[4] = {{ v }}; }} {BODY}", "float"),
     "widening": (f"float4 f(float2 v) {{ return v; }} {BODY}", "float"),
     "counter_of_a_parameter": (
         f"void f(RWStructuredBuffer<int> b) {{ b.IncrementCounter(); }} {BODY}",

@@ -108,6 +108,9 @@ static bool may_cut(const struct shader *shader, struct span span, struct shape 
     if (syntax_precedence(span.last->next) == BINDS_AS_ASSIGNMENT) {
         return false;
     }
+    if (token_is(close, "}")) { // in a list, Direct3D would spill the rest into the next element
+        return false;
+    }
     if (!token_in(span.first->previous, ", (") || !token_is(close, ")")) {
         return true;
     }
