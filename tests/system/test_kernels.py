@@ -285,10 +285,11 @@ def test_a_constant_index_out_of_range_is_clamped(wire):
     assert Kernel(wire, HEAD + OUT + source, constants={"I": 1 << 28}).result(1) == [5]
 
 
-def test_overrunning_a_buffer_reads_zero_and_writes_nothing(wire):
+@pytest.mark.parametrize("index", [4, 2**30, 2**31 + 1])
+def test_overrunning_a_buffer_reads_zero_and_writes_nothing(wire, index):
     source = """layout(push_constant) uniform P { uint i; };
-    void main() { result[i] = 5; result[0] = result[i + 1]; }"""
-    assert Kernel(wire, HEAD + OUT + source).result(4, {"i": 4}) == [0, -99, -99, -99]
+    void main() { result[i + 2] = 5; result[0] = result[i + 1]; }"""
+    assert Kernel(wire, HEAD + OUT + source).result(4, {"i": index}) == [0, -99, -99, -99]
 
 
 def test_a_loop_warns_only_where_the_driver_cuts_it(wire):

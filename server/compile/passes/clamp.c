@@ -5,14 +5,10 @@
 
 #include "server/compile/passes/passes.h"
 
-// Makes one operand of `user` an index that fits `composite`.
-static enum status clamp(struct module *module, struct instruction *user, uint32_t operand,
-                         const struct instruction *composite, struct error *error)
+// Holds one operand of `user`, an index, below `length`.
+static void hold_below(struct module *module, struct instruction *user, uint32_t operand,
+                       uint64_t length)
 {
-    uint64_t length = module_length(module, composite);
-    if (length == 0) {
-        return error_set(error, STATUS_UNSUPPORTED, "cannot work out the length of an array");
-    }
     uint32_t index = user->operands[operand];
     const struct instruction *type = module_type_of(module, index);
 
@@ -30,7 +26,34 @@ static enum status clamp(struct module *module, struct instruction *user, uint32
     } else if (value > last) {
         user->operands[operand] = module_constant(module, type->id, last);
     }
+}
+
+static enum status clamp(struct module *module, struct instruction *user, uint32_t operand,
+                         const struct instruction *composite, struct error *error)
+{
+    uint64_t length = module_length(module, composite);
+    if (length == 0) {
+        return error_set(error, STATUS_UNSUPPORTED, "cannot work out the length of an array");
+    }
+    hold_below(module, user, operand, length);
     return STATUS_OK;
+}
+
+// Drivers work out offsets in 32 bits, so an index far past a buffer's end could wrap back into it.
+static void keep_from_wrapping(struct module *module, struct instruction *chain,
+                               const struct instruction *block)
+{
+    uint64_t member;
+    if (chain->count < 3 || block->op != SpvOpTypeStruct ||
+        !module_constant_bits(module, chain->operands[1], 0, &member) || member >= block->count) {
+        return;
+    }
+    uint32_t stride =
+        module_decoration(module, block->operands[member], WHOLE, SpvDecorationArrayStride);
+    uint32_t offset = module_decoration(module, block->id, (uint32_t)member, SpvDecorationOffset);
+    if (stride > 1 && (UINT32_MAX - offset) / stride > 0) {
+        hold_below(module, chain, 2, (UINT32_MAX - offset) / stride);
+    }
 }
 
 static enum status clamp_chain(struct module *module, struct instruction *chain,
@@ -40,6 +63,7 @@ static enum status clamp_chain(struct module *module, struct instruction *chain,
     if (pointer->operands[0] == SpvStorageClassStorageBuffer ||
         pointer->operands[0] == SpvStorageClassUniform) {
         chain->op = SpvOpAccessChain; // a promise to be in bounds could excuse the driver's check
+        keep_from_wrapping(module, chain, module_definition(module, pointer->operands[1]));
         return STATUS_OK;
     }
     const struct instruction *type = module_definition(module, pointer->operands[1]);

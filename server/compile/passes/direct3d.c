@@ -218,26 +218,6 @@ static void correct_function(struct editor *editor)
     }
 }
 
-// Drivers work out offsets in 32 bits, so an index far out of range could wrap back into it.
-static void cap_buffer_index(struct editor *editor)
-{
-    struct module *module = editor->module;
-    struct instruction *chain = editor->item;
-    const struct instruction *block =
-        module_pointee(module, module_definition(module, chain->operands[0]));
-    if (chain->count < 3 || block->op != SpvOpTypeStruct || block->count != 1 ||
-        module_definition(module, block->operands[0])->op != SpvOpTypeRuntimeArray) {
-        return;
-    }
-    uint32_t stride =
-        module_decoration(module, block->operands[0], WHOLE, SpvDecorationArrayStride);
-    uint32_t type = module_type_of(module, chain->operands[2])->id;
-    if (stride > 1 && width_of(module, type) >= 32) {
-        uint32_t last = module_constant(module, type, UINT32_MAX / stride - 1);
-        chain->operands[2] = CALL(editor, type, GLSLstd450UMin, ID(chain->operands[2]), ID(last));
-    }
-}
-
 static void correct(struct editor *editor)
 {
     switch (editor->item->op) {
@@ -258,9 +238,6 @@ static void correct(struct editor *editor)
         break;
     case SpvOpExtInst:
         correct_function(editor);
-        break;
-    case SpvOpAccessChain:
-        cap_buffer_index(editor);
         break;
     default:
         break;
