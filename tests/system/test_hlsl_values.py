@@ -86,9 +86,10 @@ ARITHMETIC = {
     "rare_intrinsics": (
         (
             "float e; put(frexp(Z + 8, e)); put(e); put(dst(Z + 2, float4(1, 3, 5, 7)).y);"
-            "put(cross(int3(I + 1, 0, 0), int3(0, 1, 0)).z);"
+            "put(cross(int3(I + 1, 0, 0), int3(0, 1, 0)).z); put(step(0, NAN));"
+            "put(step(float2(1, 2), Z + 1).x);"
         ),
-        [0.5, 4, 6, 1],
+        [0.5, 4, 6, 1, 0, 1],
     ),
     "large_literals_have_32_bits": (
         "put((U + 2654435761) * 2654435761 >> 24); put(-2147483648); put(I - 1 == 4294967295);",
@@ -384,3 +385,11 @@ void Main(uint2 id : SV_DispatchThreadID) { t[id] = 2; t[id].y *= 1 + 2; t[id + 
 """
     kiln("run", kiln.put("texel.hlsl", source), "--groups=1", "--new=t=1x1", "--out=t=t.npy")
     assert kiln.take("t.npy").ravel().tolist() == [2, 6, 2, -1]
+
+
+def test_a_byte_address_store_converts_its_value(kiln):
+    source = """RWByteAddressBuffer b;
+[numthreads(1, 1, 1)] void Main() { b.Store(0, 2.9); b.Store(4, -1); b.Store(8, asuint(1.0)); }
+"""
+    kiln("run", kiln.put("store.hlsl", source), "--groups=1", "--new=b=3", "--out=b=b.npy")
+    assert kiln.take("b.npy").tolist() == [2, ALL_BITS, 0x3F800000]

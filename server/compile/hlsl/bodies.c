@@ -213,6 +213,16 @@ static void rewrite_resource(struct walk *walk, struct token *name)
     }
 }
 
+// Direct3D 11 stores a uint, and converts any other value to one. Slang would store its bits.
+static void rewrite_store(struct walk *walk, struct token *method)
+{
+    struct token *comma = syntax_find(method->next->next, ",");
+    if (token_is(comma, ",") && !shader_defines(walk->shader, "Store")) {
+        token_insert_before(walk->arena, syntax_partner(method->next), ")");
+        token_insert_after(walk->arena, comma, "(uint)(");
+    }
+}
+
 static void rewrite_at(struct walk *walk, struct token *token)
 {
     bool is_call = token_is(token->next, "(");
@@ -234,6 +244,8 @@ static void rewrite_at(struct walk *walk, struct token *token)
         token->text = "__kiln_dst";
     } else if (is_call && is_member && token_in(token, "IncrementCounter DecrementCounter")) {
         rewrite_counter(walk, token);
+    } else if (is_call && is_member && token_is(token, "Store")) {
+        rewrite_store(walk, token);
     } else if (is_member) {
         rewrite_swizzles(walk->shader, token);
     } else if (token->kind == TOKEN_WORD) {

@@ -187,6 +187,17 @@ static void expand_clamp(struct editor *editor, enum GLSLstd450 maximum, enum GL
     item->count--;
 }
 
+// GLSL's step gives 1 for NaN, and Direct3D's 0.
+static void expand_step(struct editor *editor)
+{
+    struct instruction *item = editor->item;
+    uint32_t is_past =
+        ADD(editor, SpvOpFOrdGreaterThanEqual, truth_type(editor->module, item->type),
+            ID(item->operands[3]), ID(item->operands[2]));
+    become_choice(editor, is_past, splat_real(editor, item->type, 1),
+                  module_null(editor->module, item->type));
+}
+
 static void correct_function(struct editor *editor)
 {
     uint32_t *function = &editor->item->operands[1];
@@ -209,6 +220,11 @@ static void correct_function(struct editor *editor)
         break;
     case GLSLstd450UClamp:
         expand_clamp(editor, GLSLstd450UMax, GLSLstd450UMin);
+        break;
+    case GLSLstd450Step:
+        if (width_of(editor->module, editor->item->type) >= 32) {
+            expand_step(editor);
+        }
         break;
     case GLSLstd450Pow:
         multiply_out(editor);
