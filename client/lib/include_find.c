@@ -147,7 +147,10 @@ bool include_find(const struct include_places *places, struct text name, char pa
                   struct error *error)
 {
     if (name.size && name.data[0] == '/') {
-        return look_in(text_of("/"), name, path, error);
+        if (look_in(text_of("/"), name, path, error)) {
+            return true;
+        }
+        take_component(&name); // Unity reads "/Noise.cginc" as "Noise.cginc"
     }
     if (places->including) {
         const char *slash = strrchr(places->including, '/');

@@ -126,7 +126,8 @@ static void includes_are_found_as_unity_finds_them(void **state)
              "#include \"Packages/com.far/Far.hlsl\"\n"
              "RWStructuredBuffer<float> result;\n"
              "[numthreads(1, 1, 1)] void K() { result[0] = A + B + C + D + E + F; }\n");
-    put_file("game/Assets/Shared/Noise.cginc", "#define A 1\n");
+    put_file("game/Assets/Shared/Noise.cginc", "#include \"/Beside.cginc\"\n");
+    put_file("game/Assets/Shared/Beside.cginc", "#define A 1\n");
     put_file("game/Assets/Shared/Root.hlsl", "#define B 2\n");
     put_file("game/Assets/Shared/root.hlsl", "#error the exact spelling wins\n");
     put_file("game/Packages/com.own/Own.hlsl", "#define C 4\n");
