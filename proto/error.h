@@ -19,12 +19,20 @@
     X(SYSTEM, "system")                                                                            \
     X(NO_DAEMON, "no_daemon")                                                                      \
     X(UNREACHABLE, "unreachable")                                                                  \
-    X(BUSY, "busy")
+    X(BUSY, "busy")                                                                                \
+    X(FORBIDDEN, "forbidden")                                                                      \
+    X(FAULTED, "faulted")                                                                          \
+    X(QUARANTINED, "quarantined")                                                                  \
+    X(CANCELLED, "cancelled")                                                                      \
+    X(EXPIRED, "expired")                                                                          \
+    X(LOST, "lost")                                                                                \
+    X(STORAGE, "storage")
 
 enum status {
 #define X(name, text) STATUS_##name,
     STATUS_LIST(X)
 #undef X
+    STATUSES
 };
 
 // The first failure wins, so a run of calls can share one error and be checked once.

@@ -26,6 +26,12 @@ enum frame_type {
     FRAME_STREAM = 14,
     FRAME_CREDIT = 15,
     FRAME_STOP = 16,
+    FRAME_CANCEL = 17,
+    FRAME_SHARE = 18,
+    FRAME_PEERS = 19,
+    FRAME_TOKEN = 20,
+    FRAME_TOKENS = 21,
+    FRAME_REVOKE = 22,
 
     FRAME_DONE = 128,
     FRAME_DATA = 129,
