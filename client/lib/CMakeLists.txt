@@ -1,7 +1,7 @@
 add_library(kiln_objects OBJECT
-    argument.c buffer.c client.c connection.c discover.c inbox.c include_find.c include_scan.c
-    interface.c job.c kernel.c mirror.c named.c object.c outbox.c range.c request.c source.c
-    stream.c submit.c texture.c transfer.c wait.c)
+    argument.c buffer.c cancel.c client.c connection.c discover.c inbox.c include_find.c
+    include_scan.c info.c interface.c job.c kernel.c mirror.c named.c object.c outbox.c range.c
+    reply.c request.c shader.c source.c stream.c submit.c texture.c tokens.c transfer.c wait.c)
 target_include_directories(kiln_objects PRIVATE ../include)
 target_link_libraries(kiln_objects PRIVATE proto)
 

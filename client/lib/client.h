@@ -27,6 +27,7 @@ struct kiln_client {
     struct spin spin;
     LIST_HEAD(, kiln_job) jobs;
     LIST_HEAD(, mirrored_run) mirrored_runs;
+    uint64_t jobs_made;
     uint64_t deliveries; // of completions and data that the caller waits for
 
     kiln_info info;

@@ -1,4 +1,4 @@
-// A connection's beginning and end, and what the daemon says about itself.
+// A connection's beginning and end.
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -114,62 +114,4 @@ void kiln_close(kiln_client *client)
     inbox_free(&client->inbox);
     msgpack_zone_free(client->info_strings);
     free(client);
-}
-
-static uint64_t info_number(const msgpack_object *map, const char *key, uint64_t maximum,
-                            struct error *error)
-{
-    return value_uint_or(message_field(map, key), 0, maximum, error);
-}
-
-static const char *info_string(kiln_client *client, const msgpack_object *map, const char *key,
-                               struct error *error)
-{
-    return zone_string(client->info_strings, value_text_or(message_field(map, key), "", error),
-                       error);
-}
-
-static enum status parse_info(void *subject, const msgpack_object *result, struct error *error)
-{
-    kiln_client *client = subject;
-    const msgpack_object *device = message_field(result, "device").object;
-    msgpack_zone_clear(client->info_strings);
-    client->info = (kiln_info){
-        .version = info_string(client, result, "version", error),
-        .address = client->address,
-        .device_name = info_string(client, device, "name", error),
-        .device_type = info_string(client, device, "type", error),
-        .driver = info_string(client, device, "driver", error),
-        .device_memory = info_number(device, "memory", UINT64_MAX, error),
-        .largest_binding = info_number(device, "largest_binding", UINT64_MAX, error),
-        .binding_alignment = (uint32_t)info_number(device, "binding_alignment", UINT32_MAX, error),
-        .subgroup_size = (uint32_t)info_number(device, "subgroup_size", UINT32_MAX, error),
-        .loop_limit = (uint32_t)info_number(device, "loop_limit", UINT32_MAX, error),
-        .shared_memory = client->shared_memory,
-        .protocol = (uint32_t)info_number(result, "protocol", UINT32_MAX, error),
-        .engine_pid = (uint32_t)info_number(result, "engine_pid", UINT32_MAX, error),
-        .generation = info_number(result, "generation", UINT64_MAX, error),
-        .memory_used = info_number(result, "memory_used", UINT64_MAX, error),
-        .memory_limit = info_number(result, "memory_limit", UINT64_MAX, error),
-        .clients = info_number(result, "clients", UINT64_MAX, error),
-        .jobs = info_number(result, "jobs", UINT64_MAX, error),
-        .batches = info_number(result, "batches", UINT64_MAX, error),
-        .compilations = info_number(result, "compilations", UINT64_MAX, error),
-    };
-    return error->status;
-}
-
-kiln_status kiln_get_info(kiln_client *client, const kiln_info **info)
-{
-    struct error error = {0};
-    *info = NULL;
-    struct request *request =
-        client_may_block(client, &error) ? NULL : request_begin(client, FRAME_INFO, &error);
-    if (request) {
-        request->parse = parse_info;
-        request->subject = client;
-        writer_map(request->writer, 0);
-        *info = request_call(request, &error) ? NULL : &client->info;
-    }
-    return client_report(client, &error);
 }

@@ -17,6 +17,7 @@ kiln_job *kiln_job_create(kiln_client *client)
         return NULL;
     }
     job->client = client;
+    job->number = ++client->jobs_made;
     LIST_INSERT_HEAD(&client->jobs, job, link);
     return job;
 }
@@ -189,6 +190,13 @@ kiln_step *kiln_job_builtin(kiln_job *job, const char *name)
         return NULL;
     }
     return add_step(job, STEP_BUILTIN, name);
+}
+
+void kiln_job_set_deadline(kiln_job *job, uint64_t microseconds)
+{
+    if (job) {
+        job->deadline_us = microseconds;
+    }
 }
 
 void kiln_job_time(kiln_job *job)

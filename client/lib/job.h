@@ -56,7 +56,9 @@ struct kiln_job {
     kiln_client *client;
     LIST_ENTRY(kiln_job) link;
     ARRAY(kiln_step *) steps;
+    uint64_t number; // unlike its address, never that of an earlier job
     bool timed;
+    uint64_t deadline_us;
     struct object *prepared;
     ARRAY(kiln_argument *) changed;
     ARRAY(kiln_argument *) followers; // of a clock

@@ -2,7 +2,9 @@
 // and each run is wrapped in jobs that copy between the two.
 //
 // Every range that a run uses is sent first, even one that it only writes. A kernel may write part
-// of a range, and a refused job none of it, and the rest must come back as it was.
+// of a range, and a refused job none of it, and the rest must come back as it was. For the same
+// reason the copies have no deadline and are never cancelled: around a run that is dropped, they
+// bring back what they sent.
 #include "client/lib/mirror.h"
 
 #include <stdlib.h>
@@ -147,6 +149,9 @@ static void job_done(void *user, const kiln_result *result)
     struct mirrored_run *run = user;
     run->result = *result;
     run->may_have_run = result->status != KILN_NOT_RUN;
+    if (!run->may_have_run) {
+        run->failure.status = STATUS_OK; // then it does not matter what became of the copies
+    }
     part_done(run, result);
 }
 

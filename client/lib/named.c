@@ -1,31 +1,46 @@
-// Named objects, which belong to the user and outlive the connection.
+// Named objects, which have an owner and outlive the connection.
 #include "client/lib/buffer.h"
 #include "client/lib/client.h"
+#include "client/lib/reply.h"
 #include "proto/texel.h"
 
-// Begins a blocking request whose message has a kind, a name, and `extra` more fields.
-static struct request *begin_named(kiln_client *client, enum frame_type type, const char *kind,
-                                   const char *name, size_t extra, struct error *error)
+static const char *const kinds[] = {[KILN_NAMED_BUFFER] = "buffer", [KILN_NAMED_KERNEL] = "kernel"};
+
+static const char *const accesses[] = {
+    [KILN_NO_ACCESS] = "none",
+    [KILN_READ_ACCESS] = "read",
+    [KILN_WRITE_ACCESS] = "write",
+};
+
+// Begins a blocking request whose message has a kind, and `extra` more fields.
+static struct request *begin_kind(kiln_client *client, enum frame_type type, kiln_named_kind kind,
+                                  size_t extra, struct error *error)
 {
-    if (!name) {
-        error_set(error, STATUS_INVALID, "the %s's name is NULL", kind);
+    if ((unsigned)kind >= COUNT_OF(kinds)) {
+        error_set(error, STATUS_INVALID, "%d is not a kiln_named_kind", (int)kind);
         return NULL;
     }
-    struct request *request =
-        client_may_block(client, error) ? NULL : request_begin(client, type, error);
+    struct request *request = request_begin_call(client, type, error);
     if (request) {
-        writer_map(request->writer, 2 + extra);
-        writer_field_string(request->writer, "kind", kind);
-        writer_field_string(request->writer, "name", name);
+        writer_map(request->writer, 1 + extra);
+        writer_field_string(request->writer, "kind", kinds[kind]);
     }
     return request;
 }
 
-// NULL if it is missing or empty.
-static const char *parse_string(kiln_client *client, struct value value, struct error *error)
+// The same, with a name too.
+static struct request *begin_named(kiln_client *client, enum frame_type type, kiln_named_kind kind,
+                                   const char *name, size_t extra, struct error *error)
 {
-    struct text text = value_text_or(value, "", error);
-    return text.size ? zone_string(client->inbox.zone, text, error) : NULL;
+    if (!name) {
+        error_set(error, STATUS_INVALID, "the name is NULL");
+        return NULL;
+    }
+    struct request *request = begin_kind(client, type, kind, 1 + extra, error);
+    if (request) {
+        writer_field_string(request->writer, "name", name);
+    }
+    return request;
 }
 
 // The strings live as long as the reply.
@@ -37,11 +52,11 @@ static kiln_buffer_desc parse_desc(kiln_client *client, const msgpack_object *ma
         .struct_size = sizeof desc,
         .size = value_uint(message_field(map, "size"), INT64_MAX, error),
         .stride = (uint32_t)value_uint_or(message_field(map, "stride"), 0, UINT32_MAX, error),
-        .type = parse_string(client, message_field(map, "type"), error),
+        .type = reply_string(client, message_field(map, "type"), error),
         .axes = shape.size,
-        .format = parse_string(client, message_field(map, "format"), error),
+        .format = reply_string(client, message_field(map, "format"), error),
         .texture = (kiln_texture_kind)value_texture_kind(message_field(map, "texture"), error),
-        .sampler = parse_string(client, message_field(map, "sampler"), error),
+        .sampler = reply_string(client, message_field(map, "sampler"), error),
     };
     const msgpack_object *extent = message_field(map, "extent").object;
     for (size_t i = 0; desc.texture && i < COUNT_OF(desc.extent); i++) {
@@ -53,23 +68,39 @@ static kiln_buffer_desc parse_desc(kiln_client *client, const msgpack_object *ma
     return desc;
 }
 
-kiln_status kiln_buffer_publish(kiln_buffer *buffer, const char *name)
+static enum status check_publish(const kiln_buffer *buffer, kiln_lifetime lifetime,
+                                 struct error *error)
+{
+    if (lifetime != KILN_RESIDENT && lifetime != KILN_DURABLE) {
+        return error_set(error, STATUS_INVALID, "%d is not a kiln_lifetime", (int)lifetime);
+    }
+    if (object_check(&buffer->object, error)) {
+        return error_within(error, "the request");
+    }
+    // The daemon cannot tell a mirrored buffer from a plain one, so it is refused here.
+    if (buffer->desc.shared || buffer_is_counter(buffer)) {
+        return error_set(error, STATUS_INVALID,
+                         "a %s cannot be named: copy it to a plain buffer, and name that",
+                         buffer->desc.shared ? "shared buffer" : "counter");
+    }
+    return STATUS_OK;
+}
+
+kiln_status kiln_buffer_publish(kiln_buffer *buffer, const char *name, kiln_lifetime lifetime)
 {
     if (!buffer) {
         return KILN_INVALID;
     }
     struct error error = {0};
     kiln_client *client = buffer->object.client;
-    // The daemon cannot tell a mirrored buffer from a plain one, so it is refused here.
-    if (buffer->desc.shared || buffer_is_counter(buffer)) {
-        error_set(&error, STATUS_INVALID,
-                  "a %s cannot be named: copy it to a plain buffer, and name that",
-                  buffer->desc.shared ? "shared buffer" : "counter");
+    if (check_publish(buffer, lifetime, &error)) {
         return client_report(client, &error);
     }
-    struct request *request = begin_named(client, FRAME_PUBLISH, "buffer", name, 1, &error);
+    struct request *request =
+        begin_named(client, FRAME_PUBLISH, KILN_NAMED_BUFFER, name, 2, &error);
     if (request) {
         writer_field_uint(request->writer, "id", buffer->object.id);
+        writer_field_bool(request->writer, "durable", lifetime == KILN_DURABLE);
         request_hold(request, &buffer->object);
         request_call(request, &error);
     }
@@ -87,7 +118,7 @@ kiln_status kiln_buffer_open(kiln_client *client, const char *name, kiln_buffer 
 {
     struct error error = {0};
     kiln_buffer *opened = client ? buffer_allocate(client, &error) : NULL;
-    struct request *request = begin_named(client, FRAME_OPEN, "buffer", name, 1, &error);
+    struct request *request = begin_named(client, FRAME_OPEN, KILN_NAMED_BUFFER, name, 1, &error);
     if (request && opened) {
         writer_field_uint(request->writer, "id", opened->object.id);
         request_create(request, &opened->object);
@@ -102,50 +133,81 @@ kiln_status kiln_buffer_open(kiln_client *client, const char *name, kiln_buffer 
     return client_report(client, &error);
 }
 
-kiln_status kiln_buffer_remove(kiln_client *client, const char *name)
+kiln_status kiln_named_remove(kiln_client *client, kiln_named_kind kind, const char *name)
 {
     struct error error = {0};
-    struct request *request = begin_named(client, FRAME_REMOVE, "buffer", name, 0, &error);
+    struct request *request = begin_named(client, FRAME_REMOVE, kind, name, 0, &error);
     if (request) {
         request_call(request, &error);
     }
     return client_report(client, &error);
 }
 
-struct listing {
-    kiln_client *client;
-    kiln_buffer_visit_fn *visit;
-    void *user;
-};
-
-static enum status parse_listing(void *subject, const msgpack_object *result, struct error *error)
-{
-    const struct listing *listing = subject;
-    msgpack_object_array entries = value_array((struct value){result, "result"}, SIZE_MAX, error);
-    for (size_t i = 0; i < entries.size; i++) {
-        struct text text = value_text(message_field(&entries.ptr[i], "name"), error);
-        const char *name = zone_string(listing->client->inbox.zone, text, error);
-        kiln_buffer_desc desc = parse_desc(listing->client, &entries.ptr[i], error);
-        if (error->status) {
-            break;
-        }
-        listing->visit(listing->user, name, &desc);
-    }
-    return error->status;
-}
-
-kiln_status kiln_buffer_list(kiln_client *client, kiln_buffer_visit_fn *visit, void *user)
+kiln_status kiln_named_share(kiln_client *client, kiln_named_kind kind, const char *name,
+                             const char *with, kiln_access access)
 {
     struct error error = {0};
-    struct listing listing = {client, visit, user};
-    struct request *request =
-        client_may_block(client, &error) ? NULL : request_begin(client, FRAME_LIST, &error);
+    if (!with || (unsigned)access >= COUNT_OF(accesses)) {
+        error_set(&error, STATUS_INVALID,
+                  "sharing takes somebody to share with, and a kiln_access");
+        return client_report(client, &error);
+    }
+    struct request *request = begin_named(client, FRAME_SHARE, kind, name, 2, &error);
     if (request) {
-        request->parse = visit ? parse_listing : NULL;
-        request->subject = &listing;
-        writer_map(request->writer, 1);
-        writer_field_string(request->writer, "kind", "buffer");
+        writer_field_string(request->writer, "with", with);
+        writer_field_string(request->writer, "access", accesses[access]);
         request_call(request, &error);
+    }
+    return client_report(client, &error);
+}
+
+static const kiln_grant *const *parse_grants(kiln_client *client, struct value value,
+                                             struct error *error)
+{
+    msgpack_object_map map = value_map(value, error);
+    msgpack_zone *zone = client->inbox.zone;
+    const kiln_grant **list =
+        zone_allocate(zone, (size_t)map.size + 1, sizeof(kiln_grant *), error);
+    kiln_grant *grants = zone_allocate(zone, (size_t)map.size + 1, sizeof *grants, error);
+    for (size_t i = 0; list && grants && i < map.size; i++) {
+        struct value access = {&map.ptr[i].val, "access"};
+        grants[i].with = reply_text(client, (struct value){&map.ptr[i].key, "owner"}, error);
+        grants[i].access = (kiln_access)reply_choice(access, accesses, COUNT_OF(accesses), error);
+        list[i] = &grants[i];
+    }
+    return list;
+}
+
+static void take_named(const struct listing *listing, const msgpack_object *entry,
+                       struct error *error)
+{
+    kiln_client *client = listing->client;
+    const msgpack_object *buffer = message_field(entry, "buffer").object;
+    kiln_buffer_desc desc = buffer ? parse_desc(client, buffer, error) : (kiln_buffer_desc){0};
+    kiln_named named = {
+        .name = reply_text(client, message_field(entry, "name"), error),
+        .owner = reply_text(client, message_field(entry, "owner"), error),
+        .lifetime =
+            value_flag(message_field(entry, "durable"), error) ? KILN_DURABLE : KILN_RESIDENT,
+        .grants = parse_grants(client, message_field(entry, "grants"), error),
+        .damage = reply_string(client, message_field(entry, "damage"), error),
+        .buffer = buffer ? &desc : NULL,
+        .file = reply_string(client, message_field(entry, "file"), error),
+    };
+    if (!error->status) {
+        listing->visit.named(listing->user, &named);
+    }
+}
+
+kiln_status kiln_named_list(kiln_client *client, kiln_named_kind kind, kiln_named_fn *visit,
+                            void *user)
+{
+    struct error error = {0};
+    struct request *request = begin_kind(client, FRAME_LIST, kind, 0, &error);
+    if (request) {
+        struct listing listing = {
+            .take = visit ? take_named : NULL, .visit.named = visit, .user = user};
+        reply_list(request, listing, &error);
     }
     return client_report(client, &error);
 }

@@ -72,6 +72,11 @@ struct request *request_begin(kiln_client *client, enum frame_type type, struct 
     return request;
 }
 
+struct request *request_begin_call(kiln_client *client, enum frame_type type, struct error *error)
+{
+    return client_may_block(client, error) ? NULL : request_begin(client, type, error);
+}
+
 void request_hold(struct request *request, struct object *object)
 {
     if (!array_reserve(&request->held, 1)) {

@@ -24,9 +24,10 @@ struct request {
     // Whoever began the request writes its message to `writer`, and may set the others.
     struct writer *writer;
     request_parse_fn *parse;
-    void *subject;  // of `parse`, or the kiln_stream
-    int descriptor; // sent with the frame, and closed by the request whatever happens; or -1
-    bool internal;  // its completion is nothing that kiln_dispatch should return for
+    void *subject;       // of `parse`, or the kiln_stream
+    int descriptor;      // sent with the frame, and closed by the request whatever happens; or -1
+    bool internal;       // its completion is nothing that kiln_dispatch should return for
+    uint64_t job_number; // of the job whose cancellation ends it, or 0
 
     kiln_client *client;
     TAILQ_ENTRY(request) link;
@@ -58,6 +59,9 @@ void request_table_free(struct request_table *table);
 
 // Opens a frame, which request_queue or request_call must close before the next is opened.
 struct request *request_begin(kiln_client *client, enum frame_type type, struct error *error);
+
+// The same for a public call that will block, after its gate.
+struct request *request_begin_call(kiln_client *client, enum frame_type type, struct error *error);
 
 // Running out of memory in these is reported when the frame is closed.
 void request_hold(struct request *request, struct object *object);

@@ -51,6 +51,9 @@ enum status submit_check(const kiln_job *job, struct error *error)
     if (job->mistake.status) {
         return error_set(error, job->mistake.status, "%s", job->mistake.message);
     }
+    if (job->prepared && object_check(job->prepared, error)) {
+        return error_within(error, "the prepared job");
+    }
     uint64_t written = 0;
     uint64_t read = 0;
     for (size_t i = 0; i < job->steps.count; i++) {
@@ -84,9 +87,11 @@ static void write_step(struct writer *writer, const kiln_step *step)
 // The message of `prepare` if the job has an id, and else of `job`.
 static void write_job(struct writer *writer, const kiln_job *job)
 {
-    writer_map(writer, job->prepared ? 3 : 2);
+    writer_map(writer, job->prepared || job->deadline_us ? 3 : 2);
     if (job->prepared) {
         writer_field_uint(writer, "id", job->prepared->id);
+    } else if (job->deadline_us) {
+        writer_field_uint(writer, "deadline", job->deadline_us);
     }
     writer_field_bool(writer, "timed", job->timed);
     writer_field_array(writer, "steps", job->steps.count);
@@ -108,9 +113,12 @@ void submit_write_changes(struct writer *writer, const kiln_job *job)
 
 static void write_run(struct writer *writer, const kiln_job *job)
 {
-    writer_array(writer, 2);
+    writer_array(writer, job->deadline_us ? 3 : 2);
     writer_uint(writer, job->prepared->id);
     submit_write_changes(writer, job);
+    if (job->deadline_us) {
+        writer_uint(writer, job->deadline_us);
+    }
 }
 
 void submit_hold_objects(struct request *request, const kiln_job *job)
@@ -135,6 +143,7 @@ struct request *submit_begin(const kiln_job *job, void *receiver, struct error *
     if (!request) {
         return NULL;
     }
+    request->job_number = job->number;
     (job->prepared ? write_run : write_job)(request->writer, job);
     // The request takes all that it needs, so the job may change or go while the run is pending.
     submit_hold_objects(request, job);

@@ -18,7 +18,8 @@
  * never exits, prints or raises a signal.
  *
  * THREADS. A client and its objects may be used from any thread, by one at a time. Clients are
- * independent of each other, and the library starts no thread. A forked child connects again.
+ * independent of each other. The library starts no thread, except one for each TCP connection,
+ * which sends its heartbeats and runs no callback. A forked child connects again.
  *
  * BLOCKING. A function blocks only where its comment says so. The others queue a request, which
  * kiln_flush or kiln_dispatch sends. If one of them returns an error its callback is never called;
@@ -78,6 +79,13 @@ typedef enum kiln_status {
     KILN_NO_DAEMON,       /* no address was given, and no daemon is running or set up */
     KILN_UNREACHABLE,     /* the daemon does not answer, or the connection has ended */
     KILN_BUSY,            /* too much is pending: call kiln_dispatch, then try again */
+    KILN_FORBIDDEN,       /* this user or token may not do that */
+    KILN_FAULTED,         /* this job crashed the driver or lost the device */
+    KILN_QUARANTINED,     /* the kernel has cost two restarts, and is refused until it changes */
+    KILN_CANCELLED,       /* had no effect: see kiln_job_cancel */
+    KILN_EXPIRED,         /* had no effect: see kiln_job_set_deadline */
+    KILN_LOST,            /* the object's contents are gone: destroy it, and make or open it anew */
+    KILN_STORAGE,         /* the daemon's disk is full or failing, or a stored file is damaged */
 } kiln_status;
 
 /* How a request ended. It lives until the callback returns. */
@@ -103,12 +111,26 @@ const char *kiln_message(const kiln_client *client);
 
 typedef struct kiln_connect_desc {
     size_t struct_size;
-    const char *address; /* "unix:PATH". Default: $KILN_ADDR, the user's daemon, the system's */
+    /* "unix:PATH" or "tcp:HOST:PORT". Default: $KILN_ADDR, the user's daemon, the system's. */
+    const char *address;
+    /* TCP needs a token: its text, or else a file that holds it. Default: $KILN_TOKEN_FILE. */
+    const char *token;
+    const char *token_file;
+    uint32_t connect_timeout_ms; /* default: 10 s */
+    /* The connection ends when the daemon has been silent this long while a reply is awaited. Over
+     * TCP its heartbeats count, so jobs may take longer, and the default is 30 s. Over a Unix
+     * socket only replies count, and the default is for ever. */
+    uint32_t read_timeout_ms;
 } kiln_connect_desc;
 
 /* Connects; blocks. `desc` may be NULL. Even on failure `*client` must be passed to kiln_close,
  * and until then it holds the message. */
 kiln_status kiln_connect(const kiln_connect_desc *desc, kiln_client **client);
+
+/* Connects to the same daemon again, trying for up to the connect timeout; blocks. Pending requests
+ * end as for kiln_close, and kiln_fd changes. Earlier buffers, kernels and prepared jobs can then
+ * only be destroyed: any other use fails with KILN_LOST. Open named ones again. */
+kiln_status kiln_reconnect(kiln_client *client);
 
 /* Ends pending requests as KILN_NOT_RUN or KILN_OUTCOME_UNKNOWN, and frees everything. */
 void kiln_close(kiln_client *client);
@@ -150,10 +172,56 @@ typedef struct kiln_info {
     uint64_t jobs;         /* finished in this generation */
     uint64_t batches;      /* the submits that those took */
     uint64_t compilations; /* compilers started in this generation */
+    uint64_t restarts;     /* of the engine, since the daemon started */
+    const char *owner;     /* whose named objects this client has: "user:UID" or "token:NAME" */
 } kiln_info;
 
 /* Asks the daemon about itself; blocks. `*info` is the client's, until this is called again. */
 kiln_status kiln_get_info(kiln_client *client, const kiln_info **info);
+
+/* One of the daemon's connections. */
+typedef struct kiln_peer {
+    uint64_t number; /* counts up through a generation */
+    const char *owner;
+    const char *origin; /* such as "pid 4711" or "192.0.2.7:50312" */
+    uint64_t memory;
+    uint64_t objects;
+    uint64_t unfinished_jobs;
+    uint64_t jobs;   /* finished */
+    uint64_t gpu_ns; /* their share of the GPU's time */
+} kiln_peer;
+
+/* Calls `visit` for each connection of this client's owner or, for root and the daemon's own user,
+ * for all; blocks. In this and the other lists, what `visit` is given lives until it returns. */
+typedef void kiln_peer_fn(void *user, const kiln_peer *peer);
+kiln_status kiln_peer_list(kiln_client *client, kiln_peer_fn *visit, void *user);
+
+/* ---- Tokens: for root and the daemon's own user, over a Unix socket. All these block. ------- */
+
+typedef enum kiln_scope {
+    KILN_SCOPE_LOAD, /* everything, loading kernels included */
+    KILN_SCOPE_RUN,  /* only built-in operations and named kernels */
+} kiln_scope;
+
+typedef struct kiln_token_desc {
+    size_t struct_size;
+    const char *name;  /* up to 64 of a name's characters */
+    const char *owner; /* "user:UID" to have that user's named objects. Default: its own */
+    kiln_scope scope;
+    uint64_t expires; /* in seconds since 1970. Default: never */
+} kiln_token_desc;
+
+#define KILN_TOKEN_BYTES 128
+
+/* Writes the new token as a string. It is a secret, and the daemon never gives it out again. */
+kiln_status kiln_token_create(kiln_client *client, const kiln_token_desc *desc,
+                              char token[KILN_TOKEN_BYTES]);
+
+typedef void kiln_token_fn(void *user, const kiln_token_desc *token);
+kiln_status kiln_token_list(kiln_client *client, kiln_token_fn *visit, void *user);
+
+/* Also closes the token's connections. */
+kiln_status kiln_token_revoke(kiln_client *client, const char *name);
 
 /* ---- Buffers -------------------------------------------------------------------------------- */
 
@@ -240,22 +308,6 @@ kiln_status kiln_buffer_read(kiln_buffer *buffer, uint64_t offset, size_t size, 
  * nothing. NULL when out of memory. */
 kiln_buffer *kiln_buffer_counter(kiln_buffer *buffer);
 
-/* ---- Named objects: they belong to the user, and outlive the connection. All these block. --- */
-
-/* Names a buffer once this client's earlier jobs are done, replacing whatever had the name. A name
- * is up to 128 letters, digits, '_', '-' and '.'. A shared buffer cannot be named. */
-kiln_status kiln_buffer_publish(kiln_buffer *buffer, const char *name);
-
-/* Destroying `*buffer` leaves the named buffer as it is. */
-kiln_status kiln_buffer_open(kiln_client *client, const char *name, kiln_buffer **buffer);
-
-/* Clients that have the buffer open keep it until they destroy it. */
-kiln_status kiln_buffer_remove(kiln_client *client, const char *name);
-
-/* Calls `visit` for each named buffer, in order of name. Its arguments live until it returns. */
-typedef void kiln_buffer_visit_fn(void *user, const char *name, const kiln_buffer_desc *desc);
-kiln_status kiln_buffer_list(kiln_client *client, kiln_buffer_visit_fn *visit, void *user);
-
 /* ---- Kernels -------------------------------------------------------------------------------- */
 
 typedef enum kiln_type {
@@ -307,6 +359,8 @@ typedef struct kiln_kernel_desc {
     const char *const *defines;       /* "NAME" or "NAME=TEXT" */
     const char *const *include_paths; /* searched after the including file's folder */
     const char *const *constants;     /* specialisation constants, as "NAME=NUMBER" */
+    /* A named kernel to load instead of a file. Only `entry` and `constants` may go with it. */
+    const char *name;
 } kiln_kernel_desc;
 
 /* Reads the file and those that it includes, and has the daemon compile them; blocks. */
@@ -322,8 +376,8 @@ void kiln_kernel_destroy(kiln_kernel *kernel);
 
 /* Calls `visit` with the name of each kernel in a file, in the file's order; blocks. */
 typedef void kiln_name_fn(void *user, const char *name);
-kiln_status kiln_kernel_list(kiln_client *client, const kiln_kernel_desc *desc, kiln_name_fn *visit,
-                             void *user);
+kiln_status kiln_kernel_entries(kiln_client *client, const kiln_kernel_desc *desc,
+                                kiln_name_fn *visit, void *user);
 
 /* Calls `visit` with the path of each file that loading would read. It does not ask the daemon. */
 kiln_status kiln_kernel_files(kiln_client *client, const kiln_kernel_desc *desc,
@@ -384,6 +438,67 @@ typedef struct kiln_interface {
 
 /* NULL until the kernel has loaded; then it lives as long as the kernel. */
 const kiln_interface *kiln_kernel_interface(const kiln_kernel *kernel);
+
+/* ---- Named objects: they have an owner, and outlive the connection. All these block. -------- */
+
+/* A name is up to 128 letters, digits, '_', '-' and '.'. What another owner has shared goes by
+ * "OWNER/NAME", or by its name alone if that is not ambiguous and the client's owner lacks it. */
+
+typedef enum kiln_named_kind {
+    KILN_NAMED_BUFFER,
+    KILN_NAMED_KERNEL,
+} kiln_named_kind;
+
+typedef enum kiln_lifetime {
+    KILN_RESIDENT, /* until the engine stops */
+    KILN_DURABLE,  /* kept on disk: a job that may write it completes once that is done */
+} kiln_lifetime;
+
+/* Names a buffer once this client's earlier jobs are done, replacing whatever had the name. A
+ * buffer can have only one name, and a shared buffer none. */
+kiln_status kiln_buffer_publish(kiln_buffer *buffer, const char *name, kiln_lifetime lifetime);
+
+/* Destroying `*buffer` leaves the named buffer as it is. */
+kiln_status kiln_buffer_open(kiln_client *client, const char *name, kiln_buffer **buffer);
+
+/* Checks that the file's kernels compile, or the one that `desc` picks, and has the daemon keep
+ * their source on disk. Load one with kiln_kernel_desc's `name`. */
+kiln_status kiln_kernel_publish(kiln_client *client, const kiln_kernel_desc *desc,
+                                const char *name);
+
+/* Clients that have the object open keep it until they destroy it. */
+kiln_status kiln_named_remove(kiln_client *client, kiln_named_kind kind, const char *name);
+
+typedef enum kiln_access {
+    KILN_NO_ACCESS,
+    KILN_READ_ACCESS, /* a kernel can be run; a buffer read, and bound where it is read-only */
+    KILN_WRITE_ACCESS,
+} kiln_access;
+
+/* Sets what `with` may do from its next job on: "user:UID", "token:NAME" or "everyone". Publishing
+ * over the name keeps this. */
+kiln_status kiln_named_share(kiln_client *client, kiln_named_kind kind, const char *name,
+                             const char *with, kiln_access access);
+
+typedef struct kiln_grant {
+    const char *with;
+    kiln_access access;
+} kiln_grant;
+
+typedef struct kiln_named {
+    const char *name;
+    const char *owner;
+    kiln_lifetime lifetime;
+    const kiln_grant *const *grants; /* ends in NULL; empty unless the client's owner owns it */
+    const char *damage;              /* why it cannot be opened, or NULL */
+    const kiln_buffer_desc *buffer;  /* NULL for a kernel, and perhaps for a damaged buffer */
+    const char *file;                /* what a kernel's file was called, or NULL */
+} kiln_named;
+
+/* Calls `visit` for the client's own objects in order of name, then for those shared with it. */
+typedef void kiln_named_fn(void *user, const kiln_named *named);
+kiln_status kiln_named_list(kiln_client *client, kiln_named_kind kind, kiln_named_fn *visit,
+                            void *user);
 
 /* ---- Jobs ----------------------------------------------------------------------------------- */
 
@@ -471,6 +586,14 @@ kiln_status kiln_job_prepare(kiln_job *job);
 
 /* Queues one run of the job as it is now. `done` may be NULL. */
 kiln_status kiln_job_submit(kiln_job *job, kiln_done_fn *done, void *user);
+
+/* Later runs end as KILN_EXPIRED if they have not started this long after the daemon took them.
+ * 0 is no deadline. Streams ignore it. */
+void kiln_job_set_deadline(kiln_job *job, uint64_t microseconds);
+
+/* Queues a request to end those of the job's pending runs that have not started, as KILN_CANCELLED.
+ * The others complete as usual. */
+kiln_status kiln_job_cancel(kiln_job *job);
 
 /* Submits the job, and blocks until that run completes. */
 kiln_status kiln_job_run(kiln_job *job);

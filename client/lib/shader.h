@@ -1,0 +1,21 @@
+// What the daemon is to compile, as a message says it.
+#pragma once
+
+#include <kiln/kiln.h>
+
+#include "proto/writer.h"
+
+struct shader {
+    struct writer fields; // entries of a map, without its head
+    const char *entry;    // the caller's, or NULL
+    bool is_named;
+};
+
+// Reads the files, once. Call shader_free even after a failure.
+enum status shader_gather(struct shader *shader, const kiln_kernel_desc *given,
+                          struct error *error);
+
+// Writes a map, to which the caller adds `extra` more entries.
+void shader_write(struct writer *writer, const struct shader *shader, size_t extra);
+
+void shader_free(struct shader *shader);
