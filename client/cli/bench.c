@@ -1,7 +1,6 @@
 // kiln bench: runs the depth job from many client processes at once, and adds up what they saw.
 #include <errno.h>
 #include <inttypes.h>
-#include <jansson.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,11 +11,12 @@
 #include <unistd.h>
 
 #include "client/cli/bench_load.h"
+#include "client/cli/clock.h"
+#include "client/cli/report.h"
 
 enum {
     MOST_CLIENTS = 1024,
-    MOST_IN_FLIGHT = 1024, // the daemon takes no more from one connection
-    MOST_SECONDS = 24 * 60 * 60,
+    MOST_IN_FLIGHT = 1024,          // the daemon takes no more from one connection
     WARM_UP_NS = 200 * 1000 * 1000, // long enough for the GPU to raise its clocks
 };
 
@@ -81,9 +81,9 @@ static void run_client(struct invocation *call, struct race *race, struct outcom
     struct tally warm_up = {0};
     struct load *load = NULL;
     if (!command_connect(call)) {
-        load = load_create(call, settings->size, settings->in_flight, load_now_ns());
+        load = load_create(call, settings->size, settings->in_flight, clock_now_ns());
     }
-    if (load && !load_run(load, load_now_ns() + WARM_UP_NS, &warm_up)) {
+    if (load && !load_run(load, clock_now_ns() + WARM_UP_NS, &warm_up)) {
         outcome->tally.wrong = warm_up.wrong;
         outcome->ready = true;
         close_end(&race->ready[1]);
@@ -112,7 +112,7 @@ static enum status start_clients(struct invocation *call, struct race *race, con
         if (process == 0) {
             struct invocation own = *call;
             own.client = NULL;
-            own.address = address;
+            own.daemon.address = address;
             close_end(&race->go[1]);
             if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent) {
                 run_client(&own, race, &race->board->outcomes[race->started]);
@@ -186,7 +186,7 @@ static enum status hold_race(struct invocation *call, struct race *race, struct 
         !command_check(call, kiln_get_info(call->client, &info))) {
         jobs_before = info->jobs;
         batches_before = info->batches;
-        race->board->start_ns = load_now_ns();
+        race->board->start_ns = clock_now_ns();
     }
     close_end(&race->go[1]);
     if (await_clients(call, race) || command_check(call, kiln_get_info(call->client, &info))) {
@@ -266,16 +266,9 @@ static enum status print_json(const struct settings *settings, const struct repo
     };
     json_t *object = json_object();
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        if (json_object_set_new(object, fields[i].key, fields[i].value)) {
-            error_no_memory(error);
-        }
+        report_set(object, fields[i].key, fields[i].value, error);
     }
-    if (!error->status) {
-        json_dumpf(object, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(7));
-        putchar('\n');
-    }
-    json_decref(object);
-    return error->status;
+    return report_json(object, error);
 }
 
 static enum status check_settings(struct invocation *call, const struct settings *settings)
@@ -292,10 +285,6 @@ static enum status check_settings(struct invocation *call, const struct settings
     if ((uint64_t)size[0] * size[1] > MOST_PIXELS) {
         return command_misused(call, "--size is %ux%u, over the limit of %" PRIu64 " pixels",
                                size[0], size[1], MOST_PIXELS);
-    }
-    if (settings->seconds > MOST_SECONDS) {
-        return command_misused(call, "--seconds is %g, over the limit of %d", settings->seconds,
-                               MOST_SECONDS);
     }
     return STATUS_OK;
 }
@@ -321,13 +310,13 @@ static enum status bench(struct invocation *call)
 
 static const struct command_option options[] = {
     {"clients", "N", parse_count, offsetof(struct settings, clients),
-     "Processes, each with its own connection", "1"},
+     "processes, each with its own connection", "1"},
     {"in-flight", "N", parse_count, offsetof(struct settings, in_flight),
-     "Jobs that each client keeps going", "1"},
-    {"size", "WxH", parse_size, offsetof(struct settings, size), "The depth map's size", "32x32"},
-    {"seconds", "S", parse_positive, offsetof(struct settings, seconds),
-     "How long to measure, after a warm-up", "2"},
-    {"json", NULL, parse_flag, offsetof(struct settings, json), "Print the report as JSON"},
+     "jobs that each client keeps going", "1"},
+    {"size", "WxH", parse_size, offsetof(struct settings, size), "the depth map's size", "32x32"},
+    {"seconds", "S", parse_seconds, offsetof(struct settings, seconds),
+     "how long to measure, after a warm-up", "2"},
+    {"json", NULL, parse_flag, offsetof(struct settings, json), "print JSON"},
     {0},
 };
 

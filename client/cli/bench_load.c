@@ -8,7 +8,8 @@
 
 #include <stdlib.h>
 #include <sys/param.h>
-#include <time.h>
+
+#include "client/cli/clock.h"
 
 enum {
     OFFSET = 10,
@@ -47,13 +48,6 @@ struct load {
     size_t audited_pixels;
     struct slot slots[]; // in_flight + 1
 };
-
-uint64_t load_now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 // Knuth's linear congruential generator, which is cheap enough to call for every pixel.
 static uint32_t next_random(struct load *load)
@@ -134,7 +128,7 @@ static void submit_more(struct load *load)
         for (size_t i = slot->first_stamp; i < load->pixels; i += load->stamp_spacing) {
             change_depth(load, slot->first_pixel + i);
         }
-        slot->submitted_ns = load_now_ns();
+        slot->submitted_ns = clock_now_ns();
         kiln_argument_move(load->depth_range, slot->first_pixel * sizeof(float));
         kiln_argument_move(load->position_range, slot->first_pixel * sizeof(float[3]));
         kiln_status status = kiln_job_submit(load->job, on_done, slot);
@@ -149,7 +143,7 @@ static void submit_more(struct load *load)
 
 static void on_done(void *user, const kiln_result *result)
 {
-    uint64_t now = load_now_ns();
+    uint64_t now = clock_now_ns();
     struct slot *slot = user;
     struct load *load = slot->load;
     load->pending--;

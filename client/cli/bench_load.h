@@ -14,9 +14,6 @@ struct tally {
 
 struct load;
 
-// The same clock in every process.
-uint64_t load_now_ns(void);
-
 // Works on call->client. This and load_run record failures in call->error.
 struct load *load_create(struct invocation *call, struct extent size, uint32_t in_flight,
                          uint64_t seed);

@@ -6,6 +6,7 @@
 
 #include "client/cli/interface.h"
 #include "client/cli/layout.h"
+#include "client/cli/named.h"
 #include "client/cli/texture.h"
 #include "client/cli/transfer.h"
 
@@ -160,7 +161,7 @@ enum status binding_open(struct invocation *call, const kiln_resource *resource,
                          kiln_buffer **buffer)
 {
     struct error *error = &call->error;
-    if (command_check(call, kiln_buffer_open(call->client, name, buffer))) {
+    if (named_open(call, name, buffer)) {
         return error->status;
     }
     const kiln_buffer_desc *desc = kiln_buffer_describe(*buffer);

@@ -3,6 +3,7 @@
 
 #include <assert.h>
 #include <getopt.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,13 +19,19 @@ enum {
 
 struct common_settings {
     const char *address;
+    const char *token_file;
+    double timeout;
     bool help;
     bool version;
 };
 
 static const struct command_option common_options[] = {
     {"connect", "ADDR", parse_text, offsetof(struct common_settings, address),
-     "the daemon, as unix:PATH; also $KILN_ADDR"},
+     "unix:PATH or tcp:HOST:PORT; also $KILN_ADDR"},
+    {"token-file", "FILE", parse_text, offsetof(struct common_settings, token_file),
+     "the token for TCP; also $KILN_TOKEN_FILE"},
+    {"timeout", "SECONDS", parse_seconds, offsetof(struct common_settings, timeout),
+     "give up on a daemon that is silent this long"},
     {"help", NULL, parse_flag, offsetof(struct common_settings, help), "show this help",
      .letter = 'h'},
     {"version", NULL, parse_flag, offsetof(struct common_settings, version), "show the release"},
@@ -47,9 +54,6 @@ enum status command_check(struct invocation *call, kiln_status status)
 {
     if (status == KILN_OK) {
         return call->error.status;
-    }
-    if (status == KILN_UNREACHABLE && !call->error.status) {
-        call->failure = EXIT_NO_DAEMON;
     }
     return error_set(&call->error, (enum status)status, "%s", kiln_message(call->client));
 }
@@ -233,7 +237,10 @@ enum exit_status command_main(const struct command *root, int count, char **argu
     } else if (common.version) {
         printf("%s %s\n", root->name, KILN_RELEASE);
     } else {
-        call.address = common.address;
+        uint32_t timeout_ms = (uint32_t)ceil(common.timeout * 1000);
+        call.daemon =
+            KILN_DESC(kiln_connect_desc, .address = common.address, .token_file = common.token_file,
+                      .connect_timeout_ms = timeout_ms, .read_timeout_ms = timeout_ms);
         call.command->run(&call);
     }
     if (fflush(stdout) != 0 || ferror(stdout)) {
@@ -249,5 +256,5 @@ enum exit_status command_main(const struct command *root, int count, char **argu
     } else {
         command_note("%s", call.error.message);
     }
-    return call.failure;
+    return call.error.status == STATUS_DENIED ? EXIT_NO_DAEMON : call.failure;
 }

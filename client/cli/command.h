@@ -30,8 +30,8 @@ struct invocation {
     const struct command *command;
     void *settings; // zeros, then whatever the options' parsers stored
     struct words operands;
-    const char *address; // from --connect, or NULL
-    kiln_client *client; // from command_connect
+    kiln_connect_desc daemon; // from the options that all commands have
+    kiln_client *client;      // from command_connect
     struct error error;
     enum exit_status failure; // how to exit if there is an error
 };
@@ -58,6 +58,7 @@ extern const struct command hologram_command;
 extern const struct command info_command;
 extern const struct command inspect_command;
 extern const struct command job_command;
+extern const struct command kernel_command;
 extern const struct command matmul_command;
 extern const struct command max_command;
 extern const struct command min_command;
@@ -67,6 +68,8 @@ extern const struct command scan_command;
 extern const struct command sort_command;
 extern const struct command sum_command;
 extern const struct command terrain_command;
+extern const struct command token_command;
+extern const struct command top_command;
 extern const struct command wave_command;
 
 // Runs whichever command under `root` the arguments name, and reports its failure.
@@ -74,6 +77,9 @@ enum exit_status command_main(const struct command *root, int count, char **argu
 
 // Sets call->client. If no address was given and no daemon runs, it starts one.
 enum status command_connect(struct invocation *call);
+
+// Whether the daemon is reached over TCP, and so may have other users than this machine.
+bool command_is_remote(const struct invocation *call);
 
 // Takes what a libkiln call on call->client returned, and records its message if it failed.
 enum status command_check(struct invocation *call, kiln_status status);

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "client/cli/command.h"
+#include "proto/address.h"
 
 #define IDLE_SECONDS "600"
 
@@ -27,7 +28,7 @@ enum {
 static kiln_status try_connect(struct invocation *call)
 {
     kiln_close(call->client);
-    return kiln_connect(&KILN_DESC(kiln_connect_desc, .address = call->address), &call->client);
+    return kiln_connect(&call->daemon, &call->client);
 }
 
 // Also makes the folders that lead to it.
@@ -167,6 +168,12 @@ static enum status start_in_turn(struct invocation *call)
     start_daemon(call, log, log_path);
     close(log);
     return call->error.status;
+}
+
+bool command_is_remote(const struct invocation *call)
+{
+    const char *address = call->daemon.address ? call->daemon.address : getenv("KILN_ADDR");
+    return address && address_is_tcp(address);
 }
 
 enum status command_connect(struct invocation *call)

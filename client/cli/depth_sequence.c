@@ -9,9 +9,9 @@
 #include <inttypes.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "client/cli/clock.h"
 #include "client/cli/depth_convert.h"
 #include "client/cli/depth_feed.h"
 #include "client/cli/depth_names.h"
@@ -59,7 +59,7 @@ struct sequence {
     FILE *records;
     uint64_t written;
     uint64_t empty;
-    int64_t progress_shown_at;
+    uint64_t progress_shown_at;
 };
 
 struct worker {
@@ -74,9 +74,7 @@ struct worker {
 
 static void show_progress(struct sequence *sequence)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    int64_t milliseconds = now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    uint64_t milliseconds = clock_now_ns() / 1000000;
     if (!sequence->shows_progress || milliseconds - sequence->progress_shown_at < BAR_INTERVAL_MS) {
         return;
     }
@@ -191,6 +189,7 @@ static void write_frame(struct worker *worker)
         write_record(worker);
     } else if (!depth_names_output(&sequence->names, worker->frame, path, &output,
                                    &worker->error)) {
+        output.is_one_of_many = sequence->names.frames != 1;
         depth_converter_write(&worker->converter, &output, &worker->error);
     }
     if (!worker->error.status) {
@@ -258,7 +257,9 @@ static size_t count_workers(const struct sequence *sequence)
 static bool start_worker(struct worker *worker, const char *address)
 {
     kiln_client **client = &worker->converter.client;
-    if (kiln_connect(&KILN_DESC(kiln_connect_desc, .address = address), client) == KILN_OK &&
+    kiln_connect_desc daemon = worker->sequence->call->daemon;
+    daemon.address = address;
+    if (kiln_connect(&daemon, client) == KILN_OK &&
         pthread_create(&worker->thread, NULL, work, worker) == 0) {
         return true;
     }

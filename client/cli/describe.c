@@ -1,5 +1,6 @@
 // Shows a kernel's interface, to people and to programs.
 #include "client/cli/describe.h"
+#include "client/cli/report.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -145,18 +146,6 @@ void describe_print(const kiln_interface *interface)
     print_fields("CONSTANT", interface->constants, width);
 }
 
-json_t *describe_string(const char *text)
-{
-    json_t *string = json_string(text);
-    char *ascii = string ? NULL : strdup(text);
-    for (char *next = ascii; next && *next; next++) {
-        *next = (char)(*next & 0x80 ? '?' : *next);
-    }
-    string = string ? string : json_string(ascii);
-    free(ascii);
-    return string;
-}
-
 typedef json_t *item_fn(const void *item);
 
 // `items` is an array of pointers that ends in NULL.
@@ -174,13 +163,13 @@ static json_t *list_json(const void *items, item_fn *item_json)
 
 static json_t *string_json(const void *item)
 {
-    return describe_string(item);
+    return report_string(item);
 }
 
 static json_t *field_json(const void *item)
 {
     const kiln_field *field = item;
-    return json_pack("{so so ss sI sI sI sI sI sI sI}", "name", describe_string(field->name),
+    return json_pack("{so so ss sI sI sI sI sI sI sI}", "name", report_string(field->name),
                      "aliases", list_json(field->aliases, string_json), "type",
                      kiln_type_name(field->type), "count", (json_int_t)field->count, "rows",
                      (json_int_t)field->rows, "columns", (json_int_t)field->columns, "offset",
@@ -192,7 +181,7 @@ static json_t *field_json(const void *item)
 static json_t *resource_json(const kiln_resource *resource)
 {
     return json_pack(
-        "{so so ss sb sI sI so ss* ss* ss*}", "name", describe_string(resource->name), "aliases",
+        "{so so ss sb sI sI so ss* ss* ss*}", "name", report_string(resource->name), "aliases",
         list_json(resource->aliases, string_json), "kind", kinds[resource->kind].key, "writable",
         resource->writable, "header", (json_int_t)resource->header, "stride",
         (json_int_t)resource->stride, "fields", list_json(resource->fields, field_json), "counter",
@@ -214,7 +203,7 @@ static json_t *resources_json(const kiln_resource *const *resources)
 json_t *describe_json(const kiln_interface *interface)
 {
     const uint32_t *size = interface->group_size;
-    return json_pack("{so s[III] so so so so so}", "name", describe_string(interface->name),
+    return json_pack("{so s[III] so so so so so}", "name", report_string(interface->name),
                      "group_size", (json_int_t)size[0], (json_int_t)size[1], (json_int_t)size[2],
                      "resources", resources_json(interface->resources), "parameters",
                      list_json(interface->parameters, field_json), "constants",

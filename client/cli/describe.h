@@ -7,6 +7,5 @@
 // Prints a table to standard output.
 void describe_print(const kiln_interface *interface);
 
-// These give NULL when out of memory. The second takes any bytes, such as a quoted source line.
+// NULL when out of memory.
 json_t *describe_json(const kiln_interface *interface);
-json_t *describe_string(const char *text);

@@ -1,34 +1,27 @@
 // kiln info: the daemon and its device, for people or as JSON.
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "client/cli/command.h"
+#include "client/cli/owner.h"
+#include "client/cli/report.h"
 
-struct settings {
-    bool json;
-};
-
-static double mebibytes(uint64_t bytes)
+static void print_text(const struct invocation *call, const kiln_info *info)
 {
-    return (double)bytes / (1 << 20);
-}
-
-static void print_text(const kiln_info *info)
-{
+    char owner[OWNER_TEXT_BYTES];
     printf("Daemon    kilnd %s at %s, protocol %" PRIu32 "\n", info->version, info->address,
            info->protocol);
-    printf("Engine    process %" PRIu32 ", generation %" PRIu64 "\n", info->engine_pid,
-           info->generation);
+    printf("Engine    process %" PRIu32 ", generation %" PRIu64 ", %" PRIu64 " restarts\n",
+           info->engine_pid, info->generation, info->restarts);
+    printf("You       %s\n", owner_show(call, info->owner, owner));
     printf("Device    %s (%s), %.0f MiB\n", info->device_name, info->device_type,
-           mebibytes(info->device_memory));
+           report_mebibytes(info->device_memory));
     printf("Driver    %s\n", info->driver);
     printf("Kernels   subgroups of %" PRIu32 ", bindings of up to %.0f MiB\n", info->subgroup_size,
-           mebibytes(info->largest_binding));
+           report_mebibytes(info->largest_binding));
     printf("Transfers %s\n", info->shared_memory ? "by shared memory" : "through the socket");
     printf("Memory    %.1f MiB in buffers; a client may hold %.0f MiB\n",
-           mebibytes(info->memory_used), mebibytes(info->memory_limit));
+           report_mebibytes(info->memory_used), report_mebibytes(info->memory_limit));
     printf("Clients   %" PRIu64 "\n", info->clients);
     printf("Work      %" PRIu64 " jobs in %" PRIu64 " batches, %" PRIu64 " compilations\n",
            info->jobs, info->batches, info->compilations);
@@ -51,6 +44,7 @@ static enum status print_json(const kiln_info *info, struct error *error)
         {"protocol", info->protocol},
         {"engine_pid", info->engine_pid},
         {"generation", info->generation},
+        {"restarts", info->restarts},
         {"memory_used", info->memory_used},
         {"memory_limit", info->memory_limit},
         {"clients", info->clients},
@@ -63,31 +57,21 @@ static enum status print_json(const kiln_info *info, struct error *error)
         {"subgroup_size", info->subgroup_size, true},
         {"loop_limit", info->loop_limit, true},
     };
-    json_error_t cause;
     json_t *root =
-        json_pack_ex(&cause, 0, "{ss ss sb s{ss ss ss}}", "version", info->version, "address",
-                     info->address, "shared_memory", info->shared_memory, "device", "name",
-                     info->device_name, "type", info->device_type, "driver", info->driver);
-    if (!root) {
-        return error_set(error, STATUS_INVALID, "cannot write JSON: %s", cause.text);
-    }
+        json_pack("{ss so ss sb s{so ss so}}", "version", info->version, "address",
+                  report_string(info->address), "owner", info->owner, "shared_memory",
+                  info->shared_memory, "device", "name", report_string(info->device_name), "type",
+                  info->device_type, "driver", report_string(info->driver));
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         json_t *parent = numbers[i].of_device ? json_object_get(root, "device") : root;
-        uint64_t value = numbers[i].value < INT64_MAX ? numbers[i].value : INT64_MAX;
-        if (json_object_set_new(parent, numbers[i].key, json_integer((json_int_t)value)) != 0) {
-            error_no_memory(error);
-        }
+        report_set(parent, numbers[i].key, report_integer(numbers[i].value), error);
     }
-    if (!error->status && (json_dumpf(root, stdout, JSON_INDENT(2)) != 0 || puts("") == EOF)) {
-        error_errno(error, STATUS_SYSTEM, "cannot write to standard output");
-    }
-    json_decref(root);
-    return error->status;
+    return report_json(root, error);
 }
 
 static enum status run_info(struct invocation *call)
 {
-    const struct settings *settings = call->settings;
+    const struct report_settings *settings = call->settings;
     const kiln_info *info;
     if (command_connect(call) || command_check(call, kiln_get_info(call->client, &info))) {
         return call->error.status;
@@ -95,20 +79,15 @@ static enum status run_info(struct invocation *call)
     if (settings->json) {
         return print_json(info, &call->error);
     }
-    print_text(info);
+    print_text(call, info);
     return STATUS_OK;
 }
-
-static const struct command_option options[] = {
-    {"json", NULL, parse_flag, offsetof(struct settings, json), "print JSON"},
-    {0},
-};
 
 const struct command info_command = {
     .name = "info",
     .summary = "Show the daemon, its device and how busy it is",
     .example = "kiln info --json",
-    .options = options,
-    .settings_size = sizeof(struct settings),
+    .options = report_options,
+    .settings_size = sizeof(struct report_settings),
     .run = run_info,
 };

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "client/cli/describe.h"
+#include "client/cli/report.h"
 #include "client/cli/shader.h"
 
 struct settings {
@@ -37,27 +38,23 @@ static enum status find_names(struct inspection *inspection)
     if (desc->entry) {
         add_name(inspection, desc->entry);
     } else {
-        command_check(call, kiln_kernel_list(call->client, desc, add_name, inspection));
+        command_check(call, kiln_kernel_entries(call->client, desc, add_name, inspection));
     }
     if (inspection->names.count == 0) {
-        error_set(&call->error, STATUS_BAD_SHADER, "%s has no kernel", desc->path);
+        error_set(&call->error, STATUS_BAD_SHADER, "%s has no kernel",
+                  call->operands.list.items[0]);
     }
     return call->error.status;
-}
-
-static void add_json(struct inspection *inspection, json_t *kernel)
-{
-    if (json_array_append_new(inspection->kernels, kernel)) {
-        error_no_memory(&inspection->call->error);
-    }
 }
 
 static void show_failure(struct inspection *inspection, const char *name, const char *message)
 {
     inspection->failures++;
     if (inspection->report) {
-        add_json(inspection, json_pack("{so so}", "name", describe_string(name), "error",
-                                       describe_string(message)));
+        report_append(
+            inspection->kernels,
+            json_pack("{so so}", "name", report_string(name), "error", report_string(message)),
+            &inspection->call->error);
     } else {
         printf("%s: failed\n", name);
         fflush(stdout);
@@ -68,7 +65,7 @@ static void show_failure(struct inspection *inspection, const char *name, const 
 static void show_kernel(struct inspection *inspection, const kiln_interface *interface)
 {
     if (inspection->report) {
-        add_json(inspection, describe_json(interface));
+        report_append(inspection->kernels, describe_json(interface), &inspection->call->error);
         return;
     }
     describe_print(interface);
@@ -111,7 +108,7 @@ static void inspect_file(struct inspection *inspection)
     }
     if (inspection->report) {
         if (error->status) {
-            json_object_set_new(inspection->report, "error", describe_string(error->message));
+            json_object_set_new(inspection->report, "error", report_string(error->message));
         }
         json_dumpf(inspection->report, stdout, JSON_INDENT(2));
         putchar('\n');
@@ -122,8 +119,7 @@ static enum status run_inspect(struct invocation *call)
 {
     struct settings *settings = call->settings;
     struct inspection inspection = {.call = call};
-    if (shader_describe(&settings->shader, call->operands.list.items[0], &inspection.desc,
-                        &call->error) ||
+    if (shader_describe(call, &settings->shader, call->operands.list.items[0], &inspection.desc) ||
         command_connect(call)) {
         return call->error.status;
     }
@@ -148,12 +144,12 @@ static const struct command_option options[] = {
 
 const struct command inspect_command = {
     .name = "inspect",
-    .operands = "FILE",
+    .operands = "FILE|@NAME",
     .fewest_operands = 1,
     .most_operands = 1,
     .summary = "Compile a file's kernels, and show what each takes",
-    .details = "FILE is HLSL, GLSL or SPIR-V. Every kernel is tried, and the exit status is 1 if\n"
-               "any fails. Strides and offsets are in bytes.",
+    .details = "FILE is HLSL, GLSL or SPIR-V, and @NAME is a named kernel. Every kernel is\n"
+               "tried, and the exit status is 1 if any fails. Strides and offsets are in bytes.",
     .example = "kiln inspect Boids.compute",
     .options = options,
     .settings_size = sizeof(struct settings),

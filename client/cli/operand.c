@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "client/cli/formats/format.h"
+#include "client/cli/named.h"
 #include "client/cli/transfer.h"
 
 enum status operand_parse_type(const char *text, void *target, struct error *error)
@@ -39,7 +40,7 @@ static enum status give_type(struct ndarray *array, enum scalar type, struct err
 
 static enum status open_named(struct invocation *call, struct operand *operand)
 {
-    if (command_check(call, kiln_buffer_open(call->client, operand->name + 1, &operand->buffer))) {
+    if (named_open(call, operand->name + 1, &operand->buffer)) {
         return call->error.status;
     }
     const kiln_buffer_desc *desc = kiln_buffer_describe(operand->buffer);

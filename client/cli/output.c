@@ -91,10 +91,19 @@ enum status output_plan(struct output *output, const char *path, struct error *e
     return STATUS_OK;
 }
 
-static mode_t mode_for(const char *target)
+enum status output_plan_secret(struct output *output, const char *path, struct error *error)
 {
+    *output = (struct output){.path = path, .format = &format_raw, .is_secret = true};
+    return locate(output) ? STATUS_OK : error_errno(error, STATUS_SYSTEM, "cannot write %s", path);
+}
+
+static mode_t mode_for(const struct output *output)
+{
+    if (output->is_secret) {
+        return 0600;
+    }
     struct stat about;
-    if (stat(target, &about) == 0) {
+    if (stat(output->target, &about) == 0) {
         return about.st_mode & 0777;
     }
     mode_t mask = umask(0);
@@ -112,7 +121,7 @@ static FILE *open_temporary(struct output *output)
         output->temporary[0] = '\0';
         return NULL;
     }
-    fchmod(descriptor, mode_for(output->target)); // FAT has no modes, and that is no failure
+    fchmod(descriptor, mode_for(output)); // FAT has no modes, and that is no failure
     FILE *stream = fdopen(descriptor, "wb");
     if (!stream) {
         close(descriptor);
@@ -133,6 +142,15 @@ static void encode(const struct output *output, FILE *stream, struct error *erro
     ndarray_free(&pixels);
 }
 
+// Otherwise a power cut could leave the new name on a file that lacks its contents.
+static bool reach_disk(const struct output *output, FILE *stream)
+{
+    if (output->kind != OUTPUT_FILE || output->is_one_of_many) {
+        return true;
+    }
+    return fflush(stream) == 0 && (fsync(fileno(stream)) == 0 || errno == EINVAL);
+}
+
 static enum status write_one(struct output *output, struct error *error)
 {
     bool standard = output->kind == OUTPUT_STANDARD;
@@ -146,7 +164,7 @@ static enum status write_one(struct output *output, struct error *error)
     }
     encode(output, stream, error);
     error_within(error, "cannot write %s", name);
-    bool failed = ferror(stream);
+    bool failed = ferror(stream) || (!error->status && !reach_disk(output, stream));
     if ((standard ? fflush(stream) : fclose(stream)) != 0 || failed) {
         error_errno(error, STATUS_SYSTEM, "cannot write %s", name);
     }

@@ -18,10 +18,15 @@ struct output {
     char temporary[PATH_MAX];       // empty unless it exists
     struct ndarray array;           // what to write, for the caller to fill and free
     struct picture_options picture; // for a PNG file; set it after output_plan
+    bool is_one_of_many; // a frame, not worth a wait for the disk; set it after output_plan
+    bool is_secret;
 };
 
 // Picks the format, and checks that the file could be written. It changes nothing.
 enum status output_plan(struct output *output, const char *path, struct error *error);
+
+// The same for raw bytes under any name, in a file that only this user can read.
+enum status output_plan_secret(struct output *output, const char *path, struct error *error);
 
 // Replaces no file unless all the outputs could be written.
 enum status output_write(struct output *outputs, size_t count, struct error *error);

@@ -8,6 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MOST_SECONDS = 7 * 24 * 60 * 60
+};
+
 enum status parse_flag(const char *text, void *target, struct error *error)
 {
     (void)text;
@@ -63,6 +67,14 @@ enum status parse_positive(const char *text, void *target, struct error *error)
 {
     if (parse_number(text, target, error) == STATUS_OK && *(double *)target <= 0) {
         error_set(error, STATUS_INVALID, "%s is not above 0", text);
+    }
+    return error->status;
+}
+
+enum status parse_seconds(const char *text, void *target, struct error *error)
+{
+    if (parse_positive(text, target, error) == STATUS_OK && *(double *)target > MOST_SECONDS) {
+        error_set(error, STATUS_INVALID, "%s seconds are over the limit of %d", text, MOST_SECONDS);
     }
     return error->status;
 }

@@ -24,6 +24,7 @@ parse_fn parse_text;     // const char *
 parse_fn parse_list;     // struct words: adds the text
 parse_fn parse_number;   // double: finite
 parse_fn parse_positive; // double: finite, and above 0
+parse_fn parse_seconds;  // double: above 0, and few enough to be an int of milliseconds
 parse_fn parse_count;    // uint32_t: 1 or more
 parse_fn parse_size;     // struct extent: WxH, each 1 or more
 parse_fn parse_box;      // struct extent: W[xH[xD]], each 1 or more

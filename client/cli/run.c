@@ -1,9 +1,11 @@
 // kiln run: one dispatch of a user's kernel, from files to files.
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "client/cli/assignment.h"
 #include "client/cli/binding.h"
+#include "client/cli/clock.h"
 #include "client/cli/output.h"
 #include "client/cli/shader.h"
 #include "client/cli/transfer.h"
@@ -21,6 +23,7 @@ struct settings {
     struct words samplers;
     struct words outs;
     struct picture_options picture;
+    double deadline;
     bool watch;
 };
 
@@ -122,16 +125,34 @@ static kiln_step *add_step(struct invocation *call, kiln_job *job, kiln_kernel *
     return kiln_job_dispatch(job, kernel, unit, size[0], size[1], size[2]);
 }
 
+// The uploads since `start` have waited for the GPU too, and that time counts.
+static enum status set_deadline(struct invocation *call, kiln_job *job, double start)
+{
+    const struct settings *settings = call->settings;
+    if (settings->deadline == 0) {
+        return STATUS_OK;
+    }
+    double left = settings->deadline - (clock_seconds() - start);
+    if (left <= 0) {
+        return error_set(&call->error, STATUS_EXPIRED,
+                         "the kernel did not run: its deadline of %g s passed first",
+                         settings->deadline);
+    }
+    kiln_job_set_deadline(job, (uint64_t)ceil(left * 1e6));
+    return STATUS_OK;
+}
+
 static enum status dispatch(struct invocation *call, struct run *run)
 {
     const kiln_interface *interface = kiln_kernel_interface(run->kernel);
     for (const char *const *warning = interface->warnings; *warning; warning++) {
         command_note("warning: %s", *warning);
     }
+    double start = clock_seconds();
     kiln_job *job = kiln_job_create(call->client);
     if (assignments_resolve(&run->assignments, interface, &call->error) ||
         assignments_apply(call, &run->assignments, add_step(call, job, run->kernel)) ||
-        command_check(call, kiln_job_run(job))) {
+        set_deadline(call, job, start) || command_check(call, kiln_job_run(job))) {
         return call->error.status;
     }
     return assignments_note_counters(call, &run->assignments);
@@ -145,7 +166,7 @@ static enum status pass_through(struct invocation *call, const struct assignment
         return format_read_file(source->path, &output->array, &call->error);
     }
     kiln_buffer *buffer;
-    if (command_check(call, kiln_buffer_open(call->client, source->text + 1, &buffer))) {
+    if (named_open(call, source->text + 1, &buffer)) {
         return call->error.status;
     }
     return transfer_download(call, buffer, output->format == &format_raw, &output->array);
@@ -215,8 +236,10 @@ static enum status watch_input(struct invocation *call, const struct run *run, s
 static void watch_inputs(struct invocation *call, const struct run *run, struct watch *watch)
 {
     const struct settings *settings = call->settings;
-    watch_add(watch, run->desc.path);
-    kiln_kernel_files(NULL, &run->desc, watch_add, watch); // loading reports any failure
+    if (run->desc.path) {
+        watch_add(watch, run->desc.path);
+        kiln_kernel_files(NULL, &run->desc, watch_add, watch); // loading reports any failure
+    }
     if (settings->indirect && settings->indirect[0] != '@') {
         watch_input(call, run, watch, settings->indirect);
     }
@@ -224,6 +247,9 @@ static void watch_inputs(struct invocation *call, const struct run *run, struct 
         if (run->assignments.list.items[i].path) {
             watch_input(call, run, watch, run->assignments.list.items[i].path);
         }
+    }
+    if (!run->desc.path && !watch->files.count && !watch->error.status) {
+        command_misused(call, "--watch has no file to watch");
     }
 }
 
@@ -274,7 +300,7 @@ static enum status run_kernel(struct invocation *call)
 {
     struct settings *settings = call->settings;
     kiln_kernel_desc desc;
-    if (shader_describe(&settings->shader, call->operands.list.items[0], &desc, &call->error)) {
+    if (shader_describe(call, &settings->shader, call->operands.list.items[0], &desc)) {
         return call->error.status;
     }
     if (!settings->watch) {
@@ -309,6 +335,8 @@ static const struct command_option options[] = {
     {"out", "NAME=FILE", parse_list, offsetof(struct settings, outs),
      "write a resource after the run; - prints text"},
     PICTURE_OPTIONS(struct settings),
+    {"deadline", "SECONDS", parse_seconds, offsetof(struct settings, deadline),
+     "do not run if the GPU is not free by then"},
     {"watch", NULL, parse_flag, offsetof(struct settings, watch),
      "run again when the shader or an input is saved"},
     {0},
@@ -316,10 +344,10 @@ static const struct command_option options[] = {
 
 const struct command run_command = {
     .name = "run",
-    .operands = "FILE",
+    .operands = "FILE|@KERNEL",
     .fewest_operands = 1,
     .most_operands = 1,
-    .summary = "Run one kernel from an HLSL, GLSL or SPIR-V file",
+    .summary = "Run one kernel from an HLSL, GLSL or SPIR-V file, or a named one",
     .details = "NAME is a variable's name. In GLSL it is a block's instance name, its block\n"
                "name, its only member's name, or SET.BINDING. Arrays are converted to the\n"
                "kernel's types, and records are matched to a struct by field name; .bin files\n"

@@ -1,12 +1,13 @@
 // The options that say how to compile a file.
 #pragma once
 
-#include "client/cli/command.h"
+#include "client/cli/named.h"
 
 struct shader_options {
     const char *kernel;
     struct words defines;
     struct words include_paths;
+    char name[NAMED_TEXT_BYTES]; // room for shader_describe
 };
 
 // Rows for the option table of a command whose `settings` have these as `shader`.
@@ -19,6 +20,7 @@ struct shader_options {
      "also look here for included files", .letter = 'I'}
 // clang-format on
 
-// Ends the lists in NULL, as libkiln wants them, so call it once. `desc` borrows them.
-enum status shader_describe(struct shader_options *options, const char *path,
-                            kiln_kernel_desc *desc, struct error *error);
+// `source` is a file or @NAME. This ends the lists in NULL, as libkiln wants them, so call it once.
+// `desc` borrows from `options`.
+enum status shader_describe(struct invocation *call, struct shader_options *options,
+                            const char *source, kiln_kernel_desc *desc);

@@ -24,6 +24,7 @@ enum status destination_plan(const struct plan *plan, const struct step *step, u
     }
     output_plan(output, path, plan->error);
     output->picture = reading->picture;
+    output->is_one_of_many = step->in_frame && plan->frames != 1;
     return plan->error->status;
 }
 

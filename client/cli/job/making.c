@@ -5,6 +5,7 @@
 #include "client/cli/formats/format.h"
 #include "client/cli/job/contents.h"
 #include "client/cli/job/resource.h"
+#include "client/cli/named.h"
 #include "client/cli/transfer.h"
 
 // Reads or works out what the resource starts with. Free `array` in any case.
@@ -226,7 +227,8 @@ static enum status open_named(struct plan *plan, struct resource *resource)
     const struct node *node = resource->contents;
     struct error *error = plan->error;
     const char *name = node_text(node, error);
-    if (plan_check(plan, node, kiln_buffer_open(plan->call->client, name, &resource->buffer))) {
+    if (named_open(plan->call, name, &resource->buffer)) {
+        node_blame(node, plan->error);
         return error->status;
     }
     const kiln_buffer_desc *desc = kiln_buffer_describe(resource->buffer);

@@ -8,9 +8,9 @@
 #include <signal.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "client/cli/clock.h"
 #include "client/cli/job/batch.h"
 
 enum {
@@ -199,13 +199,6 @@ static enum status stream_frames(struct player *player)
     return drain(player);
 }
 
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 static enum status submit(struct player *player, struct batch *batch, uint64_t frame)
 {
     struct invocation *call = player->plan->call;
@@ -226,14 +219,14 @@ static enum status submit_frames(struct player *player)
 {
     const struct plan *plan = player->plan;
     double rate = plan->options->rate;
-    double start = seconds_now();
+    double start = clock_seconds();
     while (!should_stop(player) && (!plan->frames || player->frames_started < plan->frames)) {
         uint64_t frame = player->frames_started;
         struct batch *batch = find_batch(player, frame, &player->arrangement);
         if (!batch) {
             break;
         }
-        double early = rate > 0 ? start + (double)frame / rate - seconds_now() : 0;
+        double early = rate > 0 ? start + (double)frame / rate - clock_seconds() : 0;
         // Runs of a batch share their captures, and files are written in order.
         if (player->pending == MOST_IN_FLIGHT || (player->reading && batch->captures.count)) {
             wait_a_little(player, PATIENCE_MS);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "client/cli/job/choices.h"
+#include "client/cli/named.h"
 
 // Takes NULL for a word that could not be made, whose error is recorded.
 static void add_word(struct plan *plan, struct words *words, const char *word)
@@ -76,6 +77,35 @@ static void read_include_paths(struct plan *plan, struct shader *shader, const s
     }
 }
 
+static void read_file(struct plan *plan, struct shader *shader, const struct node *file)
+{
+    struct error *error = plan->error;
+    shader->path = plan_path(plan, NULL, file);
+    if (!error->status && access(shader->path, R_OK) != 0) {
+        error_errno(error, STATUS_NOT_FOUND, "cannot open %s", shader->path);
+        node_blame(file, error);
+    }
+    read_defines(plan, shader, node_member(shader->node, "defines"));
+    read_include_paths(plan, shader, node_member(shader->node, "include"));
+    parse_list(NULL, &shader->defines, error);
+    parse_list(NULL, &shader->include_paths, error);
+}
+
+static void read_name(struct plan *plan, struct shader *shader, const struct node *file)
+{
+    struct error *error = plan->error;
+    shader->path = node_text(file, error);
+    char *text = plan_allocate(plan, NAMED_TEXT_BYTES, 1);
+    if (node_member(shader->node, "defines") || node_member(shader->node, "include")) {
+        node_fail(shader->node, error,
+                  "%s got its macros and includes from 'kiln kernel add', so it takes no others",
+                  shader->path);
+    }
+    if (!error->status && !(shader->name = named_parse(plan->call, shader->path + 1, text))) {
+        node_blame(file, error);
+    }
+}
+
 static enum status parse_shader(struct plan *plan, struct shader *shader, const struct node *node)
 {
     struct error *error = plan->error;
@@ -87,19 +117,15 @@ static enum status parse_shader(struct plan *plan, struct shader *shader, const 
         node_check_keys(node, "file defines include constants", error);
         file = node_required(node, "file", error);
     }
-    shader->path = plan_path(plan, NULL, file);
-    if (!error->status && access(shader->path, R_OK) != 0) {
-        error_errno(error, STATUS_NOT_FOUND, "cannot open %s", shader->path);
-        return node_blame(file, error);
+    if (node_text(file, error)[0] == '@') {
+        read_name(plan, shader, file);
+    } else {
+        read_file(plan, shader, file);
     }
-    read_defines(plan, shader, node_member(node, "defines"));
-    read_include_paths(plan, shader, node_member(node, "include"));
     const struct node *constants = node_member(node, "constants");
     for (size_t i = 0; i < node_count(constants, JSON_OBJECT, error); i++) {
         add_word(plan, &shader->constants, print_pair(plan, &constants->children[i]));
     }
-    parse_list(NULL, &shader->defines, error);
-    parse_list(NULL, &shader->include_paths, error);
     parse_list(NULL, &shader->constants, error);
     return error->status;
 }
@@ -120,8 +146,8 @@ enum status shaders_parse(struct plan *plan)
 
 static kiln_kernel_desc describe(const struct shader *shader, const char *entry)
 {
-    return KILN_DESC(kiln_kernel_desc, .path = shader->path, .entry = entry,
-                     .defines = shader->defines.list.items,
+    return KILN_DESC(kiln_kernel_desc, .path = shader->name ? NULL : shader->path,
+                     .name = shader->name, .entry = entry, .defines = shader->defines.list.items,
                      .include_paths = shader->include_paths.list.items,
                      .constants = shader->constants.list.items);
 }
@@ -163,7 +189,7 @@ static struct shader_kernel *find_kernel(struct plan *plan, const struct node *n
         kiln_kernel_desc desc = describe(shader, NULL);
         struct listing listing = {plan, shader};
         if (plan_check(plan, shader->node,
-                       kiln_kernel_list(plan->call->client, &desc, add_kernel, &listing))) {
+                       kiln_kernel_entries(plan->call->client, &desc, add_kernel, &listing))) {
             return NULL;
         }
     }

@@ -10,7 +10,8 @@ struct shader_kernel {
 
 struct shader {
     const struct node *node;
-    const char *path;
+    const char *path; // or "@NAME"
+    const char *name; // of a named kernel, as the daemon wants it; else NULL
     struct words defines, include_paths, constants; // each ends in NULL
     ARRAY(struct shader_kernel) kernels;            // empty until one is needed
 };
