@@ -12,11 +12,19 @@ configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/KilnConfig.cmake.in Kiln
                               INSTALL_DESTINATION ${package_folder})
 write_basic_package_version_file(KilnConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 
-install(TARGETS kiln_shared kiln_static EXPORT KilnTargets COMPONENT library)
-install(EXPORT KilnTargets NAMESPACE Kiln:: DESTINATION ${package_folder} COMPONENT library)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/client/include/kiln TYPE INCLUDE COMPONENT library)
+install(TARGETS kiln_shared kiln_static EXPORT KilnTargets
+        LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
+        ARCHIVE COMPONENT development)
+install(EXPORT KilnTargets NAMESPACE Kiln:: DESTINATION ${package_folder} COMPONENT development)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/client/include/kiln TYPE INCLUDE COMPONENT development)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/KilnConfig.cmake
               ${CMAKE_CURRENT_BINARY_DIR}/KilnConfigVersion.cmake
-        DESTINATION ${package_folder} COMPONENT library)
+        DESTINATION ${package_folder} COMPONENT development)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/kiln.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig
-        COMPONENT library)
+        COMPONENT development)
+
+# The component "library" stands for both of those.
+install(CODE "foreach(CMAKE_INSTALL_COMPONENT runtime development)
+                  include(\"${CMAKE_CURRENT_BINARY_DIR}/cmake_install.cmake\")
+              endforeach()"
+        COMPONENT library EXCLUDE_FROM_ALL)
