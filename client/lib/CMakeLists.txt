@@ -1,12 +1,15 @@
+find_package(Threads REQUIRED)
+
 add_library(kiln_objects OBJECT
-    argument.c buffer.c cancel.c client.c connection.c discover.c inbox.c include_find.c
-    include_scan.c info.c interface.c job.c kernel.c mirror.c named.c object.c outbox.c range.c
-    reply.c request.c shader.c source.c stream.c submit.c texture.c tokens.c transfer.c wait.c)
+    argument.c buffer.c cancel.c client.c connection.c credential.c inbox.c include_find.c
+    include_scan.c info.c interface.c job.c kernel.c link.c mirror.c named.c object.c outbox.c
+    range.c reply.c request.c route.c shader.c source.c stream.c submit.c tcp.c texture.c tokens.c
+    transfer.c wait.c)
 target_include_directories(kiln_objects PRIVATE ../include)
 target_link_libraries(kiln_objects PRIVATE proto)
 
 add_library(kiln_shared SHARED $<TARGET_OBJECTS:kiln_objects>)
-target_link_libraries(kiln_shared PRIVATE proto)
+target_link_libraries(kiln_shared PRIVATE proto Threads::Threads)
 target_link_options(kiln_shared PRIVATE
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/kiln.map)
 set_target_properties(kiln_shared PROPERTIES
@@ -21,8 +24,9 @@ add_custom_command(OUTPUT kiln.o
     DEPENDS kiln_objects $<TARGET_OBJECTS:kiln_objects> proto
     COMMAND_EXPAND_LISTS VERBATIM)
 add_library(kiln_static STATIC kiln.o)
-target_link_libraries(kiln_static INTERFACE $<BUILD_INTERFACE:PkgConfig::MSGPACK>
-                      "$<INSTALL_INTERFACE:${MSGPACK_LIBRARIES}>" m)
+target_link_libraries(kiln_static INTERFACE
+    $<BUILD_INTERFACE:PkgConfig::MSGPACK> $<BUILD_INTERFACE:PkgConfig::SODIUM>
+    "$<INSTALL_INTERFACE:${MSGPACK_LIBRARIES};${SODIUM_LIBRARIES}>" m pthread)
 set_target_properties(kiln_static PROPERTIES EXPORT_NAME static LINKER_LANGUAGE C)
 
 foreach(library kiln_shared kiln_static)

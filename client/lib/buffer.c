@@ -247,5 +247,5 @@ const kiln_buffer_desc *kiln_buffer_describe(const kiln_buffer *buffer)
 
 void *kiln_buffer_data(const kiln_buffer *buffer)
 {
-    return buffer ? buffer->data : NULL;
+    return buffer && !buffer->object.lost ? buffer->data : NULL;
 }

@@ -47,7 +47,7 @@ unsigned client_forks(void)
 
 bool client_owns_socket(const kiln_client *client)
 {
-    return client->socket >= 0 && client->forks == forks;
+    return client->link.socket >= 0 && client->forks == forks;
 }
 
 enum status client_check(kiln_client *client, struct error *error)
@@ -81,7 +81,7 @@ enum status client_may_queue(kiln_client *client, struct error *error)
     return STATUS_OK;
 }
 
-enum status client_may_block(kiln_client *client, struct error *error)
+enum status client_may_end(kiln_client *client, struct error *error)
 {
     if (!client) {
         return error_set(error, STATUS_INVALID, "the client is NULL");
@@ -89,6 +89,14 @@ enum status client_may_block(kiln_client *client, struct error *error)
     if (client->in_callback) {
         return error_set(error, STATUS_INVALID,
                          "a callback may queue requests, but may not block, dispatch or close");
+    }
+    return STATUS_OK;
+}
+
+enum status client_may_block(kiln_client *client, struct error *error)
+{
+    if (client_may_end(client, error)) {
+        return error->status;
     }
     // Even if the connection has ended, what is pending is owed its callbacks.
     return client_check(client, error) ? wait_abandon(client, error) : STATUS_OK;

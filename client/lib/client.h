@@ -10,13 +10,13 @@
 #include "client/lib/object.h"
 #include "client/lib/outbox.h"
 #include "client/lib/request.h"
+#include "client/lib/route.h"
 #include "client/lib/wait.h"
-#include "proto/address.h"
 
 struct kiln_client {
-    int socket;
+    struct route route;
+    struct link link;
     unsigned forks; // client_forks() in the process that connected
-    char address[ADDRESS_BYTES];
     bool shared_memory;
     bool in_callback;
 
@@ -25,6 +25,7 @@ struct kiln_client {
     struct request_table requests;
     struct object_table objects;
     struct spin spin;
+    struct silence silence;
     LIST_HEAD(, kiln_job) jobs;
     LIST_HEAD(, mirrored_run) mirrored_runs;
     uint64_t jobs_made;
@@ -47,9 +48,10 @@ bool client_owns_socket(const kiln_client *client);
 enum status client_check(kiln_client *client, struct error *error);
 
 // The gates of public calls. A call that blocks adds a bounded amount and then waits for it, so it
-// is never too busy. Both accept NULL.
+// is never too busy. One that ends the connection works on one that has ended. All accept NULL.
 enum status client_may_queue(kiln_client *client, struct error *error);
 enum status client_may_block(kiln_client *client, struct error *error);
+enum status client_may_end(kiln_client *client, struct error *error);
 
 // Keeps a failure for kiln_message, and returns its status. Accepts NULL.
 kiln_status client_report(kiln_client *client, const struct error *error);

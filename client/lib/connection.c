@@ -1,13 +1,15 @@
-// A connection's beginning and end.
+// A connection's beginning, its end, and its beginning again.
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "client/lib/client.h"
-#include "client/lib/discover.h"
+#include "client/lib/clock.h"
 #include "proto/protocol.h"
 
 enum {
-    ZONE_BYTES = 8192 // holds an ordinary reply, so reading one allocates nothing
+    ZONE_BYTES = 8192, // holds an ordinary reply, so reading one allocates nothing
+    // Between tries at reconnecting. Less finds a daemon sooner, and bothers its machine more.
+    SHORTEST_PAUSE_MS = 10,
+    LONGEST_PAUSE_MS = 320,
 };
 
 static enum status parse_hello(void *subject, const msgpack_object *result, struct error *error)
@@ -21,14 +23,14 @@ static enum status parse_hello(void *subject, const msgpack_object *result, stru
     msgpack_object_array features = value_array(message_field(result, "features"), SIZE_MAX, error);
     for (size_t i = 0; i < features.size; i++) {
         struct text feature = value_text((struct value){&features.ptr[i], "features"}, error);
-        client->shared_memory |= text_is(feature, "shared_memory");
+        client->shared_memory |= text_is(feature, "shared_memory") && !client->link.tunnel;
     }
     struct text device_type = value_text_or(message_field(result, "device_type"), "cpu", error);
     spin_init(&client->spin, text_is(device_type, "cpu"));
     return error->status;
 }
 
-static enum status greet(kiln_client *client, struct error *error)
+static enum status greet(kiln_client *client, int64_t deadline, struct error *error)
 {
     struct request *request = request_begin(client, FRAME_HELLO, error);
     if (!request) {
@@ -42,10 +44,10 @@ static enum status greet(kiln_client *client, struct error *error)
     if (request_queue(request, waiter_done, &waiter, error)) {
         return error->status;
     }
-    kiln_dispatch(client, CONNECT_SECONDS * 1000);
+    wait_for_all(client, deadline);
     if (waiter.pending) {
-        error_set(&client->ending, STATUS_UNREACHABLE, "the daemon at %s did not answer in %d s",
-                  client->address, CONNECT_SECONDS);
+        error_set(&client->ending, STATUS_UNREACHABLE, "the daemon at %s did not answer in %u ms",
+                  client->route.address, client->route.connect_timeout_ms);
         wait_abandon(client, &(struct error){0});
     }
     // Why the connection ended, such as a refusal of this user, matters more than hello's fate.
@@ -56,20 +58,37 @@ static enum status greet(kiln_client *client, struct error *error)
     return error->status;
 }
 
-static enum status open_connection(kiln_client *client, const kiln_connect_desc *given,
-                                   struct error *error)
+// Leaves the client ended if it fails.
+static enum status open_connection(kiln_client *client, int64_t deadline, struct error *error)
 {
-    kiln_connect_desc desc = {0};
-    if (given && descriptor_copy(&desc, sizeof desc, given, error)) {
-        return error->status;
+    client->forks = client_forks();
+    client->shared_memory = false;
+    client->ending = (struct error){0};
+    client->silence = (struct silence){0};
+    if (!client->info_strings) {
+        client->info_strings = msgpack_zone_new(ZONE_BYTES);
     }
     client->inbox.zone = msgpack_zone_new(ZONE_BYTES);
-    client->info_strings = msgpack_zone_new(ZONE_BYTES);
     if (!client->inbox.zone || !client->info_strings) {
-        return error_no_memory(error);
+        error_no_memory(error);
+    } else if (!route_open(&client->route, &client->link, deadline, error)) {
+        greet(client, deadline, error);
     }
-    client->socket = discover_daemon(desc.address, client->address, error);
-    return client->socket < 0 ? error->status : greet(client, error);
+    if (error->status) {
+        client->ending = *error;
+        link_close(&client->link, false);
+    }
+    client->silence.limit_ms = client->route.read_timeout_ms;
+    return error->status;
+}
+
+static void close_connection(kiln_client *client, const char *reason)
+{
+    error_set(&client->ending, STATUS_UNREACHABLE, "%s", reason);
+    link_close(&client->link, client->forks != client_forks());
+    request_abandon_all(client);
+    outbox_free(&client->outbox);
+    inbox_free(&client->inbox);
 }
 
 kiln_status kiln_connect(const kiln_connect_desc *desc, kiln_client **client)
@@ -79,39 +98,55 @@ kiln_status kiln_connect(const kiln_connect_desc *desc, kiln_client **client)
     if (!made) {
         return KILN_NO_MEMORY;
     }
-    made->socket = -1;
-    made->forks = client_forks();
+    made->link.socket = -1;
     request_table_init(&made->requests);
+    route_init(&made->route, desc);
     struct error error = {0};
-    if (open_connection(made, desc, &error)) {
-        made->ending = error;
-    }
+    open_connection(made, clock_after_ms(made->route.connect_timeout_ms), &error);
     return client_report(made, &error);
+}
+
+// These are what a daemon that is down, or on its way up or down, gives.
+static bool may_pass(enum status status)
+{
+    return status == STATUS_UNREACHABLE || status == STATUS_NO_DAEMON || status == STATUS_NOT_RUN ||
+           status == STATUS_OUTCOME_UNKNOWN;
+}
+
+kiln_status kiln_reconnect(kiln_client *client)
+{
+    struct error error = {0};
+    if (client_may_end(client, &error)) {
+        return client_report(client, &error);
+    }
+    close_connection(client, "the client reconnected");
+    object_table_lose(&client->objects);
+    int64_t deadline = clock_after_ms(client->route.connect_timeout_ms);
+    int64_t pause_ms = SHORTEST_PAUSE_MS;
+    while (may_pass(open_connection(client, deadline, &error)) &&
+           clock_after_ms(2 * pause_ms) < deadline) {
+        close_connection(client, error.message);
+        error = (struct error){0};
+        poll(NULL, 0, (int)pause_ms);
+        pause_ms = pause_ms < LONGEST_PAUSE_MS ? 2 * pause_ms : pause_ms;
+    }
+    return client_report(client, &error);
 }
 
 void kiln_close(kiln_client *client)
 {
-    if (!client) {
-        return;
-    }
-    if (client->in_callback) {
-        struct error error = {0};
-        client_may_block(client, &error);
+    struct error error = {0};
+    if (client_may_end(client, &error)) {
         client_report(client, &error);
         return;
     }
-    error_set(&client->ending, STATUS_UNREACHABLE, "the client was closed");
-    request_abandon_all(client);
-    if (client->socket >= 0) {
-        close(client->socket);
-    }
+    close_connection(client, "the client was closed");
     while (!LIST_EMPTY(&client->jobs)) {
         kiln_job_destroy(LIST_FIRST(&client->jobs));
     }
     object_table_free(&client->objects);
     request_table_free(&client->requests);
-    outbox_free(&client->outbox);
-    inbox_free(&client->inbox);
     msgpack_zone_free(client->info_strings);
+    explicit_bzero(&client->route.token, sizeof client->route.token);
     free(client);
 }

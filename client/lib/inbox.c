@@ -3,8 +3,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include "client/lib/client.h"
 #include "client/lib/stream.h"
@@ -181,16 +179,20 @@ static void take_all(kiln_client *client)
 }
 
 // Returns how many bytes came, which is 0 if none are there or the connection has ended.
-static size_t receive(kiln_client *client, void *target, size_t room)
+static size_t receive(kiln_client *client, void *target, size_t room, bool *has_more)
 {
-    ssize_t size = TEMP_FAILURE_RETRY(recv(client->socket, target, room, 0));
+    ssize_t size = link_receive(&client->link, target, room, has_more);
     if (size > 0) {
         return (size_t)size;
     }
     if (size == 0 || errno == ECONNRESET) {
         client->inbox.closed = true;
         error_set(&client->ending, STATUS_UNREACHABLE, "the daemon at %s closed the connection",
-                  client->address);
+                  client->route.address);
+    } else if (errno == EBADMSG) {
+        client->inbox.closed = true;
+        error_set(&client->ending, STATUS_MALFORMED,
+                  "bytes from the daemon at %s were changed on their way", client->route.address);
     } else if (errno != EAGAIN) {
         client->inbox.closed = true;
         error_errno(&client->ending, STATUS_UNREACHABLE, "cannot receive from the daemon");
@@ -201,16 +203,13 @@ static size_t receive(kiln_client *client, void *target, size_t room)
 bool inbox_receive(kiln_client *client)
 {
     struct inbox *inbox = &client->inbox;
-    bool received = false;
-    // A call that leaves room has emptied the socket, so no second one is spent to learn that.
-    for (size_t size = 0, room = 0; size == room && !inbox->closed; received |= size > 0) {
+    uint64_t heard = client->link.heard;
+    for (bool has_more = true; has_more && !inbox->closed;) {
         if (inbox->bulk_target && inbox->bulk_left) {
-            room = inbox->bulk_left;
-            size = receive(client, inbox->bulk_target, room);
-            advance_bulk(client, size);
+            advance_bulk(client, receive(client, inbox->bulk_target, inbox->bulk_left, &has_more));
         } else if (array_reserve(&inbox->bytes, RECEIVE_BYTES)) {
-            room = RECEIVE_BYTES;
-            size = receive(client, inbox->bytes.items + inbox->bytes.count, room);
+            size_t size =
+                receive(client, inbox->bytes.items + inbox->bytes.count, RECEIVE_BYTES, &has_more);
             inbox->bytes.count += size;
             if (size) {
                 take_all(client);
@@ -220,7 +219,7 @@ bool inbox_receive(kiln_client *client)
             error_no_memory(&client->ending);
         }
     }
-    return received;
+    return client->link.heard != heard;
 }
 
 void inbox_free(struct inbox *inbox)
@@ -228,4 +227,5 @@ void inbox_free(struct inbox *inbox)
     free(inbox->bytes.items);
     free(inbox->scratch.items);
     msgpack_zone_free(inbox->zone);
+    *inbox = (struct inbox){0};
 }

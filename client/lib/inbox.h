@@ -17,7 +17,8 @@ struct inbox {
 };
 
 // Takes all that has arrived, without blocking, and runs callbacks. Returns whether there was
-// anything. A failure ends the connection.
+// anything, if only a heartbeat. A failure ends the connection.
 bool inbox_receive(kiln_client *client);
 
+// Leaves it empty.
 void inbox_free(struct inbox *inbox);

@@ -16,7 +16,7 @@ static enum status parse_info(void *subject, const msgpack_object *result, struc
     msgpack_zone_clear(client->info_strings);
     client->info = (kiln_info){
         .version = info_string(client, result, "version", error),
-        .address = client->address,
+        .address = client->route.address,
         .device_name = info_string(client, device, "name", error),
         .device_type = info_string(client, device, "type", error),
         .driver = info_string(client, device, "driver", error),

@@ -158,7 +158,7 @@ static void job_done(void *user, const kiln_result *result)
 static enum status queue_part(struct mirrored_run *run, const kiln_job *job, kiln_done_fn *done,
                               void *receiver)
 {
-    struct request *request = submit_begin(job, receiver, &run->failure);
+    struct request *request = submit_begin(job, receiver, false, &run->failure);
     if (request) {
         request->internal = true;
         run->pending += request_queue(request, done, run, &run->failure) == STATUS_OK;

@@ -80,7 +80,7 @@ void object_release(struct object *object)
     struct object_table *table = &object->client->objects;
     table->by_id.items[object->id - 1] = NULL;
     // The daemon takes requests in order, so the id is free once its release is queued.
-    if (!object->requested || queue_release(object) == STATUS_OK) {
+    if (!object->requested || object->lost || queue_release(object) == STATUS_OK) {
         table->free_ids.items[table->free_ids.count++] = object->id;
     }
     object_free(object);
@@ -100,11 +100,29 @@ enum status object_check(const struct object *object, struct error *error)
     if (object->whole) {
         object = object->whole;
     }
+    if (object->lost) {
+        return error_set(error, STATUS_LOST,
+                         "uses an object from before kiln_reconnect, which is gone: destroy it, "
+                         "and make or open it anew");
+    }
     if (!object->refusal) {
         return STATUS_OK;
     }
     return error_set(error, object->refusal->status, "uses an object that could not be made: %s",
                      object->refusal->message);
+}
+
+void object_table_lose(struct object_table *table)
+{
+    // Ids whose release could not be queued are free again too.
+    table->free_ids.count = 0;
+    for (size_t i = 0; i < table->by_id.count; i++) {
+        if (table->by_id.items[i]) {
+            table->by_id.items[i]->lost = true;
+        } else {
+            table->free_ids.items[table->free_ids.count++] = (uint32_t)i + 1;
+        }
+    }
 }
 
 void object_table_free(struct object_table *table)

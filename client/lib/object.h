@@ -23,6 +23,7 @@ struct object {
     uint32_t id;
     bool requested;        // the daemon has been asked to make it
     struct error *refusal; // why it did not
+    bool lost;             // to a reconnection; it keeps its id, which the daemon has forgotten
 };
 
 struct object_table {
@@ -41,8 +42,11 @@ void object_release(struct object *object);
 // Notes that the daemon did not make the object, for the jobs that go on to use it.
 void object_refuse(struct object *object, enum status status, const char *message);
 
-// Fails with the reason if the object was refused.
+// Fails with the reason if the object was refused or is lost.
 enum status object_check(const struct object *object, struct error *error);
+
+// Marks every object as lost, for a connection that has ended.
+void object_table_lose(struct object_table *table);
 
 // Frees every object, whoever refers to it.
 void object_table_free(struct object_table *table);

@@ -7,6 +7,11 @@
 #include "client/lib/client.h"
 #include "proto/protocol.h"
 
+// Below this, a copy costs less than the system call that a loan adds.
+enum {
+    SMALLEST_LOAN_BYTES = 128 << 10
+};
+
 void request_table_init(struct request_table *table)
 {
     TAILQ_INIT(&table->idle);
@@ -66,6 +71,7 @@ struct request *request_begin(kiln_client *client, enum frame_type type, struct 
         .tag = request->tag,
         .type = type,
         .frame_start = writer_begin_frame(&client->outbox.writer),
+        .first_loan = client->outbox.loans.count,
         .readbacks = request->readbacks,
         .held = request->held,
     };
@@ -111,6 +117,25 @@ void request_bulk(struct request *request, const void *data, size_t size)
     writer_raw(request->writer, data, size);
 }
 
+void request_lend(struct request *request, const void *data, size_t size)
+{
+    bool is_small = size < SMALLEST_LOAN_BYTES;
+    request_bulk(request, data, is_small ? size : 0);
+    if (!is_small) {
+        outbox_lend(&request->client->outbox, data, size);
+        request->lent += size;
+    }
+}
+
+bool request_may_lend(const struct request_table *table)
+{
+    const struct request *request = TAILQ_FIRST(&table->pending);
+    while (request && !request->done && !request->readbacks.count) {
+        request = TAILQ_NEXT(request, link);
+    }
+    return request == NULL;
+}
+
 static enum status close_frame(struct request *request, struct error *error)
 {
     struct outbox *outbox = &request->client->outbox;
@@ -135,7 +160,7 @@ static enum status close_frame(struct request *request, struct error *error)
         .descriptors = request->descriptor >= 0,
         .tag = request->tag,
         .message_size = (uint32_t)message_size,
-        .bulk_size = (uint32_t)(end - message_end),
+        .bulk_size = (uint32_t)(end - message_end + request->lent),
     };
     frame_encode(&header, request->writer->bytes.items + request->frame_start);
     request->frame_end = outbox->start + end;
@@ -146,6 +171,7 @@ static void withdraw(struct request *request)
 {
     request->writer->bytes.count = request->frame_start;
     request->writer->failed = false;
+    request->client->outbox.loans.count = request->first_loan;
     if (request->descriptor >= 0) {
         close(request->descriptor);
     }
@@ -227,11 +253,11 @@ void request_complete(struct request *request, kiln_result outcome, const msgpac
 
 void request_abandon_all(kiln_client *client)
 {
-    uint64_t sent = client->outbox.start + client->outbox.sent;
     while (!TAILQ_EMPTY(&client->requests.pending)) {
         struct request *request = TAILQ_FIRST(&client->requests.pending);
         // What a forked child finds unsent, its parent may yet send.
-        bool may_have_run = request->frame_end <= sent || client->forks != client_forks();
+        bool may_have_run =
+            outbox_has_sent(&client->outbox, request->frame_end) || client->forks != client_forks();
         struct error error = {0};
         error_set(&error, may_have_run ? STATUS_OUTCOME_UNKNOWN : STATUS_NOT_RUN, "%s; %s",
                   client->ending.message,

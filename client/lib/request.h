@@ -39,7 +39,9 @@ struct request {
     struct object *created;
     size_t frame_start;    // in the writer
     size_t message_end;    // in the writer, or 0 until the bulk begins
-    uint64_t frame_end;    // in the stream
+    size_t first_loan;     // in the outbox
+    size_t lent;           // of the bulk bytes
+    uint64_t frame_end;    // as a position of the outbox
     size_t readbacks_owed; // that have bytes, and have not arrived
 
     // These keep their memory from one use of the tag to the next.
@@ -68,6 +70,13 @@ void request_hold(struct request *request, struct object *object);
 void request_create(struct request *request, struct object *object);
 void request_expect(struct request *request, struct readback readback);
 void request_bulk(struct request *request, const void *data, size_t size);
+
+// As request_bulk, but a large `data` is not copied. Only for a call that blocks in waiter_wait,
+// and that began when request_may_lend.
+void request_lend(struct request *request, const void *data, size_t size);
+
+// Whether the caller's memory is safe from what is pending: its reads, and its callbacks.
+bool request_may_lend(const struct request_table *table);
 
 // Closes the frame. If that fails, or `error` holds a failure already, the request is withdrawn.
 enum status request_queue(struct request *request, kiln_done_fn *done, void *user,

@@ -136,7 +136,7 @@ void submit_hold_objects(struct request *request, const kiln_job *job)
     }
 }
 
-struct request *submit_begin(const kiln_job *job, void *receiver, struct error *error)
+struct request *submit_begin(const kiln_job *job, void *receiver, bool lends, struct error *error)
 {
     struct request *request =
         request_begin(job->client, job->prepared ? FRAME_RUN : FRAME_JOB, error);
@@ -150,7 +150,8 @@ struct request *submit_begin(const kiln_job *job, void *receiver, struct error *
     for (size_t i = 0; i < job->steps.count; i++) {
         const kiln_step *step = job->steps.items[i];
         if (step->kind == STEP_WRITE) {
-            request_bulk(request, step->data, range_size(step->arguments.items[0]));
+            (lends ? request_lend : request_bulk)(request, step->data,
+                                                  range_size(step->arguments.items[0]));
         } else if (step->kind == STEP_READ) {
             size_t size = range_size(step->arguments.items[0]);
             request_expect(request, (struct readback){step->data, step->receive, receiver, size});
@@ -159,7 +160,8 @@ struct request *submit_begin(const kiln_job *job, void *receiver, struct error *
     return request;
 }
 
-enum status submit_job(kiln_job *job, kiln_done_fn *done, void *user, struct error *error)
+static enum status submit_job(kiln_job *job, kiln_done_fn *done, void *user, bool lends,
+                              struct error *error)
 {
     if (submit_check(job, error)) {
         return error->status;
@@ -168,8 +170,14 @@ enum status submit_job(kiln_job *job, kiln_done_fn *done, void *user, struct err
     if (mirror_is_needed(job)) {
         return mirror_submit(job, done, user, receiver, error);
     }
-    struct request *request = submit_begin(job, receiver, error);
+    struct request *request = submit_begin(job, receiver, lends, error);
     return request ? request_queue(request, done, user, error) : error->status;
+}
+
+enum status submit_awaited(kiln_job *job, struct waiter *waiter, bool lends, struct error *error)
+{
+    waiter->pending += submit_job(job, waiter_done, waiter, lends, error) == STATUS_OK;
+    return error->status;
 }
 
 kiln_status kiln_job_submit(kiln_job *job, kiln_done_fn *done, void *user)
@@ -179,7 +187,7 @@ kiln_status kiln_job_submit(kiln_job *job, kiln_done_fn *done, void *user)
     }
     struct error error = {0};
     if (!client_may_queue(job->client, &error)) {
-        submit_job(job, done, user, &error);
+        submit_job(job, done, user, false, &error);
     }
     return client_report(job->client, &error);
 }
@@ -191,8 +199,9 @@ kiln_status kiln_job_run(kiln_job *job)
     }
     kiln_client *client = job->client;
     struct error error = {0};
-    struct waiter waiter = {.pending = 1, .error = &error};
-    if (!client_may_block(client, &error) && !submit_job(job, waiter_done, &waiter, &error)) {
+    struct waiter waiter = {.error = &error};
+    if (!client_may_block(client, &error) &&
+        !submit_awaited(job, &waiter, request_may_lend(&client->requests), &error)) {
         waiter_wait(client, &waiter, 0);
     }
     return client_report(client, &error);

@@ -47,6 +47,9 @@ static enum status transfer_all(struct transfer transfer, struct error *error)
         buffer_resolve(transfer.buffer, transfer.offset, &transfer.size, error)) {
         return error->status;
     }
+    if (object_check(&transfer.buffer->object, error)) {
+        return error_within(error, "the transfer");
+    }
     const kiln_buffer_desc *desc = &transfer.buffer->desc;
     if (desc->texture && texture_check_rows(desc, transfer.offset, transfer.size, error)) {
         return error->status;
@@ -55,11 +58,11 @@ static enum status transfer_all(struct transfer transfer, struct error *error)
         return error_set(error, STATUS_INVALID, "the data is NULL");
     }
     struct waiter waiter = {.error = error};
+    bool lends = request_may_lend(&client->requests);
     bool has_begun = false;
     while (transfer.size && !error->status) {
         kiln_job *job = transfer_next(&transfer, error);
-        if (job && !submit_job(job, waiter_done, &waiter, error)) {
-            waiter.pending++;
+        if (job && !submit_awaited(job, &waiter, lends, error)) {
             has_begun |= transfer.size > 0;
         }
         kiln_job_destroy(job);

@@ -5,9 +5,9 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/socket.h>
-#include <time.h>
 
 #include "client/lib/client.h"
+#include "client/lib/clock.h"
 
 // Waking from poll takes about as long as a small job does. These trade CPU time for that delay.
 enum {
@@ -16,17 +16,7 @@ enum {
     FEWEST_CORES_TO_SPIN = 4,
 };
 
-#define NANOSECONDS_PER_SECOND INT64_C(1000000000)
-#define NEVER INT64_MAX
-
 typedef bool condition_fn(const kiln_client *client, const void *context);
-
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * NANOSECONDS_PER_SECOND + now.tv_nsec;
-}
 
 static int64_t least(int64_t a, int64_t b)
 {
@@ -59,16 +49,45 @@ static void spin_learn(struct spin *spin, int64_t wait_ns)
 static void flush(kiln_client *client)
 {
     if (!client->ending.status) {
-        outbox_send(&client->outbox, client->socket, &client->ending);
+        outbox_send(&client->outbox, &client->link, &client->ending);
     }
+}
+
+// Changes when the daemon is heard, or takes some of the oldest request, which it cannot answer
+// yet. Later requests do not count: the socket would take them from us even if the daemon were
+// dead.
+static uint64_t progress(const kiln_client *client)
+{
+    const struct outbox *outbox = &client->outbox;
+    if (outbox_has_sent(outbox, TAILQ_FIRST(&client->requests.pending)->frame_end)) {
+        return client->link.heard;
+    }
+    return client->link.heard + client->link.taken;
+}
+
+// Ends the connection if the daemon has been silent for too long. Returns when to look again.
+static int64_t watch_silence(kiln_client *client)
+{
+    struct silence *silence = &client->silence;
+    if (!silence->limit_ms || !client->requests.pending_count) {
+        silence->deadline = 0;
+        return NEVER;
+    }
+    if (!silence->deadline || silence->progress != progress(client)) {
+        silence->progress = progress(client);
+        silence->deadline = clock_after_ms(silence->limit_ms);
+    } else if (!clock_left(silence->deadline) && clock_poll(client->link.socket, POLLIN, 0) == 0) {
+        // The poll is for a program that was busy elsewhere, and has not listened.
+        error_set(&client->ending, STATUS_UNREACHABLE, "the daemon at %s has been silent for %u ms",
+                  client->route.address, silence->limit_ms);
+    }
+    return silence->deadline;
 }
 
 static void sleep_on_socket(kiln_client *client, int64_t deadline)
 {
-    int64_t left = deadline - least(now_ns(), deadline);
-    struct timespec timeout = {left / NANOSECONDS_PER_SECOND, left % NANOSECONDS_PER_SECOND};
-    struct pollfd watched = {.fd = client->socket, .events = kiln_events(client)};
-    if (ppoll(&watched, 1, deadline == NEVER ? NULL : &timeout, NULL) < 0 && errno != EINTR) {
+    deadline = least(deadline, watch_silence(client));
+    if (clock_poll(client->link.socket, kiln_events(client), deadline) < 0 && errno != EINTR) {
         error_errno(&client->ending, STATUS_SYSTEM, "cannot wait for the daemon");
     }
 }
@@ -76,10 +95,10 @@ static void sleep_on_socket(kiln_client *client, int64_t deadline)
 // Waits until something is received or can be sent, or until the deadline.
 static void wait_once(kiln_client *client, int64_t deadline)
 {
-    int64_t start = now_ns();
-    int64_t budget = outbox_unsent(&client->outbox) ? 0 : spin_budget(&client->spin);
+    int64_t start = clock_now();
+    int64_t budget = kiln_events(client) & POLLOUT ? 0 : spin_budget(&client->spin);
     int64_t spin_end = least(start + budget, deadline);
-    for (int64_t now = start; now < spin_end; now = now_ns()) {
+    for (int64_t now = start; now < spin_end; now = clock_now()) {
         if (inbox_receive(client) || client->ending.status) {
             spin_learn(&client->spin, now - start);
             return;
@@ -87,7 +106,7 @@ static void wait_once(kiln_client *client, int64_t deadline)
         sched_yield(); // many clients on few cores must not starve the daemon
     }
     sleep_on_socket(client, deadline);
-    spin_learn(&client->spin, now_ns() - start);
+    spin_learn(&client->spin, clock_now() - start);
     inbox_receive(client);
 }
 
@@ -98,7 +117,7 @@ static void wait_until(kiln_client *client, condition_fn *is_met, const void *co
     while (!client->ending.status && !is_met(client, context)) {
         wait_once(client, deadline);
         flush(client);
-        if (deadline != NEVER && now_ns() >= deadline) {
+        if (deadline != NEVER && clock_now() >= deadline) {
             break;
         }
     }
@@ -108,7 +127,7 @@ enum status wait_abandon(kiln_client *client, struct error *error)
 {
     if (client_owns_socket(client)) {
         // What has arrived can still be read, and the daemon can add nothing to it.
-        shutdown(client->socket, SHUT_RDWR);
+        shutdown(client->link.socket, SHUT_RDWR);
         while (inbox_receive(client)) {
         }
     }
@@ -142,9 +161,9 @@ struct goal {
 
 static bool is_reached(const kiln_client *client, const void *context)
 {
-    (void)client;
+    // The daemon may refuse a request before it has all of its bytes.
     const struct goal *goal = context;
-    return goal->waiter->pending <= goal->most;
+    return goal->waiter->pending <= goal->most && (goal->most || !client->outbox.loans.count);
 }
 
 enum status waiter_wait(kiln_client *client, struct waiter *waiter, size_t most)
@@ -158,12 +177,14 @@ enum status waiter_wait(kiln_client *client, struct waiter *waiter, size_t most)
 
 int kiln_fd(const kiln_client *client)
 {
-    return client ? client->socket : -1;
+    return client ? client->link.socket : -1;
 }
 
 short kiln_events(const kiln_client *client)
 {
-    return client && outbox_unsent(&client->outbox) ? POLLIN | POLLOUT : POLLIN;
+    bool has_unsent = client && client_owns_socket(client) &&
+                      (!outbox_is_empty(&client->outbox) || link_has_unsent(&client->link));
+    return has_unsent ? POLLIN | POLLOUT : POLLIN;
 }
 
 kiln_status kiln_flush(kiln_client *client)
@@ -185,6 +206,11 @@ static bool is_idle(const kiln_client *client, const void *context)
     return client->requests.pending_count == 0;
 }
 
+void wait_for_all(kiln_client *client, int64_t deadline)
+{
+    wait_until(client, is_idle, NULL, deadline);
+}
+
 static bool has_delivered(const kiln_client *client, const void *earlier)
 {
     return client->deliveries != *(const uint64_t *)earlier || is_idle(client, NULL);
@@ -200,9 +226,10 @@ kiln_status kiln_dispatch(kiln_client *client, int timeout_ms)
         flush(client);
         inbox_receive(client);
         flush(client);
+        watch_silence(client);
     } else {
         uint64_t earlier = client->deliveries;
-        int64_t deadline = timeout_ms < 0 ? NEVER : now_ns() + timeout_ms * INT64_C(1000000);
+        int64_t deadline = timeout_ms < 0 ? NEVER : clock_after_ms(timeout_ms);
         wait_until(client, has_delivered, &earlier, deadline);
     }
     return conclude(client, &error);
@@ -214,6 +241,6 @@ kiln_status kiln_finish(kiln_client *client)
     if (client_may_block(client, &error)) {
         return client_report(client, &error);
     }
-    wait_until(client, is_idle, NULL, NEVER);
+    wait_for_all(client, NEVER);
     return conclude(client, &error);
 }

@@ -19,7 +19,7 @@
  *
  * THREADS. A client and its objects may be used from any thread, by one at a time. Clients are
  * independent of each other. The library starts no thread, except one for each TCP connection,
- * which sends its heartbeats and runs no callback. A forked child connects again.
+ * which sends its heartbeats and runs no callback. A forked child connects or reconnects.
  *
  * BLOCKING. A function blocks only where its comment says so. The others queue a request, which
  * kiln_flush or kiln_dispatch sends. If one of them returns an error its callback is never called;
@@ -116,7 +116,7 @@ typedef struct kiln_connect_desc {
     /* TCP needs a token: its text, or else a file that holds it. Default: $KILN_TOKEN_FILE. */
     const char *token;
     const char *token_file;
-    uint32_t connect_timeout_ms; /* default: 10 s */
+    uint32_t connect_timeout_ms; /* default: 10 s; it cannot cut short the look-up of a name */
     /* The connection ends when the daemon has been silent this long while a reply is awaited. Over
      * TCP its heartbeats count, so jobs may take longer, and the default is 30 s. Over a Unix
      * socket only replies count, and the default is for ever. */
@@ -128,15 +128,17 @@ typedef struct kiln_connect_desc {
 kiln_status kiln_connect(const kiln_connect_desc *desc, kiln_client **client);
 
 /* Connects to the same daemon again, trying for up to the connect timeout; blocks. Pending requests
- * end as for kiln_close, and kiln_fd changes. Earlier buffers, kernels and prepared jobs can then
- * only be destroyed: any other use fails with KILN_LOST. Open named ones again. */
+ * end as for kiln_close, and kiln_fd is a new descriptor, even if its number is the same. Earlier
+ * buffers, kernels and prepared jobs can then only be described and destroyed: any other use fails
+ * with KILN_LOST. Open named ones again. */
 kiln_status kiln_reconnect(kiln_client *client);
 
 /* Ends pending requests as KILN_NOT_RUN or KILN_OUTCOME_UNKNOWN, and frees everything. */
 void kiln_close(kiln_client *client);
 
 /* For an event loop: wait until kiln_fd has one of kiln_events (POLLIN, and POLLOUT while requests
- * are unsent), then call kiln_dispatch. The descriptor stays the library's. */
+ * are unsent), then call kiln_dispatch. Only that notices the read timeout, so call it now and
+ * then even without an event. The descriptor stays the library's. */
 int kiln_fd(const kiln_client *client);
 short kiln_events(const kiln_client *client);
 
@@ -294,8 +296,8 @@ void kiln_buffer_destroy(kiln_buffer *buffer);
 /* What the buffer was made with. Lives as long as the buffer. */
 const kiln_buffer_desc *kiln_buffer_describe(const kiln_buffer *buffer);
 
-/* A shared buffer's memory, or NULL for any other. From a job's submission to its completion, do
- * not touch the ranges that it writes, nor change those that it reads. */
+/* A shared buffer's memory, or NULL for any other and for one that is lost. From a job's submission
+ * to its completion, do not touch the ranges that it writes, nor change those that it reads. */
 void *kiln_buffer_data(const kiln_buffer *buffer);
 
 /* Move any number of bytes, in order with this client's jobs; they block. Of a texture, move whole

@@ -1,0 +1,172 @@
+// Finds the daemon: at the given address, else this user's own, else the system's.
+#include "client/lib/route.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "client/lib/client.h"
+#include "client/lib/clock.h"
+#include "client/lib/credential.h"
+#include "client/lib/tcp.h"
+
+enum {
+    CONNECT_TIMEOUT_MS = 10000,
+    TCP_READ_TIMEOUT_MS = 30000,
+    // More lets a large write go on while the daemon is busy. The system may grant less.
+    SEND_BUFFER_BYTES = 4 << 20,
+};
+
+// The send timeout bounds connect's wait for room in the listener's backlog. Zero would be for
+// ever.
+static int connect_until(int peer, const struct sockaddr_un *target, int64_t deadline)
+{
+    struct timespec left = clock_timespec(clock_left(deadline) + NANOSECONDS_PER_MILLISECOND);
+    struct timeval patience;
+    TIMESPEC_TO_TIMEVAL(&patience, &left);
+    setsockopt(peer, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    return connect(peer, (const struct sockaddr *)target, sizeof *target);
+}
+
+static int dial(const char *address, int64_t deadline, struct error *error)
+{
+    struct sockaddr_un target;
+    if (address_parse(address, &target, error)) {
+        return -1;
+    }
+    int peer = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (peer < 0) {
+        error_errno(error, STATUS_SYSTEM, "cannot make a socket");
+        return -1;
+    }
+    setsockopt(peer, SOL_SOCKET, SO_SNDBUF, &(int){SEND_BUFFER_BYTES}, sizeof(int));
+    if (TEMP_FAILURE_RETRY(connect_until(peer, &target, deadline)) < 0 ||
+        fcntl(peer, F_SETFL, O_NONBLOCK) < 0) {
+        error_errno(error, errno == EACCES || errno == EPERM ? STATUS_DENIED : STATUS_UNREACHABLE,
+                    "cannot connect to a daemon at %s", address);
+        close(peer);
+        return -1;
+    }
+    return peer;
+}
+
+// Anybody can make the socket in /tmp first, and would then be sent this user's data.
+static enum status check_owner(int peer, const char *address, struct error *error)
+{
+    struct ucred owner;
+    if (getsockopt(peer, SOL_SOCKET, SO_PEERCRED, &owner, &(socklen_t){sizeof owner}) < 0) {
+        return error_errno(error, STATUS_SYSTEM, "cannot tell who listens at %s", address);
+    }
+    if (owner.uid != geteuid()) {
+        return error_set(error, STATUS_DENIED,
+                         "user %u listens at %s, which is meant for user %u: remove that socket, "
+                         "or set KILN_ADDR",
+                         owner.uid, address, geteuid());
+    }
+    return STATUS_OK;
+}
+
+static bool service_is_set_up(void)
+{
+    glob_t found;
+    bool exists = glob("{/run/kiln,/etc/systemd/system/*.wants/kilnd.{socket,service}}",
+                       GLOB_BRACE | GLOB_NOSORT, NULL, &found) == 0;
+    globfree(&found);
+    return exists;
+}
+
+static int dial_system(const char *user_address, int64_t deadline, struct error *error)
+{
+    struct error attempt = {0};
+    int peer = dial(ADDRESS_SYSTEM, deadline, &attempt);
+    if (attempt.status == STATUS_DENIED) {
+        error_set(error, STATUS_DENIED,
+                  "%s; join the group kiln (sudo usermod -aG kiln $USER), then log in again",
+                  attempt.message);
+    } else if (attempt.status == STATUS_UNREACHABLE && service_is_set_up()) {
+        error_set(error, STATUS_UNREACHABLE,
+                  "the system's Kiln service is set up but down (see systemctl status kilnd): %s",
+                  attempt.message);
+    } else if (attempt.status == STATUS_UNREACHABLE) {
+        error_set(error, STATUS_NO_DAEMON,
+                  "no daemon is running at %s or %s: start kilnd, or set KILN_ADDR", user_address,
+                  ADDRESS_SYSTEM);
+    } else if (attempt.status) {
+        *error = attempt;
+    }
+    return peer;
+}
+
+static int discover(struct route *route, int64_t deadline, struct error *error)
+{
+    char user_address[ADDRESS_BYTES];
+    address_of_user(user_address);
+    int peer = dial(user_address, deadline, &(struct error){0});
+    route->is_users_own = peer >= 0;
+    if (peer < 0) {
+        peer = dial_system(user_address, deadline, error);
+    }
+    if (peer >= 0) {
+        snprintf(route->address, ADDRESS_BYTES, "%s",
+                 route->is_users_own ? user_address : ADDRESS_SYSTEM);
+    }
+    return peer;
+}
+
+static void take_address(struct route *route, const char *address, const kiln_connect_desc *desc)
+{
+    if (address_check(address, &route->mistake)) {
+        return;
+    }
+    if (snprintf(route->address, ADDRESS_BYTES, "%s", address) >= ADDRESS_BYTES) {
+        error_set(&route->mistake, STATUS_INVALID, "an address may have %d bytes, not %zu",
+                  ADDRESS_BYTES - 1, strlen(address));
+    } else if (address_is_tcp(address)) {
+        credential_load(desc, &route->token, &route->mistake);
+        route->read_timeout_ms =
+            desc->read_timeout_ms ? desc->read_timeout_ms : TCP_READ_TIMEOUT_MS;
+    }
+}
+
+void route_init(struct route *route, const kiln_connect_desc *given)
+{
+    *route = (struct route){0};
+    kiln_connect_desc desc = {0};
+    if (given && descriptor_copy(&desc, sizeof desc, given, &route->mistake)) {
+        return;
+    }
+    route->connect_timeout_ms =
+        desc.connect_timeout_ms ? desc.connect_timeout_ms : CONNECT_TIMEOUT_MS;
+    route->read_timeout_ms = desc.read_timeout_ms;
+    const char *from_environment = secure_getenv("KILN_ADDR");
+    if (desc.address) {
+        take_address(route, desc.address, &desc);
+    } else if (from_environment && from_environment[0]) {
+        take_address(route, from_environment, &desc);
+    }
+}
+
+enum status route_open(struct route *route, struct link *link, int64_t deadline,
+                       struct error *error)
+{
+    if (route->mistake.status) {
+        *error = route->mistake;
+        return error->status;
+    }
+    if (address_is_tcp(route->address)) {
+        return tcp_open(link, route->address, &route->token, route->read_timeout_ms, deadline,
+                        error);
+    }
+    link->socket = route->address[0] ? dial(route->address, deadline, error)
+                                     : discover(route, deadline, error);
+    if (link->socket >= 0 && route->is_users_own) {
+        check_owner(link->socket, route->address, error);
+    }
+    return error->status;
+}
