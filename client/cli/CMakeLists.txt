@@ -24,7 +24,7 @@ add_executable(kiln
     depth_convert.c depth_feed.c depth_names.c depth_sequence.c
     assignment.c binding.c depth_step.c describe.c shader.c texels.c texture.c transfer.c watch.c
     bench.c bench_histogram.c bench_load.c buffer.c depth.c info.c inspect.c run.c
-    kernel.c moment.c named.c owner.c screen.c token.c
+    kernel.c moment.c named.c owner.c screen.c token.c top.c
     compact.c matmul.c operand.c reduce.c scan.c sort.c
     hologram.c view.c wave.c
     planet.c surface.c terrain.c

@@ -30,7 +30,7 @@ static enum status compact(struct invocation *call, const struct operand *input,
 {
     enum scalar type = ndarray_type(&input->array);
     kiln_buffer *result = NULL;
-    if (operand_result(call, type, input->array.shape, &result)) {
+    if (transfer_zeros(call, type, input->array.shape, &result)) {
         return call->error.status;
     }
     uint32_t count = 0;

@@ -6,13 +6,6 @@
 #include "client/cli/depth_names.h"
 #include "client/cli/depth_sequence.h"
 
-static enum status parse_offset(const char *text, void *target, struct error *error)
-{
-    struct optional_number *offset = target;
-    offset->given = true;
-    return parse_number(text, &offset->value, error);
-}
-
 static enum status parse_intrinsics(const char *text, void *target, struct error *error)
 {
     double *numbers = target;
@@ -166,7 +159,7 @@ static enum status run_depth(struct invocation *call)
 static const struct command_option options[] = {
     {"output", "OUT", parse_text, offsetof(struct depth_settings, output),
      ".npy, .ply, .csv, .txt or .bin; - prints text", .letter = 'o', .required = true},
-    {"offset", "K", parse_offset, offsetof(struct depth_settings, offset),
+    {"offset", "K", parse_optional_number, offsetof(struct depth_settings, offset),
      "a grid's z is depth times K (default 10)"},
     DEPTH_OPTIONS(struct depth_settings),
     {"intrinsics", "FX,FY,CX,CY", parse_intrinsics, offsetof(struct depth_settings, intrinsics),

@@ -12,10 +12,7 @@ struct depth_settings {
     const char *output;
     struct read_options reading;
     struct depth_options depth;
-    struct optional_number {
-        bool given;
-        double value;
-    } offset;
+    struct optional_number offset;
 
     double intrinsics[4]; // all 0 for a grid
     double max_depth;     // 0 if not given

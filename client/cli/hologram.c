@@ -95,18 +95,9 @@ static enum status plan_picture(struct hologram *hologram, uint32_t frame)
     if (pattern_fill(&pattern, frame, hologram->path, error)) {
         return error->status;
     }
-    return output_plan(&hologram->outputs[0], hologram->path, error);
-}
-
-static enum status create_floats(struct invocation *call, struct shape shape, kiln_buffer **buffer)
-{
-    struct ndarray array = {0};
-    if (ndarray_init(&array, SCALAR_FLOAT32, shape, &call->error) == STATUS_OK &&
-        ndarray_check_size(&array, &call->error) == STATUS_OK) {
-        transfer_create(call, &array, buffer);
-    }
-    ndarray_free(&array);
-    return call->error.status;
+    output_plan(&hologram->outputs[0], hologram->path, error);
+    hologram->outputs[0].is_one_of_many = settings->frames > 1;
+    return error->status;
 }
 
 static enum status open_map(struct hologram *hologram)
@@ -151,7 +142,7 @@ static enum status add_positions(struct hologram *hologram)
 {
     const struct settings *settings = hologram->settings;
     struct shape shape = {3, {hologram->height, hologram->width, 3}};
-    if (create_floats(hologram->call, shape, &hologram->positions)) {
+    if (transfer_zeros(hologram->call, SCALAR_FLOAT32, shape, &hologram->positions)) {
         return hologram->call->error.status;
     }
     double true_shape = fmax((double)hologram->width, (double)hologram->height);
@@ -173,7 +164,7 @@ static enum status add_cubes(struct hologram *hologram, const char *name, const 
     struct invocation *call = hologram->call;
     size_t index = hologram->output_count;
     if (!path || output_plan(&hologram->outputs[index], path, &call->error) ||
-        create_floats(call, shape, &hologram->sources[index])) {
+        transfer_zeros(call, SCALAR_FLOAT32, shape, &hologram->sources[index])) {
         return call->error.status;
     }
     hologram->output_count++;
@@ -210,7 +201,8 @@ static enum status add_picture(struct hologram *hologram)
     struct invocation *call = hologram->call;
     const struct view_options *view = &hologram->settings->view;
     kiln_buffer *framing = NULL;
-    if (create_floats(call, (struct shape){1, {FRAMING_BYTES / sizeof(float)}}, &framing)) {
+    if (transfer_zeros(call, SCALAR_FLOAT32, (struct shape){1, {FRAMING_BYTES / sizeof(float)}},
+                       &framing)) {
         return call->error.status;
     }
     kiln_step *step = view_draw(call, view, hologram->job, hologram->positions, &hologram->picture);

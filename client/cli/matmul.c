@@ -73,7 +73,7 @@ static enum status multiply(struct invocation *call, struct operand *a, struct o
     struct shape shape = {0};
     kiln_buffer *result = NULL;
     if (fit_shapes(a, b, sizes, &shape, &call->error) || operand_convert(call, a, type) ||
-        operand_convert(call, b, type) || operand_result(call, SCALAR_FLOAT32, shape, &result) ||
+        operand_convert(call, b, type) || transfer_zeros(call, SCALAR_FLOAT32, shape, &result) ||
         operand_upload(call, a) || operand_upload(call, b)) {
         return call->error.status;
     }

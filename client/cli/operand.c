@@ -126,15 +126,3 @@ enum status operand_load(struct invocation *call, const char *name,
     operand->array.shape = (struct shape){1, {shape_count(&operand->array.shape)}};
     return operand_upload(call, operand);
 }
-
-enum status operand_result(struct invocation *call, enum scalar type, struct shape shape,
-                           kiln_buffer **buffer)
-{
-    struct ndarray label;
-    if (ndarray_init(&label, type, shape, &call->error) == STATUS_OK &&
-        ndarray_check_size(&label, &call->error) == STATUS_OK) {
-        transfer_create(call, &label, buffer);
-    }
-    ndarray_free(&label);
-    return call->error.status;
-}

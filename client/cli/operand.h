@@ -47,7 +47,3 @@ enum status operand_upload(struct invocation *call, struct operand *operand);
 // All of the above, for a command that takes the numbers flat.
 enum status operand_load(struct invocation *call, const char *name,
                          const struct operand_options *options, struct operand *operand);
-
-// Makes a labelled buffer, for a step to fill and transfer_download to read.
-enum status operand_result(struct invocation *call, enum scalar type, struct shape shape,
-                           kiln_buffer **buffer);

@@ -97,6 +97,19 @@ enum status output_plan_secret(struct output *output, const char *path, struct e
     return locate(output) ? STATUS_OK : error_errno(error, STATUS_SYSTEM, "cannot write %s", path);
 }
 
+enum status output_check_distinct(const struct output *outputs, size_t count, struct error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < i && outputs[i].target[0]; j++) {
+            if (strcmp(outputs[i].target, outputs[j].target) == 0) {
+                return error_set(error, STATUS_INVALID, "two results cannot both go to %s",
+                                 outputs[i].path);
+            }
+        }
+    }
+    return error->status;
+}
+
 static mode_t mode_for(const struct output *output)
 {
     if (output->is_secret) {
@@ -204,6 +217,7 @@ static void remove_on_signals(struct output *outputs, size_t count)
 
 enum status output_write(struct output *outputs, size_t count, struct error *error)
 {
+    output_check_distinct(outputs, count, error);
     remove_on_signals(outputs, count);
     // Files go first, because what has gone to a stream cannot be taken back.
     for (size_t i = 0; i < count && !error->status; i++) {

@@ -28,5 +28,8 @@ enum status output_plan(struct output *output, const char *path, struct error *e
 // The same for raw bytes under any name, in a file that only this user can read.
 enum status output_plan_secret(struct output *output, const char *path, struct error *error);
 
+// Refuses two outputs that are one file. output_write does too, but only once the work is done.
+enum status output_check_distinct(const struct output *outputs, size_t count, struct error *error);
+
 // Replaces no file unless all the outputs could be written.
 enum status output_write(struct output *outputs, size_t count, struct error *error);

@@ -113,6 +113,21 @@ enum status parse_count(const char *text, void *target, struct error *error)
     return error->status;
 }
 
+enum status parse_optional_number(const char *text, void *target, struct error *error)
+{
+    struct optional_number *number = target;
+    number->given = true;
+    return parse_number(text, &number->value, error);
+}
+
+enum status parse_optional_whole(const char *text, void *target, struct error *error)
+{
+    uint64_t whole = 0;
+    parse_whole(text, 0, UINT32_MAX, &whole, error);
+    *(struct optional_number *)target = (struct optional_number){true, (double)whole};
+    return error->status;
+}
+
 static bool take_extent(const char *text, char separator, uint64_t least, struct extent *extent)
 {
     *extent = (struct extent){.size = {1, 1, 1}};

@@ -10,6 +10,12 @@ struct words {
     ARRAY(const char *) list;
 };
 
+// For an option whose default depends on others, or is the daemon's.
+struct optional_number {
+    bool given;
+    double value;
+};
+
 // Sizes along up to three axes. Those that were left out are 1.
 struct extent {
     uint32_t size[3];
@@ -29,6 +35,9 @@ parse_fn parse_count;    // uint32_t: 1 or more
 parse_fn parse_size;     // struct extent: WxH, each 1 or more
 parse_fn parse_box;      // struct extent: W[xH[xD]], each 1 or more
 parse_fn parse_extent;   // struct extent: X[,Y[,Z]]
+
+parse_fn parse_optional_number; // struct optional_number: finite
+parse_fn parse_optional_whole;  // struct optional_number: 0 to 2^32 - 1
 
 // Exactly `count` finite numbers, with commas between them.
 enum status parse_numbers(const char *text, double *numbers, size_t count, struct error *error);

@@ -17,11 +17,11 @@ struct settings {
     struct surface_options surface;
     struct patch patch;
     uint32_t size;
-    struct surface_number level;
-    struct surface_number seed;
-    struct surface_number octaves;
-    struct surface_number radius;
-    struct surface_number amplitude;
+    struct optional_number level;
+    struct optional_number seed;
+    struct optional_number octaves;
+    struct optional_number radius;
+    struct optional_number amplitude;
 };
 
 static enum status parse_patch(const char *text, void *target, struct error *error)
@@ -83,18 +83,18 @@ static enum status run_planet(struct invocation *call)
 static const struct command_option options[] = {
     {"patch", "FACE,LEVEL,X,Y", parse_patch, offsetof(struct settings, patch),
      "make this patch alone"},
-    {"level", "L", surface_parse_whole, offsetof(struct settings, level),
+    {"level", "L", parse_optional_whole, offsetof(struct settings, level),
      "make all the patches of this level (default: 0)"},
     {"size", "N", parse_count, offsetof(struct settings, size), "a patch has N by N vertices",
      .fallback = "65"},
-    {"seed", "S", surface_parse_whole, offsetof(struct settings, seed),
+    {"seed", "S", parse_optional_whole, offsetof(struct settings, seed),
      "which planet to make (default: 0)"},
     SURFACE_OPTIONS("1024x1024"),
-    {"radius", "R", surface_parse_number, offsetof(struct settings, radius),
+    {"radius", "R", parse_optional_number, offsetof(struct settings, radius),
      "at sea level (default: 1)"},
-    {"amplitude", "A", surface_parse_number, offsetof(struct settings, amplitude),
+    {"amplitude", "A", parse_optional_number, offsetof(struct settings, amplitude),
      "from height 0 up to height 1 (default: R / 10)"},
-    {"octaves", "K", surface_parse_whole, offsetof(struct settings, octaves),
+    {"octaves", "K", parse_optional_whole, offsetof(struct settings, octaves),
      "the layers of detail, 3 to 16 (default: 9)"},
     {0},
 };

@@ -17,7 +17,7 @@ static enum status reduce(struct invocation *call, const struct operand *input,
         result_type = type == SCALAR_INT32 ? SCALAR_INT64 : SCALAR_UINT64;
     }
     kiln_buffer *result = NULL;
-    if (operand_result(call, result_type, (struct shape){0}, &result)) {
+    if (transfer_zeros(call, result_type, (struct shape){0}, &result)) {
         return call->error.status;
     }
     kiln_job *job = kiln_job_create(call->client);

@@ -68,16 +68,9 @@ static enum status read_options(struct invocation *call, struct run *run)
 static enum status plan_outputs(struct run *run, struct error *error)
 {
     for (size_t i = 0; i < run->output_count && !error->status; i++) {
-        struct output *output = &run->outputs[i];
-        output_plan(output, run->outs[i].text, error);
-        for (size_t j = 0; j < i && output->kind == OUTPUT_FILE; j++) {
-            if (strcmp(output->target, run->outputs[j].target) == 0) {
-                error_set(error, STATUS_INVALID, "--out %s and --out %s would both write %s",
-                          run->outs[j].name, run->outs[i].name, output->path);
-            }
-        }
+        output_plan(&run->outputs[i], run->outs[i].text, error);
     }
-    return error->status;
+    return output_check_distinct(run->outputs, run->output_count, error);
 }
 
 // Only a kernel's interface tells which names are constants, so setting one takes a second load.

@@ -55,7 +55,7 @@ static enum status scan(struct invocation *call, const struct operand *input, st
     const struct settings *settings = call->settings;
     enum scalar type = ndarray_type(&input->array);
     kiln_buffer *result = NULL;
-    if (operand_result(call, type, (struct shape){1, {shape_count(&input->array.shape)}},
+    if (transfer_zeros(call, type, (struct shape){1, {shape_count(&input->array.shape)}},
                        &result)) {
         return call->error.status;
     }

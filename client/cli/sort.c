@@ -29,7 +29,7 @@ static enum status sort(struct invocation *call, const struct operand *keys, kil
         return command_check(call, kiln_job_run(job));
     }
     kiln_buffer *result = NULL;
-    if (operand_result(call, ndarray_type(&values->array), values->array.shape, &result)) {
+    if (transfer_zeros(call, ndarray_type(&values->array), values->array.shape, &result)) {
         return call->error.status;
     }
     kiln_step_bind(step, "values", values->buffer);
@@ -101,7 +101,7 @@ static enum status run_sort(struct invocation *call)
         (values && output_plan(values, settings->values_output, &call->error)) ||
         (indices && output_plan(indices, settings->indices, &call->error)) ||
         operand_load(call, call->operands.list.items[0], &settings->input, &keys) ||
-        operand_result(call, ndarray_type(&keys.array), keys.array.shape, &sorted) ||
+        transfer_zeros(call, ndarray_type(&keys.array), keys.array.shape, &sorted) ||
         (values && sort_values(call, &keys, sorted, &values->array)) ||
         (indices && sort_indices(call, &keys, sorted, &indices->array)) ||
         (count == 1 && sort(call, &keys, sorted, NULL, NULL)) ||

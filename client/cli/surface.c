@@ -4,38 +4,12 @@
 #include <inttypes.h>
 
 #include "client/cli/formats/mesh.h"
-#include "client/cli/operand.h"
 #include "client/cli/transfer.h"
 
 // The daemon's limit, which is checked here before memory is asked for.
 enum {
     LARGEST_SIDE = 16385
 };
-
-enum status surface_parse_number(const char *text, void *target, struct error *error)
-{
-    struct surface_number *number = target;
-    number->given = true;
-    return parse_number(text, &number->value, error);
-}
-
-enum status surface_parse_whole(const char *text, void *target, struct error *error)
-{
-    uint64_t whole = 0;
-    parse_whole(text, 0, UINT32_MAX, &whole, error);
-    *(struct surface_number *)target = (struct surface_number){true, (double)whole};
-    return error->status;
-}
-
-static enum status check_distinct(struct invocation *call, const struct output *outputs, int part)
-{
-    for (int i = 0; i < part && outputs[part].kind == OUTPUT_FILE; i++) {
-        if (strcmp(outputs[i].target, outputs[part].target) == 0) {
-            return command_misused(call, "two results cannot both go to %s", outputs[part].path);
-        }
-    }
-    return STATUS_OK;
-}
 
 enum status surface_plan(struct invocation *call, struct surface *surface)
 {
@@ -44,11 +18,14 @@ enum status surface_plan(struct invocation *call, struct surface *surface)
     bool any = false;
     *surface = (struct surface){0};
     for (int i = 0; i < SURFACE_PARTS; i++) {
-        if (options->paths[i] && (output_plan(&outputs[i], options->paths[i], &call->error) ||
-                                  check_distinct(call, outputs, i))) {
+        if (options->paths[i] && output_plan(&outputs[i], options->paths[i], &call->error)) {
             return call->error.status;
         }
         any |= options->paths[i] != NULL;
+    }
+    if (output_check_distinct(outputs, SURFACE_PARTS, &call->error)) {
+        call->failure = EXIT_USAGE;
+        return call->error.status;
     }
     if (!any) {
         return command_misused(call, "%s needs --output OUT, or --picture FILE",
@@ -108,7 +85,7 @@ enum status surface_create(struct invocation *call, struct surface *surface, uin
     command_connect(call);
     for (enum surface_part part = 0; part < COUNT_OF(needed) && !call->error.status; part++) {
         if (needed[part]) {
-            operand_result(call, SCALAR_FLOAT32, shape_of(surface, part), &surface->buffers[part]);
+            transfer_zeros(call, SCALAR_FLOAT32, shape_of(surface, part), &surface->buffers[part]);
         }
     }
     if (outputs[SURFACE_PICTURE].path && !call->error.status) {
@@ -127,7 +104,7 @@ void surface_bind(const struct surface *surface, kiln_step *step)
     }
 }
 
-void surface_set(kiln_step *step, const char *name, struct surface_number number)
+void surface_set(kiln_step *step, const char *name, struct optional_number number)
 {
     if (number.given) {
         kiln_step_set_number(step, name, number.value);

@@ -19,15 +19,6 @@ struct surface_options {
     struct picture_options png;
 };
 
-// A number that the daemon chooses unless it is given.
-struct surface_number {
-    bool given;
-    double value;
-};
-
-parse_fn surface_parse_number; // struct surface_number: finite
-parse_fn surface_parse_whole;  // struct surface_number: a uint32
-
 // clang-format off
 #define SURFACE_OPTIONS(usual_picture_size)                                                        \
     {"output", "OUT", parse_text, offsetof(struct surface_options, paths[SURFACE_HEIGHTS]),        \
@@ -62,7 +53,7 @@ enum status surface_create(struct invocation *call, struct surface *surface, uin
 // Binds the heights, and the normals and the positions if there are any.
 void surface_bind(const struct surface *surface, kiln_step *step);
 
-void surface_set(kiln_step *step, const char *name, struct surface_number number);
+void surface_set(kiln_step *step, const char *name, struct optional_number number);
 
 // Runs the job that fills the buffers, and writes all the files or none.
 enum status surface_finish(struct invocation *call, struct surface *surface, kiln_job *job);

@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "client/cli/depth_step.h"
-#include "client/cli/operand.h"
 #include "client/cli/surface.h"
 #include "client/cli/transfer.h"
 
@@ -12,12 +11,12 @@
 struct settings {
     struct surface_options surface;
     uint32_t size;
-    struct surface_number seed;
+    struct optional_number seed;
     const char *from;
     struct depth_options depth;
     double spacing;
-    struct surface_number amplitude;
-    struct surface_number water;
+    struct optional_number amplitude;
+    struct optional_number water;
     struct read_options reading;
 };
 
@@ -72,7 +71,7 @@ static enum status measure(struct invocation *call, const struct surface *surfac
 {
     static const char *const reductions[] = {"min", "max"};
     kiln_buffer *results;
-    if (operand_result(call, SCALAR_FLOAT32, (struct shape){1, {2}}, &results)) {
+    if (transfer_zeros(call, SCALAR_FLOAT32, (struct shape){1, {2}}, &results)) {
         return call->error.status;
     }
     for (size_t i = 0; i < COUNT_OF(reductions); i++) {
@@ -148,16 +147,16 @@ static enum status run_terrain(struct invocation *call)
 
 static const struct command_option options[] = {
     {"size", "N", parse_count, offsetof(struct settings, size), "make N by N fractal heights"},
-    {"seed", "S", surface_parse_whole, offsetof(struct settings, seed),
+    {"seed", "S", parse_optional_whole, offsetof(struct settings, seed),
      "which land to make (default: 0)"},
     {"from", "FILE", parse_text, offsetof(struct settings, from),
      "take the heights from any depth file"},
     SURFACE_OPTIONS("1280x720"),
     {"spacing", "D", parse_positive, offsetof(struct settings, spacing),
      "the distance between columns, and rows", .fallback = "1"},
-    {"amplitude", "A", surface_parse_number, offsetof(struct settings, amplitude),
+    {"amplitude", "A", parse_optional_number, offsetof(struct settings, amplitude),
      "y is height times A"},
-    {"water", "SHARE", surface_parse_number, offsetof(struct settings, water),
+    {"water", "SHARE", parse_optional_number, offsetof(struct settings, water),
      "the picture's sea level, 0 to 1 (default: 0.15)"},
     {"scale", "S", parse_positive, offsetof(struct settings, depth.scale),
      "height is the file's value over S"},

@@ -18,6 +18,18 @@ enum status transfer_create(struct invocation *call, const struct ndarray *array
     return command_check(call, kiln_buffer_create(call->client, &desc, buffer));
 }
 
+enum status transfer_zeros(struct invocation *call, enum scalar type, struct shape shape,
+                           kiln_buffer **buffer)
+{
+    struct ndarray label;
+    if (ndarray_init(&label, type, shape, &call->error) == STATUS_OK &&
+        ndarray_check_size(&label, &call->error) == STATUS_OK) {
+        transfer_create(call, &label, buffer);
+    }
+    ndarray_free(&label);
+    return call->error.status;
+}
+
 enum status transfer_upload(struct invocation *call, const struct ndarray *array,
                             kiln_buffer **buffer)
 {

@@ -8,6 +8,10 @@
 enum status transfer_create(struct invocation *call, const struct ndarray *array,
                             kiln_buffer **buffer);
 
+// The same without an array, for a step to fill and transfer_download to read.
+enum status transfer_zeros(struct invocation *call, enum scalar type, struct shape shape,
+                           kiln_buffer **buffer);
+
 // Makes a labelled buffer that holds the array.
 enum status transfer_upload(struct invocation *call, const struct ndarray *array,
                             kiln_buffer **buffer);

@@ -55,26 +55,18 @@ static enum status compute(struct invocation *call, struct ndarray *numbers,
                            struct ndarray *picture)
 {
     const struct settings *settings = call->settings;
-    struct ndarray grid = {0};
     struct shape shape = {3, {settings->resolution, settings->resolution, 3}};
     kiln_buffer *positions;
-    if (ndarray_init(&grid, SCALAR_FLOAT32, shape, &call->error) ||
-        ndarray_check_size(&grid, &call->error) || command_connect(call) ||
-        transfer_create(call, &grid, &positions)) {
-        goto done;
+    if (command_connect(call) || transfer_zeros(call, SCALAR_FLOAT32, shape, &positions)) {
+        return call->error.status;
     }
     kiln_job *job = kiln_job_create(call->client);
     add_wave(job, settings, positions);
     if ((picture && add_picture(call, job, positions, picture)) ||
         command_check(call, kiln_job_run(job))) {
-        goto done;
+        return call->error.status;
     }
-    if (numbers) {
-        transfer_download(call, positions, false, numbers);
-    }
-done:
-    ndarray_free(&grid);
-    return call->error.status;
+    return numbers ? transfer_download(call, positions, false, numbers) : STATUS_OK;
 }
 
 static enum status run_wave(struct invocation *call)

@@ -133,7 +133,7 @@ def test_named_buffer_is_never_reinterpreted(kiln):
         ("--new v=1 --new 0.0=1", "twice"),
         ("--new v=1 --out w=-", "'w' has no data"),
         ("--new v=1 --new w=1 --out w=-", "does not use 'w'"),
-        ("--new v=1 --out v=a.npy --out V=./a.npy", "both write"),
+        ("--new v=1 --out v=a.npy --out V=./a.npy", "both go to"),
         ("--new v=9223372036854775807", "no memory"),
         ("--in v=odd.bin", "6 bytes"),
         ("--in v=absent.npy", "absent.npy"),

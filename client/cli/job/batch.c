@@ -191,7 +191,8 @@ static void record(struct batch *batch, const struct steps *steps, uint64_t turn
     }
 }
 
-enum status batch_blame(const struct batch *batch)
+// Puts the place of the step that the daemon refused before its words.
+static enum status blame_step(const struct batch *batch)
 {
     static const char prefix[] = "step "; // as in "step 3 (copy): ..."
     struct error *error = batch->plan->error;
@@ -218,7 +219,7 @@ struct batch *batch_create(struct plan *plan, const struct steps *steps, uint64_
     *batch = (struct batch){plan, frame, *before, *before, kiln_job_create(plan->call->client)};
     record(batch, steps, 0);
     if (!plan->error->status && command_check(plan->call, kiln_job_prepare(batch->job))) {
-        batch_blame(batch);
+        blame_step(batch);
     }
     if (plan->error->status) {
         batch_destroy(batch);

@@ -45,6 +45,3 @@ void batch_set_frame(struct batch *batch, uint64_t frame);
 
 // Writes the files of a run that has just completed.
 enum status batch_write(const struct batch *batch, uint64_t frame);
-
-// Puts the place of the step that the daemon refused before its words.
-enum status batch_blame(const struct batch *batch);
