@@ -23,6 +23,11 @@ struct preamble {
     uint64_t token_id;
 };
 
+uint32_t handshake_beat_for(uint32_t patience_ms)
+{
+    return patience_ms ? MAX(patience_ms / BEATS_PER_PATIENCE, SHORTEST_BEAT_MS) : 0;
+}
+
 // Where the record that starts at `start` ends, as far as can be told yet.
 static size_t record_end(const struct handshake_message *message, size_t start)
 {
@@ -84,7 +89,7 @@ static uint32_t read_beat(const uint8_t *payload, size_t size, struct error *err
         patience_ms = value_uint_or(message_field(&map, "patience"), 0, UINT32_MAX, error);
     }
     msgpack_zone_destroy(&zone);
-    return patience_ms ? MAX(patience_ms / BEATS_PER_PATIENCE, SHORTEST_BEAT_MS) : 0;
+    return handshake_beat_for(patience_ms);
 }
 
 static enum status read_record(struct noise *noise, const struct handshake_message *message,

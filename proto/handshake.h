@@ -16,6 +16,9 @@ struct handshake_message {
     uint8_t bytes[HANDSHAKE_BYTES];
 };
 
+// How often a side with this patience is sent a heartbeat, or 0.
+uint32_t handshake_beat_for(uint32_t patience_ms);
+
 // How many bytes to add to a message that is coming in, before asking again. They always fit. 0
 // once it is whole, or is sure to be refused.
 size_t handshake_call_lacks(const struct handshake_message *call);

@@ -2,6 +2,7 @@
 #include "server/net/acceptor.h"
 
 #include <errno.h>
+#include <netinet/tcp.h>
 #include <unistd.h>
 
 #include "server/list.h"
@@ -18,6 +19,19 @@ static void on_rested(uv_timer_t *timer)
     uv_poll_start(&container_of(timer, struct acceptor, rest)->poll, UV_READABLE, on_readable);
 }
 
+static void hand_over(struct acceptor *acceptor, int socket)
+{
+    struct ucred peer;
+    if (acceptor->is_tcp) {
+        setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+        acceptor->accepted(acceptor->context, socket, NULL);
+    } else if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0) {
+        acceptor->accepted(acceptor->context, socket, &peer);
+    } else {
+        close(socket);
+    }
+}
+
 static void on_readable(uv_poll_t *poll, int status, int events)
 {
     (void)status, (void)events;
@@ -32,19 +46,19 @@ static void on_readable(uv_poll_t *poll, int status, int events)
             }
             return;
         }
-        struct ucred peer;
-        if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0) {
-            acceptor->accepted(acceptor->context, socket, &peer);
-        } else {
-            close(socket);
-        }
+        hand_over(acceptor, socket);
     }
 }
 
 enum status acceptor_start(struct acceptor *acceptor, uv_loop_t *loop, int socket,
                            acceptor_fn *accepted, void *context, struct error *error)
 {
-    *acceptor = (struct acceptor){.socket = socket, .accepted = accepted, .context = context};
+    int family;
+    if (getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){sizeof family}) != 0) {
+        return error_errno(error, STATUS_SYSTEM, "cannot tell the family of a socket");
+    }
+    *acceptor = (struct acceptor){
+        .socket = socket, .is_tcp = family != AF_UNIX, .accepted = accepted, .context = context};
     int failure = uv_poll_init(loop, &acceptor->poll, socket);
     if (failure) {
         return error_set(error, STATUS_SYSTEM, "cannot watch a socket: %s", uv_strerror(failure));

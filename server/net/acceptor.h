@@ -1,18 +1,20 @@
 // Accepts connections from a listening socket, on the loop.
 #pragma once
 
+#include <stdbool.h>
 #include <sys/socket.h>
 #include <uv.h>
 
 #include "proto/error.h"
 
-// Takes the socket.
+// Takes the socket. `peer` is NULL on TCP.
 typedef void acceptor_fn(void *context, int socket, const struct ucred *peer);
 
 struct acceptor {
     uv_poll_t poll;
     uv_timer_t rest;
     int socket;
+    bool is_tcp;
     acceptor_fn *accepted;
     void *context;
 };

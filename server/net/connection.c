@@ -2,7 +2,11 @@
 #include "server/net/connection.h"
 
 #include <errno.h>
+#include <sys/param.h>
 #include <unistd.h>
+
+#include "proto/handshake.h"
+#include "server/log.h"
 
 // With this much of its replies unread, a peer's further requests wait.
 enum {
@@ -43,11 +47,13 @@ static void flush(struct connection *connection)
     watch(connection, !outbox_is_empty(&connection->outbox));
 }
 
-static void break_off(struct connection *connection, const struct error *error)
+void connection_break_off(struct connection *connection, const struct error *error)
 {
-    connection_refuse(connection, 0, error);
-    flush(connection);
-    connection_close(connection);
+    if (!connection->closing) {
+        connection_refuse(connection, 0, error);
+        flush(connection);
+        connection_close(connection);
+    }
 }
 
 // Hands over the current frame, or its request for a place. False if the handler must wait.
@@ -70,34 +76,40 @@ static bool deliver(struct connection *connection, enum inbox_state state)
     return true;
 }
 
+// Whether bytes came.
+static bool receive(struct connection *connection)
+{
+    ssize_t received = inbox_receive(&connection->inbox, connection->socket);
+    if (received < 0 && errno == EPROTO) {
+        connection_break_off(connection,
+                             &(struct error){STATUS_MALFORMED, "too many descriptors were sent"});
+    } else if (received < 0 && errno == EBADMSG) {
+        connection_break_off(
+            connection,
+            &(struct error){STATUS_MALFORMED, "a record was changed on its way to the daemon"});
+    } else if (received == 0 || (received < 0 && errno != EAGAIN)) {
+        connection_close(connection);
+    }
+    return received > 0;
+}
+
 static void digest(struct connection *connection)
 {
     struct error error = {0};
     connection->paused = false;
     while (!connection->closing && !connection->paused) {
         enum inbox_state state = inbox_examine(&connection->inbox, &error);
-        if (state == INBOX_HUNGRY) {
-            break;
-        }
         if (state == INBOX_MALFORMED) {
-            break_off(connection, &error);
-        } else {
+            connection_break_off(connection, &error);
+        } else if (state != INBOX_HUNGRY) {
             connection->paused = !deliver(connection, state);
+        } else if (connection->channel && channel_has_unread(connection->channel)) {
+            receive(connection);
+        } else {
+            break;
         }
     }
     watch(connection, connection->events & UV_WRITABLE);
-}
-
-static void receive(struct connection *connection)
-{
-    ssize_t received = inbox_receive(&connection->inbox, connection->socket);
-    if (received > 0) {
-        digest(connection);
-    } else if (received < 0 && errno == EPROTO) {
-        break_off(connection, &(struct error){STATUS_MALFORMED, "too many descriptors were sent"});
-    } else if (received == 0 || errno != EAGAIN) {
-        connection_close(connection);
-    }
 }
 
 static void on_event(uv_poll_t *poll, int status, int events)
@@ -110,8 +122,8 @@ static void on_event(uv_poll_t *poll, int status, int events)
     if (events & UV_WRITABLE) {
         list_append(&connection->net->unflushed, &connection->unflushed_link);
     }
-    if (events & UV_READABLE && !connection->paused) {
-        receive(connection);
+    if (events & UV_READABLE && !connection->paused && receive(connection)) {
+        digest(connection);
     }
 }
 
@@ -158,13 +170,61 @@ enum status connection_open(struct connection *connection, struct net *net, int 
     return STATUS_OK;
 }
 
-static void on_closed(uv_handle_t *handle)
+static void on_heartbeat(uv_timer_t *timer)
 {
-    struct connection *connection = container_of(handle, struct connection, poll);
+    struct connection *connection = container_of(timer, struct connection, heart);
+    if (!pulse_check(&connection->pulse, connection->channel, connection->socket,
+                     uv_now(timer->loop))) {
+        log_warning("dropped %s, which gave no sign of life for %u ms", connection->origin,
+                    connection->pulse.patience_ms);
+        connection_close(connection);
+    } else if (channel_beat(connection->channel, connection->socket)) {
+        watch(connection, !outbox_is_empty(&connection->outbox));
+    } else {
+        connection_close(connection);
+    }
+}
+
+void connection_secure(struct connection *connection, struct channel *channel, uint32_t patience_ms,
+                       const char *origin)
+{
+    connection->origin = origin;
+    connection->channel = channel;
+    connection->inbox.channel = channel;
+    connection->outbox.channel = channel;
+    uv_loop_t *loop = connection->net->loop;
+    connection->pulse = (struct pulse){.patience_ms = patience_ms, .alive_ms = uv_now(loop)};
+    uint32_t period = handshake_beat_for(patience_ms);
+    period = channel->beat_ms ? MIN(period, channel->beat_ms) : period;
+    uv_timer_init(loop, &connection->heart);
+    uv_timer_start(&connection->heart, on_heartbeat, period, period);
+    // The channel may hold requests already.
+    list_append(&connection->net->resumed, &connection->resumed_link);
+}
+
+static void finish(struct connection *connection)
+{
     close(connection->socket);
     inbox_free(&connection->inbox);
     outbox_free(&connection->outbox);
+    channel_free(connection->channel);
+    connection->channel = NULL;
     connection->handler->closed(connection);
+}
+
+static void on_heart_closed(uv_handle_t *handle)
+{
+    finish(container_of(handle, struct connection, heart));
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct connection *connection = container_of(handle, struct connection, poll);
+    if (connection->channel) {
+        uv_close((uv_handle_t *)&connection->heart, on_heart_closed);
+    } else {
+        finish(connection);
+    }
 }
 
 void connection_close(struct connection *connection)
@@ -173,6 +233,9 @@ void connection_close(struct connection *connection)
         connection->closing = true;
         list_remove(&connection->resumed_link);
         list_remove(&connection->unflushed_link);
+        if (connection->channel) {
+            uv_timer_stop(&connection->heart);
+        }
         uv_close((uv_handle_t *)&connection->poll, on_closed);
     }
 }

@@ -7,6 +7,7 @@
 #include "server/list.h"
 #include "server/net/inbox.h"
 #include "server/net/outbox.h"
+#include "server/net/pulse.h"
 
 struct connection;
 
@@ -40,6 +41,12 @@ struct connection {
     struct link unflushed_link;
     struct inbox inbox;
     struct outbox outbox;
+
+    // On TCP only.
+    struct channel *channel;
+    const char *origin; // for the log
+    struct pulse pulse;
+    uv_timer_t heart;
 };
 
 void net_init(struct net *net, uv_loop_t *loop);
@@ -50,7 +57,17 @@ bool net_is_settled(const struct net *net);
 // Takes the socket if it succeeds.
 enum status connection_open(struct connection *connection, struct net *net, int socket,
                             const struct connection_handler *handler, struct error *error);
+
+// Takes a channel, for a connection that has just been opened. From now on it sends heartbeats, and
+// closes if the peer gives no sign of life for `patience_ms`.
+void connection_secure(struct connection *connection, struct channel *channel, uint32_t patience_ms,
+                       const char *origin);
+
 void connection_close(struct connection *connection);
+
+// Closes it after telling the peer why, if the socket takes that at once.
+void connection_break_off(struct connection *connection, const struct error *error);
+
 void connection_resume(struct connection *connection);
 
 // Whether so much is unread that the peer should be sent no more for now.

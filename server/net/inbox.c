@@ -126,8 +126,9 @@ ssize_t inbox_receive(struct inbox *inbox, int socket)
         room = inbox->bulk ? missing : smaller(room, missing);
     }
 
-    int descriptor;
-    ssize_t received = socket_receive(socket, target, room, &descriptor);
+    int descriptor = -1;
+    ssize_t received = inbox->channel ? channel_receive(inbox->channel, socket, target, room)
+                                      : socket_receive(socket, target, room, &descriptor);
     if (descriptor >= 0) {
         if (inbox->descriptor_count == COUNT_OF(inbox->descriptors)) {
             close(descriptor);

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "proto/array.h"
+#include "proto/channel.h"
 #include "proto/frame.h"
 
 struct frame {
@@ -20,6 +21,7 @@ enum inbox_state {
 };
 
 struct inbox {
+    struct channel *channel; // that the bytes come through, if any
     ARRAY(uint8_t) bytes;
     size_t start; // of the current frame
     int descriptors[4];

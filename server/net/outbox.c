@@ -79,6 +79,11 @@ static void advance(struct outbox *outbox, size_t size)
     }
 }
 
+static bool has_bytes(const struct outbox *outbox)
+{
+    return outbox_backlog(outbox) || outbox->attachments_sent < outbox->attachments.count;
+}
+
 // Drops what has been sent, once that is at least half, so that the moves stay linear in all.
 static void compact(struct outbox *outbox)
 {
@@ -95,18 +100,25 @@ static void compact(struct outbox *outbox)
     }
     outbox->sent = 0;
     outbox->attachments_sent = 0;
-    if (outbox_is_empty(outbox) && outbox->writer.bytes.capacity > KEEP_BYTES) {
+    if (!has_bytes(outbox) && outbox->writer.bytes.capacity > KEEP_BYTES) {
+        struct channel *channel = outbox->channel;
         outbox_free(outbox);
+        outbox->channel = channel;
     }
 }
 
 bool outbox_send(struct outbox *outbox, int socket)
 {
-    if (outbox->writer.failed || outbox_is_empty(outbox)) {
-        return !outbox->writer.failed;
+    if (outbox->writer.failed) {
+        return false;
+    }
+    if (!has_bytes(outbox)) {
+        return !outbox->channel || channel_flush(outbox->channel, socket);
     }
     struct iovec parts[MAX_PARTS];
-    ssize_t sent = socket_send(socket, parts, gather(outbox, parts), -1);
+    size_t count = gather(outbox, parts);
+    ssize_t sent = outbox->channel ? channel_send(outbox->channel, socket, parts, count)
+                                   : socket_send(socket, parts, count, -1);
     if (sent < 0) {
         return errno == EAGAIN;
     }
@@ -117,7 +129,7 @@ bool outbox_send(struct outbox *outbox, int socket)
 
 bool outbox_is_empty(const struct outbox *outbox)
 {
-    return outbox_backlog(outbox) == 0 && outbox->attachments_sent == outbox->attachments.count;
+    return !has_bytes(outbox) && !(outbox->channel && channel_has_unsent(outbox->channel));
 }
 
 size_t outbox_backlog(const struct outbox *outbox)

@@ -2,6 +2,7 @@
 // empty outbox.
 #pragma once
 
+#include "proto/channel.h"
 #include "proto/writer.h"
 
 typedef void outbox_release_fn(void *context);
@@ -15,6 +16,7 @@ struct attachment {
 };
 
 struct outbox {
+    struct channel *channel; // that the bytes go through, if any
     struct writer writer;
     size_t sent;
     ARRAY(struct attachment) attachments;

@@ -1,3 +1,4 @@
+add_unit_test(channel proto)
 add_unit_test(frame proto)
 add_unit_test(message proto)
 add_unit_test(scalar proto)
