@@ -10,7 +10,7 @@
 enum {
     HISTOGRAM_BUCKETS = 27,
     LEDGER_BATCHES = 8,
-    LEDGER_BATCH_KERNELS = 8,
+    LEDGER_BATCH_KERNELS = 32,
     LEDGER_SUSPECTS = 1024,
 };
 
@@ -37,14 +37,23 @@ struct counters {
     uint64_t refused_handshakes;
 };
 
-// The clients' kernels in a batch that is on the GPU, by their marks: see blame.h.
+// One owner's use of one kernel: see blame.h.
+struct mark {
+    uint64_t kernel;
+    uint64_t owner;
+};
+
+#define NOTE_MANY_JOBS UINTPTR_MAX
+
+// The clients' kernels in a batch that is on the GPU.
 struct batch_note {
+    uintptr_t job; // tells the batch's only job from others. 0 if there is no batch
     uint32_t count;
-    uint64_t marks[LEDGER_BATCH_KERNELS];
+    struct mark marks[LEDGER_BATCH_KERNELS];
 };
 
 struct suspect {
-    uint64_t mark;
+    struct mark mark;
     uint32_t strikes;   // failures while it ran alone
     uint32_t probation; // how many more times it must run alone
 };

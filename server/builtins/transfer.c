@@ -1,4 +1,6 @@
 // The steps that only move bytes: write, read, fill and copy.
+#include "server/builtins/transfer.h"
+
 #include <inttypes.h>
 
 #include "server/builtins/builtin.h"
@@ -38,6 +40,18 @@ static void move(struct job *job, struct argument to, struct argument from)
         move(job, between, from);
         move(job, to, between);
     }
+}
+
+static struct argument whole(struct range range)
+{
+    struct argument argument = plain(range);
+    memcpy(argument.box.extent, range.buffer->texels.extent, sizeof argument.box.extent);
+    return argument;
+}
+
+void transfer_whole(struct job *job, struct range to, struct range from)
+{
+    move(job, whole(to), whole(from));
 }
 
 static void expand_write(struct job *job, const struct argument *to)

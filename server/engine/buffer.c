@@ -8,6 +8,7 @@
 #include "server/engine/sampler.h"
 #include "server/engine/supply.h"
 #include "server/engine/texture.h"
+#include "server/named/catalog.h"
 
 static void destroy(struct object *object)
 {
@@ -19,6 +20,7 @@ static void destroy(struct object *object)
     pool_give(&object->engine->pool, &buffer->slot);
     supply_dispose(object->engine, &buffer->holding);
     object_release((struct object *)buffer->counter);
+    object_release((struct object *)buffer->named);
     free(buffer->type);
     free(buffer);
 }
@@ -41,22 +43,20 @@ static enum status read_label(struct buffer *buffer, const msgpack_object *messa
     return buffer->type ? error->status : error_no_memory(error);
 }
 
-static enum status give_memory(struct buffer *buffer, const struct request *request,
+static enum status give_memory(struct buffer *buffer, struct requester *requester, int memfd,
                                struct error *error)
 {
-    struct client *client = request->client;
-    int memfd = request->frame->descriptor;
     uint64_t size = larger(buffer->size, 1);
     buffer->on_host = memfd >= 0;
     buffer->stale = !buffer->on_host;
     if (buffer_is_texture(buffer)) {
         return buffer->on_host ? error_set(error, STATUS_INVALID, "a texture cannot be shared")
-                               : supply_image(client, &buffer->texels, &buffer->holding, error);
+                               : supply_image(requester, &buffer->texels, &buffer->holding, error);
     }
     if (!buffer->on_host) {
-        return supply_slot(&client->requester, GPU_DEVICE, size, &buffer->slot, error);
+        return supply_slot(requester, GPU_DEVICE, size, &buffer->slot, error);
     }
-    supply_import(client, memfd, size, &buffer->holding, error);
+    supply_import(requester, memfd, size, &buffer->holding, error);
     buffer->slot.span.block = buffer->holding.block;
     return error->status;
 }
@@ -65,22 +65,16 @@ static struct buffer *create(struct engine *engine, struct error *error)
 {
     struct buffer *buffer = calloc(1, sizeof *buffer);
     if (buffer) {
-        buffer->object = (struct object){OBJECT_BUFFER, 0, engine, destroy};
+        buffer->object = (struct object){OBJECT_BUFFER, 1, engine, destroy};
     } else {
         error_no_memory(error);
     }
     return buffer;
 }
 
-enum status buffer_request(const struct request *request, struct error *error)
+static enum status read_description(struct buffer *buffer, const msgpack_object *message,
+                                    struct error *error)
 {
-    struct client *client = request->client;
-    const msgpack_object *message = request->message;
-    struct buffer *buffer = create(client->engine, error);
-    if (!buffer) {
-        return error->status;
-    }
-    uint32_t id = client_claim_id(request, error);
     buffer->texels.kind = value_texture_kind(message_field(message, "texture"), error);
     buffer->texels.format = value_texel_format(message_field(message, "format"), error);
     if (buffer_is_texture(buffer)) {
@@ -88,16 +82,46 @@ enum status buffer_request(const struct request *request, struct error *error)
     } else {
         buffer->size = value_uint(message_field(message, "size"), UINT64_MAX, error);
     }
-    if (read_label(buffer, message, error) ||
-        account_check(&client->account, buffer->size, error) ||
-        give_memory(buffer, request, error)) {
-        destroy(&buffer->object);
-        return error->status;
+    return read_label(buffer, message, error);
+}
+
+enum status buffer_request(const struct request *request, struct error *error)
+{
+    struct client *client = request->client;
+    uint32_t id = client_claim_id(request, error);
+    struct buffer *buffer = create(client->engine, error);
+    if (buffer && !read_description(buffer, request->message, error) &&
+        !account_check(&client->account, buffer->size, error) &&
+        !give_memory(buffer, &client->requester, request->frame->descriptor, error)) {
+        buffer->account = &client->account;
+        buffer_charge(buffer, buffer->size);
+        client_adopt(client, id, &buffer->object);
+        request_succeed(request);
     }
-    buffer->account = &client->account;
+    object_release((struct object *)buffer);
+    return error->status;
+}
+
+struct buffer *buffer_restore(struct requester *requester, const msgpack_object *description,
+                              struct account *account, struct error *error)
+{
+    struct buffer *buffer = create(requester->engine, error);
+    if (!buffer || read_description(buffer, description, error) ||
+        give_memory(buffer, requester, -1, error)) {
+        object_release((struct object *)buffer);
+        return NULL;
+    }
+    buffer->account = account;
     buffer_charge(buffer, buffer->size);
-    client_adopt(client, id, &buffer->object);
-    return request_succeed(request);
+    return buffer;
+}
+
+static void share_name(struct buffer *buffer, struct named *named)
+{
+    if (buffer && named) {
+        buffer->named = named;
+        object_retain(&named->object);
+    }
 }
 
 struct buffer *buffer_counter(struct buffer *buffer, struct requester *requester,
@@ -119,7 +143,8 @@ struct buffer *buffer_counter(struct buffer *buffer, struct requester *requester
         destroy(&counter->object);
         return NULL;
     }
-    object_retain(&counter->object);
+    share_name(counter, buffer->named);
+    counter->lost = buffer->lost;
     buffer->counter = counter;
     return counter;
 }
@@ -131,21 +156,26 @@ void buffer_charge(struct buffer *buffer, uint64_t size)
     buffer->object.engine->memory_used += size;
 }
 
-enum status buffer_transfer(struct buffer *buffer, struct account *account, struct error *error)
+void buffer_name(struct buffer *buffer, struct named *named)
 {
-    if (buffer->account != account && account_check(account, buffer->charge, error)) {
-        return error->status;
-    }
+    share_name(buffer, named);
+    share_name(buffer->counter, named);
     buffer->account->used -= buffer->charge;
-    buffer->account = account;
-    account->used += buffer->charge;
-    return STATUS_OK;
+    buffer->account = &named->place.owner->account;
+    buffer->account->used += buffer->charge;
 }
 
-void buffer_describe(const struct buffer *buffer, const char *name, struct writer *writer)
+void buffer_lose(struct buffer *buffer)
 {
-    writer_map(writer, 5 + (buffer->texels.format ? 1 : 0) + (buffer_is_texture(buffer) ? 3 : 0));
-    writer_field_string(writer, "name", name);
+    buffer->lost = true;
+    if (buffer->counter) {
+        buffer->counter->lost = true;
+    }
+}
+
+void buffer_describe(const struct buffer *buffer, struct writer *writer)
+{
+    writer_map(writer, 4 + (buffer->texels.format ? 1 : 0) + (buffer_is_texture(buffer) ? 3 : 0));
     writer_field_uint(writer, "size", buffer->size);
     writer_field_uint(writer, "stride", buffer->stride);
     writer_field_string(writer, "type", buffer->type);

@@ -18,6 +18,9 @@ struct buffer {
     struct history history;
     size_t slow_uses; // by unfinished jobs on the slow lane
 
+    struct named *named; // if it has ever had a name, or is the counter of a buffer that has
+    bool lost;           // what it holds is not what is on disk
+
     struct buffer *counter;       // made when it is first used
     struct gpu_image_desc texels; // of a plain buffer, at most the format
     struct gpu_sampler sampler;
@@ -37,6 +40,11 @@ struct range {
 
 request_fn buffer_request;
 
+// Makes the buffer that buffer_describe wrote of, charged to the account whatever its limit. The
+// caller gets one reference, or NULL after a failure, which may be STATUS_BUSY.
+struct buffer *buffer_restore(struct requester *requester, const msgpack_object *description,
+                              struct account *account, struct error *error);
+
 // The buffer's counter, or NULL after a failure, which may be STATUS_BUSY.
 struct buffer *buffer_counter(struct buffer *buffer, struct requester *requester,
                               struct error *error);
@@ -49,11 +57,13 @@ static inline bool buffer_is_texture(const struct buffer *buffer)
 // Charges the buffer's account for more memory, until the buffer goes.
 void buffer_charge(struct buffer *buffer, uint64_t size);
 
-// Charges the buffer to another account from now on.
-enum status buffer_transfer(struct buffer *buffer, struct account *account, struct error *error);
+// Gives the buffer its entry in the catalog, and charges it to that entry's owner from now on.
+void buffer_name(struct buffer *buffer, struct named *named);
+
+void buffer_lose(struct buffer *buffer);
 
 // Writes the result of `open`.
-void buffer_describe(const struct buffer *buffer, const char *name, struct writer *writer);
+void buffer_describe(const struct buffer *buffer, struct writer *writer);
 
 // Every range that a client gives comes through here. `size` may be RANGE_REST.
 enum status range_make(struct buffer *buffer, uint64_t offset, uint64_t size, struct range *range,

@@ -5,6 +5,8 @@
 
 #include "server/engine/client.h"
 
+static _Thread_local const struct chore *working_on;
+
 void requester_init(struct requester *requester, struct engine *engine,
                     void (*resume)(struct requester *requester))
 {
@@ -13,13 +15,32 @@ void requester_init(struct requester *requester, struct engine *engine,
     list_init(&requester->link);
 }
 
+static struct chore *find(struct engine *engine, const struct chore_key *key)
+{
+    list_for_each (struct chore, chore, &engine->chores, link) {
+        if (memcmp(&chore->key, key, sizeof *key) == 0) {
+            return chore;
+        }
+    }
+    return NULL;
+}
+
 enum status chore_join(struct requester *requester, struct chore_key key, struct error *error)
 {
-    list_for_each (struct chore, chore, &requester->engine->chores, link) {
-        if (!error->status && memcmp(&chore->key, &key, sizeof key) == 0) {
-            list_append(&chore->waiters, &requester->link);
-            return client_wait(error);
-        }
+    struct chore *chore = error->status ? NULL : find(requester->engine, &key);
+    if (chore) {
+        list_append(&chore->waiters, &requester->link);
+        client_wait(error);
+    }
+    return error->status;
+}
+
+enum status chore_follow(struct requester *requester, struct chore_key key, struct error *error)
+{
+    struct chore *chore = error->status ? NULL : find(requester->engine, &key);
+    if (chore) {
+        list_append(&chore->followers, &requester->link);
+        client_wait(error);
     }
     return error->status;
 }
@@ -31,6 +52,7 @@ void *chore_create(struct engine *engine, struct chore_key key, size_t size)
         chore->engine = engine;
         chore->key = key;
         list_init(&chore->waiters);
+        list_init(&chore->followers);
         list_init(&chore->link);
         list_append(&engine->chores, &chore->link);
     }
@@ -40,7 +62,9 @@ void *chore_create(struct engine *engine, struct chore_key key, size_t size)
 static void on_work(uv_work_t *request)
 {
     struct chore *chore = container_of(request, struct chore, request);
+    working_on = chore;
     chore->work(chore);
+    working_on = NULL;
 }
 
 static void on_worked(uv_work_t *request, int status)
@@ -59,11 +83,22 @@ void chore_run(struct chore *chore, chore_fn *work, chore_fn *after)
 
 void chore_end(struct chore *chore)
 {
+    // First, so that those who are resumed cannot join it again.
+    list_remove(&chore->link);
     list_for_each (struct requester, requester, &chore->waiters, link) {
         list_remove(&requester->link);
         requester->refusal = chore->error;
+        requester->fulfilled = chore->fulfils && !chore->error.status;
         requester->resume(requester);
     }
-    list_remove(&chore->link);
+    list_for_each (struct requester, requester, &chore->followers, link) {
+        list_remove(&requester->link);
+        requester->resume(requester);
+    }
     free(chore);
+}
+
+const struct chore *chore_of_this_thread(void)
+{
+    return working_on;
 }

@@ -8,15 +8,25 @@
 #include <uv.h>
 
 #include "proto/error.h"
+#include "server/ledger.h"
 #include "server/list.h"
 
 struct engine;
 
-// Whoever may have to wait for a chore: a client with its current request, or a stream.
+// Memory that is one object's alone, and not from the pool.
+struct holding {
+    struct gpu_block *block; // a client's own pages
+    struct gpu_image *image;
+    struct gpu_canvas *canvas; // for drawing into the image
+};
+
+// Whoever may have to wait for a chore, such as a client with its current request, or a stream.
 struct requester {
     struct engine *engine;
     struct link link;
-    struct error refusal; // why the chore failed
+    struct error refusal;    // why the chore failed
+    bool fulfilled;          // the chore did all that was asked, so there is nothing to try again
+    struct holding acquired; // what the chore made for this requester alone
     void (*resume)(struct requester *requester);
 };
 
@@ -34,6 +44,8 @@ enum chore_kind {
     CHORE_SHADER,
     CHORE_KERNEL,
     CHORE_CANVAS,
+    CHORE_NAME,
+    CHORE_SAVE,
     CHORE_DISPOSAL
 };
 
@@ -51,6 +63,9 @@ struct chore {
     struct engine *engine;
     struct chore_key key;
     struct link waiters;
+    struct link followers;
+    bool fulfils;     // its waiters
+    struct mark mark; // of a kernel that is to blame if the work crashes
     struct error error;
     uv_work_t request;
     chore_fn *work;
@@ -60,6 +75,9 @@ struct chore {
 // If a chore with this key is under way, makes the requester wait for it, and returns STATUS_BUSY.
 enum status chore_join(struct requester *requester, struct chore_key key, struct error *error);
 
+// The same, for a requester that only needs the chore out of its way, whatever its outcome.
+enum status chore_follow(struct requester *requester, struct chore_key key, struct error *error);
+
 // Allocates `size` zeroed bytes that start with a chore. NULL when out of memory.
 void *chore_create(struct engine *engine, struct chore_key key, size_t size);
 
@@ -68,3 +86,6 @@ void chore_run(struct chore *chore, chore_fn *work, chore_fn *after);
 
 // Lets the waiters go on, and frees the chore.
 void chore_end(struct chore *chore);
+
+// The chore whose work the calling thread is doing, or NULL.
+const struct chore *chore_of_this_thread(void);

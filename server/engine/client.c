@@ -4,13 +4,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "server/engine/kernel.h"
 #include "server/engine/requests.h"
 #include "server/engine/stream.h"
 #include "server/engine/supply.h"
+#include "server/engine/waiting.h"
 
 // A client's credit. More lets it keep the GPU busy over longer gaps, and costs the daemon memory.
 enum {
-    CREDIT_JOBS = 1024,
+
     CREDIT_BYTES = 64 << 20
 };
 
@@ -22,8 +24,10 @@ static struct client *client_of(struct connection *connection)
 static void forget_frame(struct client *client)
 {
     client->requester.refusal.status = STATUS_OK;
+    client->requester.fulfilled = false;
+    client->first_try = 0;
     pool_give(&client->engine->pool, &client->upload);
-    supply_dispose(client->engine, &client->acquired);
+    supply_dispose(client->engine, &client->requester.acquired);
 }
 
 // Bulk bytes go from the socket straight into memory that the GPU can read.
@@ -31,7 +35,7 @@ static bool place_bulk(struct connection *connection, const struct frame *frame,
 {
     struct client *client = client_of(connection);
     if (client->requester.refusal.status || !client->greeted ||
-        !requests_takes_bulk(frame->header.type)) {
+        !requests_is_job(frame->header.type)) {
         return true;
     }
     if (requester_is_waiting(&client->requester) || !client_has_credit(client)) {
@@ -58,16 +62,22 @@ static bool take_frame(struct connection *connection, const struct frame *frame)
     }
     struct error *error = &client->requester.refusal;
     msgpack_object message;
-    if (!error->status && !message_unpack(frame->message, frame->header.message_size, &client->zone,
-                                          &message, error)) {
-        requests_handle(&(struct request){client, frame, &message}, error);
+    const struct request request = {client, frame, &message};
+    if (client->requester.fulfilled) {
+        request_succeed(&request);
+    } else if (!error->status && !message_unpack(frame->message, frame->header.message_size,
+                                                 &client->zone, &message, error)) {
+        requests_handle(&request, error);
     }
     msgpack_zone_clear(&client->zone);
     if (error->status == STATUS_BUSY) {
         error->status = STATUS_OK;
+        client->first_try = client->first_try ? client->first_try : uv_hrtime();
         return false;
     }
     if (error->status) {
+        client->engine->start->ledger->counters.jobs[error->status] +=
+            requests_is_job(frame->header.type);
         connection_refuse(connection, frame->header.tag, error);
     }
     forget_frame(client);
@@ -95,7 +105,7 @@ static void on_closed(struct connection *connection)
 {
     struct client *client = client_of(connection);
     stream_end_all(client);
-    scheduler_drop_waiting(client);
+    waiting_drop(client);
     forget_frame(client);
     for (size_t id = 0; id < client->objects.count; id++) {
         object_release(client->objects.items[id]);
@@ -104,16 +114,43 @@ static void on_closed(struct connection *connection)
     msgpack_zone_destroy(&client->zone);
     list_remove(&client->requester.link);
     list_remove(&client->link);
+    client->owner->clients--;
     client->engine->client_count--;
     client_release(client);
 }
 
-void client_accept(void *context, int socket, const struct ucred *peer)
+struct client *client_create(struct engine *engine)
+{
+    struct client *client = calloc(1, sizeof *client);
+    if (client) {
+        client->connection.closing = true;
+        client->engine = engine;
+        client->references = 1;
+        client->account.limit = engine->memory_limit;
+        requester_init(&client->requester, engine, resume);
+        list_init(&client->streams);
+        list_init(&client->waiting_jobs);
+        list_init(&client->ready_link);
+        list_init(&client->link);
+    }
+    return client;
+}
+
+static void dismiss(struct client *client)
+{
+    struct error error = {0};
+    error_set(&error, STATUS_DENIED, "%s has %u connections already (kilnd --owner-clients)",
+              client->owner->name, client->owner->clients - 1);
+    connection_refuse(&client->connection, 0, &error);
+    list_append(&client->engine->dismissed, &client->link);
+}
+
+struct client *client_open(struct engine *engine, int socket, const struct peer *peer)
 {
     static const struct connection_handler handler = {place_bulk, take_frame, on_closed,
                                                       on_drained};
-    struct engine *engine = context;
-    struct client *client = calloc(1, sizeof *client);
+    struct owner *owner = catalog_owner(engine, peer->owner);
+    struct client *client = owner ? client_create(engine) : NULL;
     if (!client || !msgpack_zone_init(&client->zone, MSGPACK_ZONE_CHUNK_SIZE)) {
         goto fail;
     }
@@ -122,21 +159,19 @@ void client_accept(void *context, int socket, const struct ucred *peer)
         msgpack_zone_destroy(&client->zone);
         goto fail;
     }
-    client->engine = engine;
-    client->references = 1;
-    client->user = peer->uid;
-    client->account.limit = engine->memory_limit;
-    requester_init(&client->requester, engine, resume);
-    list_init(&client->streams);
-    list_init(&client->waiting_jobs);
-    list_init(&client->ready_link);
-    list_init(&client->link);
+    client->peer = *peer;
+    client->owner = owner;
+    client->number = ++engine->clients_ever;
     list_append(&engine->clients, &client->link);
     engine->client_count++;
-    return;
+    if (++owner->clients > engine->start->settings->owner_clients) {
+        dismiss(client);
+    }
+    return client;
 fail:
     free(client);
     close(socket);
+    return NULL;
 }
 
 enum status client_wait(struct error *error)
@@ -144,11 +179,21 @@ enum status client_wait(struct error *error)
     return error_set(error, STATUS_BUSY, "waiting");
 }
 
+enum status client_check_may_load(const struct client *client, struct error *error)
+{
+    if (!client->peer.may_load) {
+        error_set(error, STATUS_FORBIDDEN,
+                  "this token's scope is 'run': it may run named and built-in kernels, but not "
+                  "load or change any");
+    }
+    return error->status;
+}
+
 bool client_has_credit(const struct client *client)
 {
     // However large its jobs, one may wait behind another, so that the GPU has no gap between them.
-    return client->job_count < 2 ||
-           (client->job_count < CREDIT_JOBS && client->job_bytes < CREDIT_BYTES);
+    return client->job_count < client->engine->start->settings->client_jobs &&
+           (client->job_count < 2 || client->job_bytes < CREDIT_BYTES);
 }
 
 void client_return_credit(struct client *client, uint64_t job_bytes)
@@ -171,6 +216,9 @@ uint32_t client_claim_id(const struct request *request, struct error *error)
         error_set(error, STATUS_INVALID, "ids start at 1");
     } else if (object_at(client, id)) {
         error_set(error, STATUS_INVALID, "id %u is in use; release it first", id);
+    } else if (client->object_count >= client->engine->start->settings->client_objects) {
+        error_set(error, STATUS_OVER_LIMIT, "a client may have %u objects (kilnd --client-objects)",
+                  client->object_count);
     }
     while (!error->status && client->objects.count <= id) {
         struct object **entry = array_push(&client->objects);
@@ -183,8 +231,17 @@ uint32_t client_claim_id(const struct request *request, struct error *error)
     return id;
 }
 
+// Clients share kernels, so each pays for one while it has an id for it. Other objects pay their
+// own way.
+static uint64_t rent_of(const struct object *object)
+{
+    return object->kind == OBJECT_KERNEL ? ((const struct kernel *)object)->size : 0;
+}
+
 void client_adopt(struct client *client, uint32_t id, struct object *object)
 {
+    client->account.used += rent_of(object);
+    client->object_count++;
     object_retain(object);
     client->objects.items[id] = object;
 }
@@ -211,6 +268,8 @@ enum status client_release_request(const struct request *request, struct error *
         return error_set(error, STATUS_NOT_FOUND, "nothing has id %u", id);
     }
     request->client->objects.items[id] = NULL;
+    request->client->account.used -= rent_of(object);
+    request->client->object_count--;
     object_release(object);
     return request_succeed(request);
 }

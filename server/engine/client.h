@@ -7,39 +7,40 @@
 #include "server/engine/chore.h"
 #include "server/engine/engine.h"
 #include "server/engine/object.h"
-
-// Memory that is one object's alone, and not from the pool.
-struct holding {
-    struct gpu_block *block; // a client's own pages
-    struct gpu_image *image;
-    struct gpu_canvas *canvas; // for drawing into the image
-};
+#include "server/net/peer.h"
 
 struct client {
     struct connection connection;
     struct link link;
     struct engine *engine;
-    uid_t user;
+    struct peer peer;
+    struct owner *owner;
+    uint64_t number;
     bool greeted;
     size_t references; // the connection, and each job and stream
     struct account account;
     ARRAY(struct object *) objects; // by id
+    uint32_t object_count;
     struct link streams;
     msgpack_zone zone;
 
     // What has been got together for the current frame, over several tries.
     struct requester requester;
     struct slot upload;
-    struct holding acquired;
+    uint64_t first_try; // when, if there has been one
 
     // Jobs that are not a stream's count here, from their admission until their results have left.
     size_t job_count;
     uint64_t job_bytes;
 
+    uint64_t jobs_finished;
+    uint64_t gpu_ns;
+
     // The scheduler's.
     struct link waiting_jobs;
     struct link ready_link;
     size_t slow_jobs;
+    bool is_saving;
 };
 
 struct request {
@@ -51,13 +52,18 @@ struct request {
 // A handler replies if it succeeds, and leaves the reply to its caller if it does not.
 typedef enum status request_fn(const struct request *request, struct error *error);
 
-// An acceptor_fn, whose context is the engine.
-void client_accept(void *context, int socket, const struct ucred *peer);
+// A client with no connection, whose replies go nowhere. The caller gets one reference, or NULL.
+struct client *client_create(struct engine *engine);
+
+// Takes the socket, even if it fails and gives NULL. Nothing is read before the loop's next turn.
+struct client *client_open(struct engine *engine, int socket, const struct peer *peer);
 
 // Has the current request tried again, after the next chore or job of this client has ended.
 enum status client_wait(struct error *error);
 
 void client_release(struct client *client);
+
+enum status client_check_may_load(const struct client *client, struct error *error);
 
 bool client_has_credit(const struct client *client);
 void client_return_credit(struct client *client, uint64_t job_bytes);

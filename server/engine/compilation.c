@@ -38,7 +38,7 @@ static void finish(struct chore *chore)
 {
     struct compilation *compilation = (struct compilation *)chore;
     if (compilation->kernel) {
-        kernel_cache(compilation->kernel, chore->key);
+        kernel_cache(compilation->kernel, chore->key, chore->mark.kernel);
     }
     writer_free(&compilation->reply);
     chore->engine->compilers_running--;
@@ -122,13 +122,10 @@ static enum status connect_compiler(struct compilation *compilation, struct erro
     return error->status;
 }
 
-enum status compilation_start(const struct request *request, struct chore_key key,
-                              struct error *error)
+enum status compilation_start(const struct request *request, const struct source *source,
+                              struct chore_key key, struct mark mark, struct error *error)
 {
     struct engine *engine = request->client->engine;
-    const msgpack_object *files = message_field(request->message, "files").object;
-    struct text file = value_text_or(message_field(message_item(files, 0, "file").object, "name"),
-                                     "the shader", error);
     if (chore_join(&request->client->requester, key, error)) {
         return error->status;
     }
@@ -144,7 +141,9 @@ enum status compilation_start(const struct request *request, struct chore_key ke
         chore_end(&compilation->chore);
         return error->status;
     }
-    snprintf(compilation->file, sizeof compilation->file, "%.*s", TEXT_ARGUMENTS(file));
+    snprintf(compilation->file, sizeof compilation->file, "%.*s",
+             TEXT_ARGUMENTS(source_file_name(source)));
+    compilation->chore.mark = mark;
     compilation->started_ms = uv_now(&engine->loop);
     engine->compilers_running++;
     engine->compilations++;
@@ -152,7 +151,7 @@ enum status compilation_start(const struct request *request, struct chore_key ke
     size_t start;
     struct writer *writer = connection_begin_frame(&compilation->compiler, &start);
     writer_array(writer, 2);
-    writer_raw(writer, request->frame->message, request->frame->header.message_size);
+    source_write(source, writer);
     write_target(writer, engine);
     connection_end_frame(&compilation->compiler, start,
                          (struct frame_header){.type = request->frame->header.type, .tag = 1});

@@ -1,9 +1,8 @@
 // The chore that has a compiler process, and then the driver, turn a request into a cached kernel.
 #pragma once
 
-#include "server/engine/chore.h"
-#include "server/engine/client.h"
+#include "server/engine/source.h"
 
 // Returns STATUS_BUSY, unless it fails.
-enum status compilation_start(const struct request *request, struct chore_key key,
-                              struct error *error);
+enum status compilation_start(const struct request *request, const struct source *source,
+                              struct chore_key key, struct mark mark, struct error *error);

@@ -2,6 +2,7 @@
 #include "server/engine/delivery.h"
 
 #include "server/engine/stream.h"
+#include "server/engine/waiting.h"
 
 void delivery_admit(struct job *job, uint32_t tag)
 {
@@ -14,7 +15,7 @@ void delivery_admit(struct job *job, uint32_t tag)
         client->job_count++;
         client->job_bytes += job->bytes;
     }
-    scheduler_enqueue(&client->engine->scheduler, job);
+    waiting_add(&client->engine->scheduler, job);
 }
 
 void delivery_release(void *context)
@@ -78,8 +79,14 @@ void delivery_send_frame(struct job *job)
     connection_end_frame(connection, start, (struct frame_header){FRAME_TICK, .tag = job->tag});
 }
 
+static struct counters *counters_of(const struct job *job)
+{
+    return &job->client->engine->start->ledger->counters;
+}
+
 void delivery_report(struct job *job, const struct error *failure)
 {
+    counters_of(job)->jobs[failure->status] += !job->errand;
     if (job->stream) {
         stream_fail(job->stream, failure);
     } else if (!job->client->connection.closing) {
@@ -98,12 +105,37 @@ static void send_success(const struct job *job)
     connection_end_done(connection, start, job->tag);
 }
 
+static void count_success(const struct job *job)
+{
+    struct counters *counters = counters_of(job);
+    counters->jobs[STATUS_OK]++;
+    histogram_add(&counters->queue_time, job->queue_ns);
+    histogram_add(&counters->gpu_time, job->gpu_ns);
+    counters->bytes_written += job->areas[JOB_UPLOAD].size;
+    for (size_t i = 0; i < job->arrays.readbacks.count; i++) {
+        counters->bytes_read += job->arrays.readbacks.items[i].size;
+    }
+    job->client->jobs_finished++;
+    job->client->engine->scheduler.jobs_finished++;
+}
+
+static void end_errand(const struct job *job, const struct error *failure)
+{
+    const struct slot *readback = &job->areas[JOB_READBACK].slot;
+    job->errand(job->errand_context, readback->slab ? gpu_span_data(readback->span) : NULL,
+                failure);
+}
+
 void delivery_complete(struct job *job, const struct error *failure)
 {
     list_remove(&job->link);
     job_release_objects(job);
-    if (failure) {
+    if (job->errand) {
+        end_errand(job, failure);
+    } else if (failure) {
         delivery_report(job, failure);
+    } else {
+        count_success(job);
     }
     if (job->stream) {
         stream_frame_ended(job->stream, job);

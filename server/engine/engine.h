@@ -4,12 +4,15 @@
 #include "server/engine/lifecycle.h"
 #include "server/engine/scheduler.h"
 #include "server/gpu/pool.h"
+#include "server/named/vault.h"
 #include "server/net/connection.h"
 
 struct engine {
     const struct engine_start *start;
     uv_loop_t loop;
     struct net net;
+    struct entrance *entrance;
+    struct monitor *monitor;
     bool stopping;
 
     struct gpu *gpu;
@@ -17,9 +20,11 @@ struct engine {
     uint32_t loop_limit;
     struct pool pool;
     struct scheduler scheduler;
+    struct vault vault;
 
     struct link clients;
-    struct link users;
+    struct link dismissed; // clients that are closed once they have been told why
+    struct link owners;
     struct link chores;
     struct link woken_streams;
     struct link kernels;    // the cache, least recently wanted first
@@ -27,9 +32,10 @@ struct engine {
     struct link spare_jobs; // finished ones, kept for their arrays
     size_t spare_job_count;
 
-    uint64_t memory_limit; // for each client, and for each user's named objects
+    uint64_t memory_limit; // for each client, and for each owner's named objects
     uint64_t memory_used;
     uint64_t client_count;
+    uint64_t clients_ever;
     uint64_t compilers_running;
     uint64_t compilations;
 };

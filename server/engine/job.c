@@ -5,8 +5,10 @@
 #include <stdlib.h>
 
 #include "server/arithmetic.h"
+#include "server/engine/blame.h"
 #include "server/engine/kernel.h"
 #include "server/engine/supply.h"
+#include "server/named/durable.h"
 
 enum {
     // Finished jobs are kept for their arrays, so that a steady flow of small ones never allocates.
@@ -38,6 +40,7 @@ struct job *job_create(struct client *client, struct requester *requester, struc
     job->client = client;
     job->requester = requester;
     job->error = error;
+    job->deadline = UINT64_MAX;
     for (struct buffer *area = job->areas; area < job->areas + JOB_AREAS; area++) {
         area->object.references = 1;
         area->on_host = area != &job->areas[JOB_SCRATCH];
@@ -51,6 +54,7 @@ static size_t array_bytes(const struct job_arrays *arrays)
     return arrays->commands.capacity * sizeof(struct command) +
            arrays->uses.capacity * sizeof(struct use) +
            arrays->readbacks.capacity * sizeof(struct readback) +
+           arrays->saves.capacity * sizeof(struct save) +
            arrays->payloads.capacity * sizeof(uint32_t) + arrays->uniforms.capacity;
 }
 
@@ -59,6 +63,7 @@ static void job_free(struct job *job)
     free(job->arrays.commands.items);
     free(job->arrays.uses.items);
     free(job->arrays.readbacks.items);
+    free(job->arrays.saves.items);
     free(job->arrays.payloads.items);
     free(job->arrays.uniforms.items);
     free(job);
@@ -88,6 +93,7 @@ void job_discard(struct job *job)
         return;
     }
     arrays->readbacks.count = 0;
+    arrays->saves.count = 0;
     arrays->payloads.count = 0;
     arrays->uniforms.count = 0;
     list_prepend(&engine->spare_jobs, &job->link);
@@ -131,6 +137,7 @@ static void add_command(struct job *job, struct command command, const struct us
         struct buffer *buffer = use->range.buffer;
         object_retain(&buffer->object);
         arrays->uses.items[arrays->uses.count++] = *use;
+        job->uses_named |= buffer->named != NULL;
         // A client's kernel may touch any share of what it binds, so its cost is measured instead.
         uint64_t bytes =
             (command.kernel ? 0 : use->range.size) + (buffer->stale ? buffer->size : 0);
@@ -142,6 +149,7 @@ static void add_command(struct job *job, struct command command, const struct us
     if (command.kernel) {
         object_retain(&command.kernel->object);
         job->timed = true;
+        job->has_suspects |= command.kernel->suspected;
     }
 }
 
@@ -266,6 +274,13 @@ void job_end_readback(struct job *job, struct range readback)
     }
 }
 
+struct range job_snapshot(struct job *job, uint64_t size)
+{
+    struct buffer *area = &job->areas[JOB_READBACK];
+    area->size = round_up(area->size, POOL_ALIGNMENT) + size;
+    return (struct range){area, area->size - size, size};
+}
+
 enum status job_check_binding(const struct job *job, struct range range)
 {
     const struct gpu_info *device = job->client->engine->device;
@@ -284,6 +299,10 @@ enum status job_check_binding(const struct job *job, struct range range)
 
 enum status job_allocate(struct job *job)
 {
+    if ((job->uses_named && !job->errand && durable_guard(job)) ||
+        (job->has_suspects && blame_guard(job))) {
+        return job->error->status;
+    }
     uint64_t scratch = job->areas[JOB_SCRATCH].size;
     if (scratch > UNSHARED_SCRATCH_BYTES &&
         account_check(&job->client->account, scratch, job->error)) {

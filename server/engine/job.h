@@ -50,6 +50,16 @@ struct readback {
     size_t commands; // how many of the job's commands must have run
 };
 
+// A durable buffer that the job may write, and where the job leaves a copy of it.
+struct save {
+    struct named *named;
+    struct range copy;
+};
+
+// Told how an errand has ended. `readback` has the bytes of the job's reads, end to end, until this
+// returns. `failure` may be NULL.
+typedef void errand_fn(void *context, const void *readback, const struct error *failure);
+
 // A job's own buffers. Their sizes add up as steps are added, and they get memory at the end.
 enum job_area {
     JOB_UPLOAD,
@@ -66,6 +76,8 @@ struct job {
     struct error *error;
     struct stream *stream; // if the job is a frame of one
     uint64_t frame;
+    errand_fn *errand; // if the job is the daemon's own
+    void *errand_context;
     uint32_t tag;
     uint32_t references; // the scheduler's, and one for each readback that is being sent
     uint64_t bytes;      // the memory that it holds
@@ -73,9 +85,13 @@ struct job {
     double cost_ns; // an estimate
     bool slow;
     bool draws;
+    bool uses_named;   // buffers
+    bool has_suspects; // among its kernels
+    bool isolated;     // it has the GPU to itself, one kernel at a time
     bool timed; // by the GPU's clock, if it takes the slow lane: it asked to be, or has a client's
                 // kernel
     uint64_t admitted_at;
+    uint64_t deadline; // for its start
     uint64_t queue_ns;
     uint64_t gpu_ns;
     size_t commands_submitted;
@@ -89,6 +105,7 @@ struct job {
         ARRAY(struct command) commands;
         ARRAY(struct use) uses;
         ARRAY(struct readback) readbacks;
+        ARRAY(struct save) saves;
         ARRAY(uint32_t) payloads;
         ARRAY(uint8_t) uniforms;
     } arrays;
@@ -132,10 +149,14 @@ void job_end_step(struct job *job);
 struct range job_begin_readback(struct job *job, uint64_t size);
 void job_end_readback(struct job *job, struct range readback);
 
+// Host memory for a copy that is the daemon's, and not sent. Take it after the last readback.
+struct range job_snapshot(struct job *job, uint64_t size);
+
 // Checks that a range can be bound to a kernel.
 enum status job_check_binding(const struct job *job, struct range range);
 
-// Gives the job's areas their memory, all but the upload. May return STATUS_BUSY.
+// Makes the checks that need the whole job, and gives its areas their memory, all but the upload.
+// May return STATUS_BUSY.
 enum status job_allocate(struct job *job);
 
 // Lets go of the objects that the job's commands use.

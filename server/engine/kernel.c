@@ -1,9 +1,9 @@
 // Clients' kernels, and the cache that lets equal requests share one.
 #include "server/engine/kernel.h"
 
-#include <sodium.h>
 #include <stdlib.h>
 
+#include "server/engine/blame.h"
 #include "server/engine/compilation.h"
 
 // How many kernels stay compiled while nobody holds them. Each costs tens of kilobytes.
@@ -68,6 +68,7 @@ enum status kernel_create(struct engine *engine, const void *reply, size_t size,
     }
     kernel->object = (struct object){OBJECT_KERNEL, 0, engine, destroy};
     list_init(&kernel->link);
+    kernel->size = sizeof *kernel + size;
     kernel->reply = malloc(size);
     kernel->zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
     if (!kernel->reply || !kernel->zone) {
@@ -86,7 +87,7 @@ fail:
     return error->status;
 }
 
-void kernel_cache(struct kernel *kernel, struct chore_key key)
+void kernel_cache(struct kernel *kernel, struct chore_key key, uint64_t fingerprint)
 {
     struct link *cache = &kernel->object.engine->kernels;
     size_t unheld = 0;
@@ -100,6 +101,8 @@ void kernel_cache(struct kernel *kernel, struct chore_key key)
         }
     }
     kernel->key = key;
+    kernel->fingerprint = fingerprint;
+    kernel->suspected = blame_knows(kernel->object.engine->start->ledger, fingerprint);
     object_retain(&kernel->object);
     list_append(cache, &kernel->link);
 }
@@ -111,48 +114,34 @@ void kernel_free_cache(struct engine *engine)
     }
 }
 
-static int hash_bytes(void *state, const char *data, size_t size)
+static struct kernel *find_cached(struct link *cache, const struct chore_key *key)
 {
-    return crypto_generichash_update(state, (const uint8_t *)data, size);
-}
-
-// Hashes every field of the request but its id.
-static struct chore_key key_of(uint8_t type, msgpack_object_map request)
-{
-    struct chore_key key = {CHORE_KERNEL};
-    crypto_generichash_state state;
-    crypto_generichash_init(&state, NULL, 0, sizeof key.words);
-    msgpack_packer packer = {&state, hash_bytes};
-    msgpack_pack_uint8(&packer, type);
-    for (const msgpack_object_kv *field = request.ptr; field < request.ptr + request.size;
-         field++) {
-        if (field->key.type == MSGPACK_OBJECT_STR &&
-            !text_is((struct text){field->key.via.str.ptr, field->key.via.str.size}, "id")) {
-            msgpack_pack_object(&packer, field->key);
-            msgpack_pack_object(&packer, field->val);
-        }
-    }
-    crypto_generichash_final(&state, (uint8_t *)key.words, sizeof key.words);
-    return key;
-}
-
-// Gives the cached answer to a request. If there is none yet, has it compiled and gives NULL.
-static struct kernel *obtain(const struct request *request, struct error *error)
-{
-    struct link *cache = &request->client->engine->kernels;
-    msgpack_object_map fields = value_map((struct value){request->message, "the message"}, error);
-    if (error->status) {
-        return NULL;
-    }
-    struct chore_key key = key_of(request->frame->header.type, fields);
     list_for_each (struct kernel, kernel, cache, link) {
-        if (memcmp(&kernel->key, &key, sizeof key) == 0) {
+        if (memcmp(&kernel->key, key, sizeof *key) == 0) {
             list_append(cache, &kernel->link);
             return kernel;
         }
     }
-    compilation_start(request, key, error);
     return NULL;
+}
+
+// Gives the cached answer to a request. If there is none yet, has it compiled and gives NULL.
+static struct kernel *obtain(const struct request *request, const struct source *source,
+                             struct error *error)
+{
+    struct engine *engine = request->client->engine;
+    struct chore_key key = source_key(source, request->frame->header.type);
+    struct kernel *kernel = find_cached(&engine->kernels, &key);
+    struct mark mark =
+        blame_mark(request->client, kernel ? kernel->fingerprint : source_fingerprint(source));
+    if (request->frame->header.type == FRAME_KERNEL &&
+        blame_check(engine->start->ledger, mark, source_file_name(source), error)) {
+        return NULL;
+    }
+    if (!kernel) {
+        compilation_start(request, source, key, mark, error);
+    }
+    return kernel;
 }
 
 static enum status reply_with(const struct request *request, struct value value)
@@ -166,8 +155,11 @@ static enum status reply_with(const struct request *request, struct value value)
 enum status kernel_request(const struct request *request, struct error *error)
 {
     uint32_t id = client_claim_id(request, error);
-    struct kernel *kernel = obtain(request, error);
-    if (!kernel) {
+    struct source source;
+    struct kernel *kernel = error->status || source_of_request(&source, request, error)
+                                ? NULL
+                                : obtain(request, &source, error);
+    if (!kernel || account_check(&request->client->account, kernel->size, error)) {
         return error->status;
     }
     if (!kernel->pipeline) {
@@ -179,6 +171,15 @@ enum status kernel_request(const struct request *request, struct error *error)
 
 enum status kernel_entries_request(const struct request *request, struct error *error)
 {
-    const struct kernel *list = obtain(request, error);
+    struct source source;
+    if (source_of_request(&source, request, error)) {
+        return error->status;
+    }
+    if (source.is_named && source.fields[SOURCE_ENTRY]) {
+        msgpack_object only = *source.fields[SOURCE_ENTRY];
+        const msgpack_object entries = {MSGPACK_OBJECT_ARRAY, {.array = {1, &only}}};
+        return reply_with(request, (struct value){&entries});
+    }
+    const struct kernel *list = obtain(request, &source, error);
     return list ? reply_with(request, message_field(list->result, "entries")) : error->status;
 }

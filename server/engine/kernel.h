@@ -10,6 +10,9 @@ struct kernel {
     struct object object;
     struct link link;
     struct chore_key key; // a hash of all that it was compiled from
+    uint64_t fingerprint; // see blame.h
+    bool suspected;
+    uint64_t size; // of what it keeps in memory, roughly
     struct gpu_pipeline *pipeline;
     struct interface interface;
     bool warm;           // a CPU device has compiled it
@@ -28,5 +31,5 @@ request_fn kernel_entries_request;
 enum status kernel_create(struct engine *engine, const void *reply, size_t size,
                           struct kernel **result, struct error *error);
 
-void kernel_cache(struct kernel *kernel, struct chore_key key);
+void kernel_cache(struct kernel *kernel, struct chore_key key, uint64_t fingerprint);
 void kernel_free_cache(struct engine *engine);

@@ -10,15 +10,18 @@
 
 #include "server/builtins/probe.h"
 #include "server/builtins/shader.h"
+#include "server/engine/blame.h"
 #include "server/engine/client.h"
+#include "server/engine/crash.h"
+#include "server/engine/entrance.h"
 #include "server/engine/job.h"
 #include "server/engine/kernel.h"
-#include "server/engine/names.h"
+
 #include "server/engine/store.h"
 #include "server/engine/stream.h"
 #include "server/engine/supply.h"
 #include "server/log.h"
-#include "server/net/acceptor.h"
+#include "server/monitor/monitor.h"
 #include "server/supervisor.h"
 
 enum {
@@ -33,7 +36,7 @@ static const char pipeline_cache_name[] = "pipelines";
 
 struct process {
     struct engine engine;
-    struct acceptor acceptors[SETTINGS_MAX_ADDRESSES];
+
     uv_prepare_t turn;
     uv_idle_t spin;
     uv_timer_t trim;
@@ -48,9 +51,8 @@ static void stop(struct process *process)
         stream_end_all(client);
     }
     uv_timer_stop(&process->leave);
-    for (size_t i = 0; i < process->engine.start->socket_count; i++) {
-        acceptor_stop(&process->acceptors[i]);
-    }
+    entrance_stop(&process->engine);
+    monitor_stop(&process->engine);
 }
 
 static void on_terminate(uv_signal_t *handle, int number)
@@ -101,7 +103,7 @@ static void wind_down(struct process *process)
     }
     close_clients(engine, false);
     keep_timer(&process->leave, true, on_farewell_over, FAREWELL_MS);
-    if (list_is_empty(&engine->clients) && list_is_empty(&engine->chores) &&
+    if (engine->client_count == 0 && list_is_empty(&engine->chores) &&
         list_is_empty(&engine->woken_streams)) {
         uv_stop(&engine->loop);
     }
@@ -110,6 +112,9 @@ static void wind_down(struct process *process)
 static void keep_house(struct process *process)
 {
     struct engine *engine = &process->engine;
+    list_for_each (struct client, client, &engine->dismissed, link) {
+        connection_close(&client->connection);
+    }
     if (engine->stopping) {
         uv_timer_stop(&process->trim);
         wind_down(process);
@@ -117,7 +122,8 @@ static void keep_house(struct process *process)
     }
     keep_timer(&process->trim, engine->pool.spare_count > 0, on_trim, TRIM_MS);
     double idle_exit = engine->start->settings->idle_exit;
-    keep_timer(&process->leave, idle_exit > 0 && !engine->client_count && names_are_empty(engine),
+    keep_timer(&process->leave,
+               idle_exit > 0 && !engine->client_count && !catalog_has_residents(engine),
                on_long_idle, (uint64_t)(idle_exit * 1000));
 }
 
@@ -134,14 +140,14 @@ static void on_turn(uv_prepare_t *turn)
     struct process *process = container_of(turn, struct process, turn);
     struct engine *engine = &process->engine;
     struct error error = {0};
-    if (!scheduler_retire(&engine->scheduler, &error)) {
+    if (!crash_check(&error) && !scheduler_retire(&engine->scheduler, &error)) {
         net_resume(&engine->net);
         stream_advance_all(engine);
         scheduler_submit(&engine->scheduler, &error);
     }
     if (error.status) {
         // Tearing Vulkan down would wait for the very work that has gone wrong.
-        log_line("%s", error.message);
+        log_error("%s", error.message);
         scheduler_abandon(&engine->scheduler, &error);
         net_flush(&engine->net);
         _exit(EXIT_FAILURE);
@@ -163,7 +169,7 @@ static void load_pipeline_cache(struct engine *engine)
     size_t size = 0;
     if (store_read(engine->start->store, pipeline_cache_name, &data, &size, &error) &&
         error.status != STATUS_NOT_FOUND) {
-        log_line("%s; kernels will be compiled afresh", error.message);
+        log_warning("%s; kernels will be compiled afresh", error.message);
     }
     gpu_cache_load(engine->gpu, data, data ? size : 0);
     free(data);
@@ -175,7 +181,7 @@ static void save_pipeline_cache(struct engine *engine)
     size_t size;
     void *data = gpu_cache_save(engine->gpu, &size);
     if (data && store_write(engine->start->store, pipeline_cache_name, data, size, &error)) {
-        log_line("%s", error.message);
+        log_error("%s", error.message);
     }
     free(data);
 }
@@ -206,11 +212,8 @@ static enum status open_device(struct engine *engine, struct error *error)
 static enum status open_loop(struct process *process, struct error *error)
 {
     struct engine *engine = &process->engine;
-    for (size_t i = 0; i < engine->start->socket_count; i++) {
-        if (acceptor_start(&process->acceptors[i], &engine->loop, engine->start->sockets[i],
-                           client_accept, engine, error)) {
-            return error->status;
-        }
+    if (entrance_open(engine, error) || monitor_open(engine, error)) {
+        return error->status;
     }
     uv_prepare_init(&engine->loop, &process->turn);
     uv_prepare_start(&process->turn, on_turn);
@@ -231,15 +234,16 @@ static enum status open_loop(struct process *process, struct error *error)
 static enum status start_up(struct process *process, struct error *error)
 {
     struct engine *engine = &process->engine;
-    struct link *lists[] = {&engine->clients,      &engine->users,   &engine->chores,
-                            &engine->kernels,      &engine->shaders, &engine->spare_jobs,
-                            &engine->woken_streams};
+    struct link *lists[] = {&engine->clients,    &engine->owners,       &engine->dismissed,
+                            &engine->chores,     &engine->kernels,      &engine->shaders,
+                            &engine->spare_jobs, &engine->woken_streams};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         list_init(lists[i]);
     }
     pool_init(&engine->pool);
     net_init(&engine->net, &engine->loop);
 
+    signal(SIGXFSZ, SIG_IGN); // a limit on files' sizes is just one more way for a disk to be full
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
@@ -249,9 +253,11 @@ static enum status start_up(struct process *process, struct error *error)
     if (sodium_init() < 0 || uv_loop_init(&engine->loop) != 0) {
         return error_set(error, STATUS_SYSTEM, "cannot start the event loop");
     }
-    if (open_device(engine, error) || open_loop(process, error)) {
+    blame_judge(engine->start->ledger);
+    if (open_device(engine, error) || vault_open(engine, error) || open_loop(process, error)) {
         return error->status;
     }
+    crash_watch(engine);
     send(engine->start->supervisor, &(char){SUPERVISOR_READY}, 1, 0);
     return STATUS_OK;
 }
@@ -274,13 +280,16 @@ static void shut_down(struct engine *engine)
 
     save_pipeline_cache(engine);
     scheduler_free(&engine->scheduler);
-    names_free(engine);
+    catalog_free(engine);
+    close(engine->vault.folder);
     kernel_free_cache(engine);
     shader_free_all(engine);
     job_free_spares(engine);
     uv_walk(&engine->loop, close_handle, NULL);
     uv_run(&engine->loop, UV_RUN_DEFAULT);
     uv_loop_close(&engine->loop);
+    entrance_free(engine);
+    monitor_free(engine);
 
     struct link slabs;
     list_init(&slabs);
@@ -294,7 +303,7 @@ int engine_main(const struct engine_start *start)
     struct process process = {.engine.start = start};
     struct error error = {0};
     if (start_up(&process, &error)) {
-        log_line("%s", error.message);
+        log_error("%s", error.message);
         _exit(EXIT_FAILURE);
     }
     uv_run(&process.engine.loop, UV_RUN_DEFAULT);

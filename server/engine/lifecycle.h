@@ -1,16 +1,19 @@
 // The engine's process, from its start to its exit.
 #pragma once
 
+#include "server/ledger.h"
 #include "server/settings.h"
 
 struct engine_start {
     const struct settings *settings;
     uint64_t generation;
+    struct ledger *ledger;
     int supervisor;
     int store;
     int sockets[SETTINGS_MAX_ADDRESSES];
     size_t socket_count;
+    int metrics; // a listening socket, or -1
 };
 
-// Returns the exit code: 0 only if the whole daemon is to stop.
+// Returns the exit code: 0 only if it stopped in good order.
 int engine_main(const struct engine_start *start);

@@ -9,6 +9,7 @@ const char *object_kind_name(enum object_kind kind)
         [OBJECT_BUFFER] = "buffer",
         [OBJECT_KERNEL] = "kernel",
         [OBJECT_RECIPE] = "prepared job",
+        [OBJECT_NAME] = "name",
     };
     return names[kind];
 }

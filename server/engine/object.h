@@ -11,7 +11,8 @@ struct engine;
 enum object_kind {
     OBJECT_BUFFER,
     OBJECT_KERNEL,
-    OBJECT_RECIPE
+    OBJECT_RECIPE,
+    OBJECT_NAME
 };
 
 // The first member of each. Ids, names, prepared jobs and unfinished jobs all hold references, so

@@ -5,9 +5,11 @@
 
 #include "server/engine/buffer.h"
 #include "server/engine/kernel.h"
-#include "server/engine/names.h"
 #include "server/engine/run.h"
 #include "server/engine/stream.h"
+#include "server/engine/tokens.h"
+#include "server/engine/waiting.h"
+#include "server/named/requests.h"
 
 static enum status hello_request(const struct request *request, struct error *error)
 {
@@ -22,8 +24,9 @@ static enum status hello_request(const struct request *request, struct error *er
     writer_field_uint(reply, "version", PROTOCOL_VERSION);
     writer_field_uint(reply, "generation", engine->start->generation);
     writer_field_string(reply, "device_type", engine->device->type);
-    writer_field_array(reply, "features", engine->device->can_import);
-    if (engine->device->can_import) {
+    bool can_share = engine->device->can_import && !request->client->peer.token;
+    writer_field_array(reply, "features", can_share);
+    if (can_share) {
         writer_string(reply, "shared_memory");
     }
     return request_end_reply(request, start);
@@ -35,7 +38,7 @@ static enum status info_request(const struct request *request, struct error *err
     const struct engine *engine = request->client->engine;
     size_t start;
     struct writer *reply = request_begin_reply(request, &start);
-    writer_map(reply, 11);
+    writer_map(reply, 13);
     writer_field_string(reply, "version", KILN_RELEASE);
     writer_field_uint(reply, "protocol", PROTOCOL_VERSION);
     writer_field_uint(reply, "engine_pid", (uint64_t)getpid());
@@ -46,6 +49,8 @@ static enum status info_request(const struct request *request, struct error *err
     writer_field_uint(reply, "jobs", engine->scheduler.jobs_finished);
     writer_field_uint(reply, "batches", engine->scheduler.batches_finished);
     writer_field_uint(reply, "compilations", engine->compilations);
+    writer_field_uint(reply, "restarts", engine->start->ledger->counters.restarts);
+    writer_field_string(reply, "owner", request->client->owner->name);
     writer_field_map(reply, "device", 8);
     writer_field_string(reply, "name", engine->device->name);
     writer_field_string(reply, "type", engine->device->type);
@@ -58,33 +63,77 @@ static enum status info_request(const struct request *request, struct error *err
     return request_end_reply(request, start);
 }
 
+static bool can_see(const struct client *asker, const struct client *client)
+{
+    return asker->peer.is_admin || asker->owner == client->owner;
+}
+
+static void write_peer(const struct client *client, struct writer *writer)
+{
+    writer_map(writer, 8);
+    writer_field_uint(writer, "number", client->number);
+    writer_field_string(writer, "owner", client->owner->name);
+    writer_field_string(writer, "origin", client->peer.origin);
+    writer_field_uint(writer, "memory", client->account.used);
+    writer_field_uint(writer, "objects", client->object_count);
+    writer_field_uint(writer, "unfinished_jobs", client->job_count);
+    writer_field_uint(writer, "jobs", client->jobs_finished);
+    writer_field_uint(writer, "gpu_ns", client->gpu_ns);
+}
+
+static enum status peers_request(const struct request *request, struct error *error)
+{
+    (void)error;
+    const struct link *clients = &request->client->engine->clients;
+    size_t count = 0;
+    list_for_each (struct client, client, clients, link) {
+        count += can_see(request->client, client);
+    }
+    size_t start;
+    struct writer *reply = request_begin_reply(request, &start);
+    writer_array(reply, count);
+    list_for_each (struct client, client, clients, link) {
+        if (can_see(request->client, client)) {
+            write_peer(client, reply);
+        }
+    }
+    return request_end_reply(request, start);
+}
+
 static const struct request_kind {
     const char *name;
     request_fn *handle;
-    bool takes_bulk;
+    bool is_job;
     bool takes_descriptor;
+    bool for_admins;
 } kinds[UINT8_MAX + 1] = {
     [FRAME_HELLO] = {"hello", hello_request},
     [FRAME_INFO] = {"info", info_request},
     [FRAME_BUFFER] = {"buffer", buffer_request, .takes_descriptor = true},
     [FRAME_KERNEL] = {"kernel", kernel_request},
     [FRAME_RELEASE] = {"release", client_release_request},
-    [FRAME_PUBLISH] = {"publish", names_publish_request},
-    [FRAME_OPEN] = {"open", names_open_request},
-    [FRAME_REMOVE] = {"remove", names_remove_request},
-    [FRAME_LIST] = {"list", names_list_request},
-    [FRAME_JOB] = {"job", run_job_request, .takes_bulk = true},
+    [FRAME_PUBLISH] = {"publish", named_publish_request},
+    [FRAME_OPEN] = {"open", named_open_request},
+    [FRAME_REMOVE] = {"remove", named_remove_request},
+    [FRAME_LIST] = {"list", named_list_request},
+    [FRAME_JOB] = {"job", run_job_request, .is_job = true},
     [FRAME_PREPARE] = {"prepare", run_prepare_request},
-    [FRAME_RUN] = {"run", run_prepared_request, .takes_bulk = true},
+    [FRAME_RUN] = {"run", run_prepared_request, .is_job = true},
     [FRAME_ENTRIES] = {"entries", kernel_entries_request},
     [FRAME_STREAM] = {"stream", stream_request},
     [FRAME_CREDIT] = {"credit", stream_credit_request},
     [FRAME_STOP] = {"stop", stream_stop_request},
+    [FRAME_CANCEL] = {"cancel", waiting_cancel_request},
+    [FRAME_SHARE] = {"share", named_share_request},
+    [FRAME_PEERS] = {"peers", peers_request},
+    [FRAME_TOKEN] = {"token", tokens_create_request, .for_admins = true},
+    [FRAME_TOKENS] = {"tokens", tokens_list_request, .for_admins = true},
+    [FRAME_REVOKE] = {"revoke", tokens_revoke_request, .for_admins = true},
 };
 
-bool requests_takes_bulk(uint8_t type)
+bool requests_is_job(uint8_t type)
 {
-    return kinds[type].takes_bulk;
+    return kinds[type].is_job;
 }
 
 enum status requests_handle(const struct request *request, struct error *error)
@@ -98,10 +147,13 @@ enum status requests_handle(const struct request *request, struct error *error)
     if (!request->client->greeted && header->type != FRAME_HELLO) {
         return error_set(error, STATUS_INVALID, "hello must come before %s", kind->name);
     }
-    if ((header->bulk_size && !kind->takes_bulk) ||
-        (header->descriptors && !kind->takes_descriptor)) {
+    if ((header->bulk_size && !kind->is_job) || (header->descriptors && !kind->takes_descriptor)) {
         return error_set(error, STATUS_INVALID, "%s takes no %s", kind->name,
                          header->descriptors ? "descriptor" : "bulk bytes");
+    }
+    if (kind->for_admins && !request->client->peer.is_admin) {
+        return error_set(error, STATUS_FORBIDDEN,
+                         "only root and the daemon's own user manage tokens, over its Unix socket");
     }
     if (request->client->engine->stopping) {
         return error_set(error, STATUS_NOT_RUN, "the daemon is stopping");

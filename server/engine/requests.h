@@ -5,4 +5,5 @@
 
 request_fn requests_handle;
 
-bool requests_takes_bulk(uint8_t type);
+// Only those take bulk bytes.
+bool requests_is_job(uint8_t type);

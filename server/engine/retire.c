@@ -1,8 +1,11 @@
 // The scheduler's second half: waiting for batches, and ending their jobs, well or badly.
 #include "server/arithmetic.h"
+#include "server/engine/blame.h"
 #include "server/engine/delivery.h"
 #include "server/engine/estimate.h"
 #include "server/engine/scheduler.h"
+#include "server/engine/waiting.h"
+#include "server/named/durable.h"
 
 enum {
     // How long the loop stays awake after a batch, for the request that its results will bring.
@@ -31,6 +34,7 @@ static void retire_quick(struct batch *batch, uint64_t nanoseconds)
             estimate_forget(job);
         }
         job->gpu_ns = nanoseconds;
+        job->client->gpu_ns += nanoseconds / batch->job_count;
         delivery_progress(job, SIZE_MAX);
     }
 }
@@ -40,8 +44,13 @@ static void retire_slow(struct batch *batch, uint64_t nanoseconds)
     struct job *job = batch->job;
     estimate_learn(job, batch->first_command, batch->end_command, nanoseconds);
     job->gpu_ns += nanoseconds;
+    job->client->gpu_ns += nanoseconds;
     delivery_progress(job, batch->end_command);
     if (!list_is_empty(&batch->jobs)) {
+        if (job->isolated) {
+            job->client->engine->scheduler.isolating = false;
+            blame_relent(job);
+        }
         job->client->slow_jobs--;
         for (size_t i = 0; i < job->arrays.uses.count; i++) {
             job->arrays.uses.items[i].range.buffer->slow_uses--;
@@ -61,9 +70,14 @@ static void retire_batch(struct scheduler *scheduler, enum gpu_lane which, uint6
                                              : elapsed);
     }
     list_for_each (struct job, job, &batch->jobs, link) {
-        delivery_complete(job, NULL);
-        scheduler->jobs_finished++;
+        if (job->arrays.saves.count) {
+            durable_finish(job);
+        } else {
+            delivery_complete(job, NULL);
+        }
     }
+    batch->job_count = 0;
+    blame_erase(batch->note);
     scheduler->batches_finished++;
     scheduler->changed = true;
     scheduler->poll_until = scheduler_is_idle(scheduler)
@@ -117,6 +131,7 @@ enum status scheduler_retire(struct scheduler *scheduler, struct error *error)
             retire_batch(scheduler, i, now);
         }
     }
+    waiting_expire(scheduler, now);
     uint64_t deadline;
     if (most_urgent(scheduler, &deadline) && now >= deadline) {
         return error_set(error, STATUS_TIMED_OUT,
@@ -145,7 +160,10 @@ bool scheduler_rest(struct scheduler *scheduler)
         }
     }
     uint64_t deadline;
-    if (most_urgent(scheduler, &deadline)) {
+    most_urgent(scheduler, &deadline);
+    deadline =
+        smaller(deadline, list_is_empty(&scheduler->ready) ? UINT64_MAX : scheduler->next_expiry);
+    if (deadline != UINT64_MAX) {
         uint64_t milliseconds = (deadline - smaller(now, deadline)) / 1000000 + 1;
         uv_timer_start(&scheduler->deadline, on_deadline, milliseconds, 0);
     } else {
@@ -154,23 +172,46 @@ bool scheduler_rest(struct scheduler *scheduler)
     return true;
 }
 
-// Only a job that had its batch to itself can be blamed.
+// NULL if the batch has none, or several.
+static struct job *only_job(const struct batch *batch)
+{
+    return batch->job_count == 1 ? list_first(&batch->jobs, struct job, link) : batch->job;
+}
+
+// A batch that is overdue is at fault, whatever else is on the GPU.
 static struct job *overdue_job(struct scheduler *scheduler)
 {
     uint64_t deadline;
     const struct batch *batch = running_batch(most_urgent(scheduler, &deadline));
-    if (batch->job) {
-        return batch->job;
+    blame_single_out(scheduler->engine->start->ledger, *batch->note);
+    return only_job(batch);
+}
+
+// For any other failure, only a job that had the whole GPU to itself is.
+static struct job *lone_job(struct scheduler *scheduler)
+{
+    struct job *lone = NULL;
+    for (struct lane *lane = scheduler->lanes; lane < scheduler->lanes + GPU_LANES; lane++) {
+        for (uint64_t serial = lane->retired + 1; serial <= lane->submitted; serial++) {
+            struct job *job = only_job(lane_batch(lane, serial));
+            if (!job || (lone && job != lone)) {
+                return NULL;
+            }
+            lone = job;
+        }
     }
-    return batch->jobs.next == batch->jobs.previous ? list_first(&batch->jobs, struct job, link)
-                                                    : NULL;
+    return lone;
 }
 
 void scheduler_abandon(struct scheduler *scheduler, const struct error *cause)
 {
-    struct job *culprit = cause->status == STATUS_TIMED_OUT ? overdue_job(scheduler) : NULL;
+    scheduler->engine->start->ledger->engine_faulted = true;
+    bool is_overdue = cause->status == STATUS_TIMED_OUT;
+    struct job *culprit = is_overdue ? overdue_job(scheduler) : lone_job(scheduler);
     if (culprit) {
-        delivery_report(culprit, cause);
+        struct error fault = {0};
+        error_set(&fault, STATUS_FAULTED, "this job was alone on the GPU when %s", cause->message);
+        delivery_report(culprit, is_overdue ? cause : &fault);
     }
     struct error unknown = {0};
     error_set(&unknown, STATUS_OUTCOME_UNKNOWN,
@@ -189,6 +230,6 @@ void scheduler_abandon(struct scheduler *scheduler, const struct error *cause)
         }
     }
     list_for_each (struct client, client, &scheduler->ready, ready_link) {
-        scheduler_drop_waiting(client);
+        waiting_drop(client);
     }
 }

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "server/arithmetic.h"
 #include "server/engine/delivery.h"
 #include "server/engine/recipe.h"
 
@@ -19,15 +20,20 @@ static enum status check_bulk(const struct job *job, uint32_t size)
 }
 
 static enum status run(const struct request *request, struct recipe *recipe,
-                       msgpack_object_array changes, struct error *error)
+                       msgpack_object_array changes, struct value deadline, struct error *error)
 {
     struct client *client = request->client;
+    uint64_t microseconds = value_uint_or(deadline, 0, UINT64_MAX, error);
     struct job *job = job_create(client, &client->requester, error);
     if (!job) {
         return error->status;
     }
-    if (recipe_expand(recipe, changes, job) || check_bulk(job, request->frame->header.bulk_size) ||
-        job_allocate(job)) {
+    if (microseconds) {
+        job->deadline = (client->first_try ? client->first_try : uv_hrtime()) +
+                        smaller(microseconds, INT64_MAX / 1000) * 1000;
+    }
+    if (error->status || recipe_expand(recipe, changes, job) ||
+        check_bulk(job, request->frame->header.bulk_size) || job_allocate(job)) {
         job_discard(job);
         return error->status;
     }
@@ -44,7 +50,7 @@ enum status run_job_request(const struct request *request, struct error *error)
     }
     struct recipe *recipe = recipe_create(request->client, request->message, error);
     if (recipe) {
-        run(request, recipe, no_changes, error);
+        run(request, recipe, no_changes, message_field(request->message, "deadline"), error);
         object_release(&recipe->object);
     }
     return error->status;
@@ -59,7 +65,8 @@ enum status run_prepared_request(const struct request *request, struct error *er
         value_array(message_item(request->message, 1, "changes"), LIMIT_MESSAGE_VALUES, error);
     struct recipe *recipe =
         client_find(request->client, message_item(request->message, 0, "id"), OBJECT_RECIPE, error);
-    return recipe ? run(request, recipe, changes, error) : error->status;
+    struct value deadline = message_item(request->message, 2, "deadline");
+    return recipe ? run(request, recipe, changes, deadline, error) : error->status;
 }
 
 // Expanding the recipe once finds its mistakes now, and gets the built-ins' pipelines ready.

@@ -2,15 +2,19 @@
 #include "server/engine/scheduler.h"
 
 #include "server/arithmetic.h"
-#include "server/engine/delivery.h"
+#include "server/engine/blame.h"
 #include "server/engine/estimate.h"
 #include "server/engine/kernel.h"
+#include "server/engine/waiting.h"
+#include "server/named/durable.h"
 
 enum {
     // A job that may take longer than this would hold up the quick ones noticeably, and gains
     // little from sharing a submit.
     QUICK_JOB_NS = 250000,
     QUICK_BATCH_NS = 2000000,
+    // After a job this long, the GPU's wait for the next is too short to matter.
+    LONG_JOB_NS = 10000000,
     // With one batch running and one behind it the GPU never waits, and the rest grow into the
     // next.
     BATCHES_IN_FLIGHT = 2,
@@ -26,6 +30,8 @@ enum {
 
 _Static_assert((int)BATCHES_IN_FLIGHT <= GPU_QUEUE_DEPTH, "each batch needs a command buffer");
 
+_Static_assert(GPU_LANES *GPU_QUEUE_DEPTH <= LEDGER_BATCHES, "each batch needs a note");
+
 static void wake_loop(void *wake)
 {
     uv_async_send(wake);
@@ -34,6 +40,7 @@ static void wake_loop(void *wake)
 enum status scheduler_init(struct scheduler *scheduler, struct engine *engine, struct error *error)
 {
     scheduler->engine = engine;
+    scheduler->next_expiry = UINT64_MAX;
     list_init(&scheduler->ready);
     uv_timer_init(&engine->loop, &scheduler->deadline);
     if (uv_async_init(&engine->loop, &scheduler->wake, NULL) != 0) {
@@ -43,6 +50,7 @@ enum status scheduler_init(struct scheduler *scheduler, struct engine *engine, s
         struct lane *lane = &scheduler->lanes[i];
         for (int j = 0; j < GPU_QUEUE_DEPTH; j++) {
             list_init(&lane->batches[j].jobs);
+            lane->batches[j].note = &engine->start->ledger->on_gpu[i * GPU_QUEUE_DEPTH + j];
         }
         if (gpu_queue_create(engine->gpu, i, wake_loop, &scheduler->wake, &lane->queue, error)) {
             break;
@@ -58,34 +66,24 @@ void scheduler_free(struct scheduler *scheduler)
     }
 }
 
-void scheduler_enqueue(struct scheduler *scheduler, struct job *job)
+static uint64_t in_flight(const struct scheduler *scheduler, enum gpu_lane which)
 {
-    struct client *client = job->client;
-    job->admitted_at = uv_hrtime();
-    if (list_is_empty(&client->waiting_jobs)) {
-        list_append(&scheduler->ready, &client->ready_link);
+    return scheduler->lanes[which].submitted - scheduler->lanes[which].retired;
+}
+
+// A job that has been submitted can no longer expire or be cancelled, so none is put behind a long
+// one.
+static bool has_room(const struct scheduler *scheduler, enum gpu_lane which)
+{
+    bool side_by_side = scheduler->engine->device->has_second_queue;
+    uint64_t slow = in_flight(scheduler, GPU_SLOW);
+    if (which == GPU_QUICK) {
+        return !scheduler->isolating && (side_by_side || !slow) &&
+               in_flight(scheduler, GPU_QUICK) < BATCHES_IN_FLIGHT;
     }
-    list_append(&client->waiting_jobs, &job->link);
-    scheduler->changed = true;
-}
-
-void scheduler_drop_waiting(struct client *client)
-{
-    list_remove(&client->ready_link);
-    list_for_each (struct job, job, &client->waiting_jobs, link) {
-        delivery_complete(job,
-                          &(struct error){STATUS_NOT_RUN, "the engine stopped before this job"});
-    }
-}
-
-static bool has_room(const struct lane *lane)
-{
-    return lane->submitted - lane->retired < BATCHES_IN_FLIGHT;
-}
-
-static struct job *next_job(struct client *client)
-{
-    return list_first(&client->waiting_jobs, struct job, link);
+    bool may_queue = side_by_side && !scheduler->isolating &&
+                     (scheduler->unfinished || scheduler->slow_cost_ns < LONG_JOB_NS);
+    return slow < (may_queue ? BATCHES_IN_FLIGHT : 1);
 }
 
 static bool shares_with_slow_lane(const struct job *job)
@@ -101,6 +99,9 @@ static bool shares_with_slow_lane(const struct job *job)
 // The lane on which a client's next job may start now, or GPU_LANES if it must wait.
 static enum gpu_lane lane_for(const struct job *job, double cost, uint64_t now)
 {
+    if (durable_must_wait(job)) {
+        return GPU_LANES;
+    }
     if (job->slow || cost > QUICK_JOB_NS) {
         return GPU_SLOW;
     }
@@ -113,16 +114,11 @@ static enum gpu_lane lane_for(const struct job *job, double cost, uint64_t now)
     return GPU_QUICK;
 }
 
-// Takes a job off its client's queue, and moves the client to `served` if it has more.
 static void start_job(struct job *job, struct link *served, uint64_t now)
 {
-    struct client *client = job->client;
-    job->queue_ns = now - job->admitted_at;
-    list_remove(&job->link);
-    if (list_is_empty(&client->waiting_jobs)) {
-        list_remove(&client->ready_link);
-    } else {
-        list_append(served, &client->ready_link);
+    waiting_take(job, served, now);
+    if (job->arrays.saves.count) {
+        durable_start(job);
     }
 }
 
@@ -166,7 +162,7 @@ static void gather_from(struct scheduler *scheduler, struct gathering *gathering
                         struct client *client, struct error *error)
 {
     for (int taken = 0; taken < JOBS_PER_TURN && gathering->cost_ns < QUICK_BATCH_NS; taken++) {
-        struct job *job = next_job(client);
+        struct job *job = waiting_first(client, gathering->now);
         double cost = job ? estimate_job(job) : 0;
         if (!job || lane_for(job, cost, gathering->now) != GPU_QUICK ||
             (list_is_empty(&gathering->batch->jobs) &&
@@ -175,6 +171,8 @@ static void gather_from(struct scheduler *scheduler, struct gathering *gathering
         }
         start_job(job, &gathering->served, gathering->now);
         list_append(&gathering->batch->jobs, &job->link);
+        gathering->batch->job_count++;
+        blame_note(gathering->batch->note, job, 0, job->arrays.commands.count);
         record_until(scheduler, job, job->arrays.commands.count);
         gathering->cost_ns += cost;
     }
@@ -205,8 +203,11 @@ static struct job *start_slow_job(struct scheduler *scheduler)
 {
     uint64_t now = uv_hrtime();
     list_for_each (struct client, client, &scheduler->ready, ready_link) {
-        struct job *job = next_job(client);
-        if (lane_for(job, estimate_job(job), now) == GPU_SLOW) {
+        struct job *job = waiting_first(client, now);
+        double cost = job ? estimate_job(job) : 0;
+        if (job && lane_for(job, cost, now) == GPU_SLOW) {
+            scheduler->slow_cost_ns = cost;
+            scheduler->isolating = job->isolated;
             start_job(job, &scheduler->ready, now);
             client->slow_jobs++;
             for (size_t i = 0; i < job->arrays.uses.count; i++) {
@@ -216,6 +217,21 @@ static struct job *start_slow_job(struct scheduler *scheduler)
         }
     }
     return NULL;
+}
+
+// Where the job next goes on from one of the client's kernels to another.
+static size_t kernel_change(const struct job *job)
+{
+    const struct kernel *first = NULL;
+    size_t end = job->commands_submitted;
+    for (; end < job->arrays.commands.count; end++) {
+        const struct kernel *kernel = job->arrays.commands.items[end].kernel;
+        first = first ? first : kernel;
+        if (kernel && kernel != first) {
+            break;
+        }
+    }
+    return end;
 }
 
 // A part ends after a run of reads, so that their data leaves while the rest of the job runs.
@@ -229,8 +245,9 @@ static size_t part_end(const struct job *job)
         }
         end = after_read > job->commands_submitted ? after_read : 0;
     }
-    return smaller(end ? end : job->arrays.commands.count,
-                   job->commands_submitted + RECORDER_COMMANDS);
+    end = smaller(end ? end : job->arrays.commands.count,
+                  job->commands_submitted + RECORDER_COMMANDS);
+    return job->isolated ? smaller(end, kernel_change(job)) : end;
 }
 
 // A CPU device compiles a kernel at its first dispatch, which must not count as the job's time. So
@@ -253,8 +270,10 @@ static bool submit_slow(struct scheduler *scheduler, struct error *error)
 {
     struct job *job = scheduler->unfinished ? scheduler->unfinished : start_slow_job(scheduler);
     scheduler->unfinished = job;
-    if (!job || open_batch(scheduler, GPU_SLOW,
-                           (job->timed ? GPU_TIMED : 0) | (job->draws ? GPU_DRAWS : 0), error)) {
+    if (!job ||
+        (job->isolated && in_flight(scheduler, GPU_QUICK) + in_flight(scheduler, GPU_SLOW)) ||
+        open_batch(scheduler, GPU_SLOW, (job->timed ? GPU_TIMED : 0) | (job->draws ? GPU_DRAWS : 0),
+                   error)) {
         return false;
     }
     struct lane *lane = &scheduler->lanes[GPU_SLOW];
@@ -262,6 +281,7 @@ static bool submit_slow(struct scheduler *scheduler, struct error *error)
     batch->job = job;
     batch->first_command = job->commands_submitted;
     batch->end_command = part_end(job);
+    blame_note(batch->note, job, batch->first_command, batch->end_command);
     batch->is_warm_up = record_warm_up(scheduler, job, batch->end_command);
     if (batch->is_warm_up) {
         return !close_batch(scheduler, GPU_SLOW, error);
@@ -277,8 +297,8 @@ static bool submit_slow(struct scheduler *scheduler, struct error *error)
 enum status scheduler_submit(struct scheduler *scheduler, struct error *error)
 {
     while (scheduler->changed && !error->status) {
-        bool quick = has_room(&scheduler->lanes[GPU_QUICK]) && submit_quick(scheduler, error);
-        bool slow = has_room(&scheduler->lanes[GPU_SLOW]) && submit_slow(scheduler, error);
+        bool quick = has_room(scheduler, GPU_QUICK) && submit_quick(scheduler, error);
+        bool slow = has_room(scheduler, GPU_SLOW) && submit_slow(scheduler, error);
         scheduler->changed = quick || slow;
     }
     return error->status;
@@ -286,8 +306,6 @@ enum status scheduler_submit(struct scheduler *scheduler, struct error *error)
 
 bool scheduler_is_idle(const struct scheduler *scheduler)
 {
-    const struct lane *lanes = scheduler->lanes;
-    return list_is_empty(&scheduler->ready) &&
-           lanes[GPU_QUICK].retired == lanes[GPU_QUICK].submitted &&
-           lanes[GPU_SLOW].retired == lanes[GPU_SLOW].submitted;
+    return list_is_empty(&scheduler->ready) && !in_flight(scheduler, GPU_QUICK) &&
+           !in_flight(scheduler, GPU_SLOW);
 }

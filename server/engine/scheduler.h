@@ -9,6 +9,7 @@
 #include <uv.h>
 
 #include "server/engine/recorder.h"
+#include "server/ledger.h"
 #include "server/list.h"
 
 struct client;
@@ -17,6 +18,8 @@ struct job;
 
 struct batch {
     struct link jobs; // those that end with it
+    size_t job_count;
+    struct batch_note *note;
     uint64_t submitted_at;
     // On the slow lane, a batch is a part of one job.
     struct job *job;
@@ -39,6 +42,9 @@ struct scheduler {
     struct link ready;      // clients with waiting jobs, the longest unserved first
     struct job *unfinished; // the slow job that has parts yet to be submitted
     bool changed;           // something has happened that may let a job start
+    bool isolating;         // an isolated job has started, and has not ended
+    double slow_cost_ns;    // the estimate for the latest job on the slow lane
+    uint64_t next_expiry;   // when to look for jobs that are past their deadlines
     uint64_t poll_until;
     uv_async_t wake;
     uv_timer_t deadline;
@@ -49,10 +55,6 @@ struct scheduler {
 
 enum status scheduler_init(struct scheduler *scheduler, struct engine *engine, struct error *error);
 void scheduler_free(struct scheduler *scheduler);
-
-// Takes an admitted job.
-void scheduler_enqueue(struct scheduler *scheduler, struct job *job);
-void scheduler_drop_waiting(struct client *client);
 
 // If either of these fails, the engine cannot go on, and scheduler_abandon tells the clients.
 enum status scheduler_submit(struct scheduler *scheduler, struct error *error);

@@ -1,6 +1,7 @@
 // The state folder. Each file in it is versioned, checksummed, and replaced atomically.
 #pragma once
 
+#include <limits.h>
 #include <stddef.h>
 
 #include "proto/error.h"
@@ -11,6 +12,25 @@ enum status store_open(const char *path, int *store, struct error *error);
 // `*data` is the caller's to free. A missing file is STATUS_NOT_FOUND.
 enum status store_read(int store, const char *name, void **data, size_t *size, struct error *error);
 
+// The same for a file that must be there, and hold exactly `size` bytes.
+enum status store_read_into(int store, const char *name, void *data, size_t size,
+                            struct error *error);
+
 // Returns once the file is on disk. After a failure the old one is still there.
 enum status store_write(int store, const char *name, const void *data, size_t size,
                         struct error *error);
+
+struct store_file {
+    char name[NAME_MAX + 1];
+    const void *data; // NULL removes the file
+    size_t size;
+};
+
+// Opens a folder of the store for store_commit, and finishes or undoes a commit that was cut short.
+enum status store_open_part(int store, const char *name, int *part, struct error *error);
+
+// Changes all of the files or none, whenever the power fails, and returns once they are on disk.
+// Only one may be under way in a folder. After STATUS_OUTCOME_UNKNOWN the folder must be opened
+// again.
+enum status store_commit(int part, const struct store_file *files, size_t count,
+                         struct error *error);

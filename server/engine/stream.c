@@ -208,6 +208,15 @@ void stream_advance_all(struct engine *engine)
     }
 }
 
+size_t stream_count(const struct client *client)
+{
+    size_t count = 0;
+    list_for_each (struct stream, stream, &client->streams, link) {
+        count += !stream->answered;
+    }
+    return count;
+}
+
 void stream_wake_all(struct client *client)
 {
     list_for_each (struct stream, stream, &client->streams, link) {
@@ -240,11 +249,7 @@ static double read_amount(const msgpack_object *message, const char *key, struct
 static enum status read_stream(struct stream *stream, const msgpack_object *message,
                                struct error *error)
 {
-    size_t others = 0;
-    list_for_each (struct stream, other, &stream->client->streams, link) {
-        others += !other->answered;
-    }
-    if (others == LIMIT_STREAMS) {
+    if (stream_count(stream->client) == LIMIT_STREAMS) {
         error_set(error, STATUS_OVER_LIMIT, "a connection may have %d streams", LIMIT_STREAMS);
     }
     stream->credit = value_uint(message_field(message, "credit"), UINT32_MAX, error);

@@ -97,42 +97,42 @@ static void acquire(struct chore *chore)
 static void after_acquiring(struct chore *chore)
 {
     struct holding *holding = &((struct acquisition *)chore)->holding;
-    struct client *client = list_first(&chore->waiters, struct client, requester.link);
-    if (client) {
-        client->acquired = *holding;
+    struct requester *requester = list_first(&chore->waiters, struct requester, link);
+    if (requester) {
+        requester->acquired = *holding;
     } else {
         supply_dispose(chore->engine, holding);
     }
     chore_end(chore);
 }
 
-static enum status start_acquiring(struct client *client, struct acquisition order,
+static enum status start_acquiring(struct requester *requester, struct acquisition order,
                                    struct error *error)
 {
-    struct chore_key key = {CHORE_ACQUISITION, {(uintptr_t)client, uv_hrtime()}};
-    struct acquisition *started = chore_create(client->engine, key, sizeof *started);
+    struct chore_key key = {CHORE_ACQUISITION, {(uintptr_t)requester, uv_hrtime()}};
+    struct acquisition *started = chore_create(requester->engine, key, sizeof *started);
     if (!started) {
         return error_no_memory(error);
     }
     order.chore = started->chore;
     *started = order;
     chore_run(&started->chore, acquire, after_acquiring);
-    return chore_join(&client->requester, key, error);
+    return chore_join(requester, key, error);
 }
 
-static bool collect(struct client *client, struct holding *holding)
+static bool collect(struct requester *requester, struct holding *holding)
 {
-    *holding = client->acquired;
-    client->acquired = (struct holding){0};
+    *holding = requester->acquired;
+    requester->acquired = (struct holding){0};
     return holding->block || holding->image;
 }
 
-enum status supply_image(struct client *client, const struct gpu_image_desc *desc,
+enum status supply_image(struct requester *requester, const struct gpu_image_desc *desc,
                          struct holding *holding, struct error *error)
 {
-    return collect(client, holding)
+    return collect(requester, holding)
                ? STATUS_OK
-               : start_acquiring(client, (struct acquisition){.image = *desc}, error);
+               : start_acquiring(requester, (struct acquisition){.image = *desc}, error);
 }
 
 // Without the seal, the client could cut the file short under the daemon's mapping.
@@ -152,13 +152,13 @@ static enum status check_memfd(int memfd, uint64_t size, struct error *error)
     return STATUS_OK;
 }
 
-enum status supply_import(struct client *client, int memfd, uint64_t size, struct holding *holding,
-                          struct error *error)
+enum status supply_import(struct requester *requester, int memfd, uint64_t size,
+                          struct holding *holding, struct error *error)
 {
-    if (collect(client, holding)) {
+    if (collect(requester, holding)) {
         return STATUS_OK;
     }
-    if (!client->engine->device->can_import) {
+    if (!requester->engine->device->can_import) {
         return error_set(error, STATUS_UNSUPPORTED, "this daemon does not take shared memory");
     }
     size = round_up(size, GPU_IMPORT_ALIGNMENT);
@@ -170,7 +170,7 @@ enum status supply_import(struct client *client, int memfd, uint64_t size, struc
     if (copy < 0) {
         return error_errno(error, STATUS_SYSTEM, "cannot keep the shared memory");
     }
-    if (start_acquiring(client, (struct acquisition){.memfd = copy, .size = size}, error) !=
+    if (start_acquiring(requester, (struct acquisition){.memfd = copy, .size = size}, error) !=
         STATUS_BUSY) {
         close(copy);
     }

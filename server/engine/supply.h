@@ -6,9 +6,9 @@
 // Each of these three may return STATUS_BUSY: see chore.h.
 enum status supply_slot(struct requester *requester, enum gpu_place place, uint64_t size,
                         struct slot *slot, struct error *error);
-enum status supply_import(struct client *client, int memfd, uint64_t size, struct holding *holding,
-                          struct error *error);
-enum status supply_image(struct client *client, const struct gpu_image_desc *desc,
+enum status supply_import(struct requester *requester, int memfd, uint64_t size,
+                          struct holding *holding, struct error *error);
+enum status supply_image(struct requester *requester, const struct gpu_image_desc *desc,
                          struct holding *holding, struct error *error);
 
 // Leaves the holding empty.

@@ -1,0 +1,7 @@
+// Copies that the daemon adds to a job for its own sake.
+#pragma once
+
+#include "server/engine/job.h"
+
+// Copies between two ranges of one size. Either may be the whole of a texture.
+void transfer_whole(struct job *job, struct range to, struct range from);

@@ -1,0 +1,251 @@
+// The requests about named objects.
+#include "server/named/requests.h"
+
+#include <stdlib.h>
+
+#include "server/engine/name.h"
+#include "server/engine/source.h"
+#include "server/engine/stream.h"
+#include "server/named/change.h"
+#include "server/named/durable.h"
+#include "server/named/load.h"
+
+enum {
+    MAX_NAMES = 2048
+};
+
+static enum object_kind kind_of(const struct request *request, struct error *error)
+{
+    return name_read_kind(value_text(message_field(request->message, "kind"), error), error);
+}
+
+static struct text name_of(const struct request *request, struct error *error)
+{
+    return value_text(message_field(request->message, "name"), error);
+}
+
+// NULL after a failure, which is STATUS_BUSY while the entry is being loaded or changed.
+static struct named *find(struct client *client, enum object_kind kind, struct text name,
+                          struct error *error)
+{
+    struct place place;
+    if (error->status ||
+        catalog_resolve(client->engine, client->owner, kind, name, &place, error) ||
+        chore_follow(&client->requester, catalog_key(&place), error)) {
+        return NULL;
+    }
+    struct named *named = catalog_at(&place);
+    if (!named) {
+        error_set(error, STATUS_NOT_FOUND, "no %s is named '%s'", object_kind_name(kind),
+                  place.name);
+    }
+    return named;
+}
+
+static struct named *find_to_change(const struct request *request, struct error *error)
+{
+    struct client *client = request->client;
+    enum object_kind kind = kind_of(request, error);
+    if (kind == OBJECT_KERNEL) {
+        client_check_may_load(client, error);
+    }
+    struct named *named = find(client, kind, name_of(request, error), error);
+    if (named && named->place.owner != client->owner) {
+        error_set(error, STATUS_FORBIDDEN, "%s '%s' belongs to %s", object_kind_name(kind),
+                  named->place.name, named->place.owner->name);
+    }
+    return error->status ? NULL : named;
+}
+
+static enum status describe_buffer(const struct request *request, struct named *named,
+                                   const struct buffer *buffer, struct error *error)
+{
+    named->durable = value_flag(message_field(request->message, "durable"), error);
+    if (buffer->on_host) {
+        error_set(error, STATUS_INVALID,
+                  "a shared buffer cannot be named; copy it into a plain one");
+    } else if (buffer->named) {
+        error_set(error, STATUS_INVALID, "the buffer has been named '%s' already; publish a copy",
+                  buffer->named->place.name);
+    } else if (named->durable && stream_count(request->client)) {
+        error_set(error, STATUS_INVALID,
+                  "stop this client's streams before making a buffer durable");
+    } else if (request->client->job_count) {
+        // Whoever opens the name must find what this client's earlier jobs wrote.
+        client_wait(error);
+    }
+    named->size = durable_size(buffer);
+    buffer_describe(buffer, &named->label);
+    return error->status;
+}
+
+static enum status describe_kernel(const struct request *request, struct named *named,
+                                   const msgpack_object *message, struct error *error)
+{
+    struct source source;
+    if (client_check_may_load(request->client, error) || source_read(&source, message, error)) {
+        return error->status;
+    }
+    struct writer packed = {0};
+    source_write(&source, &packed);
+    named->durable = true;
+    named->source = packed.bytes.items;
+    named->size = packed.bytes.count;
+    writer_text(&named->label, source_file_name(&source));
+    return packed.failed ? error_no_memory(error) : STATUS_OK;
+}
+
+static enum status check_room(const struct named *named, uint64_t size, struct error *error)
+{
+    const struct owner *owner = named->place.owner;
+    const struct named *old = catalog_at(&named->place);
+    if (!old && owner->entries.count + owner->reserved >= MAX_NAMES) {
+        return error_set(error, STATUS_OVER_LIMIT, "a user may have %d named objects", MAX_NAMES);
+    }
+    if (named->label.failed) {
+        return error_no_memory(error);
+    }
+    // What it replaces goes at once, unless somebody has that open.
+    struct account account = owner->account;
+    if (old) {
+        bool goes = old->buffer && old->buffer->object.references == 1;
+        account.used -= goes ? old->buffer->charge : old->charge;
+    }
+    account_check(&account, size, error);
+    return error_within(error, "named %s '%s'", object_kind_name(named->place.kind),
+                        named->place.name);
+}
+
+enum status named_publish_request(const struct request *request, struct error *error)
+{
+    struct client *client = request->client;
+    const msgpack_object *source = message_field(request->message, "source").object;
+    struct place place = {client->owner, source ? OBJECT_KERNEL : OBJECT_BUFFER};
+    struct buffer *buffer =
+        source ? NULL
+               : client_find(client, message_field(request->message, "id"), OBJECT_BUFFER, error);
+    if (name_read(name_of(request, error), LIMIT_NAME_BYTES, place.name, error) ||
+        chore_follow(&client->requester, catalog_key(&place), error)) {
+        return error->status;
+    }
+    struct named *named = named_create(client->engine, &place, error);
+    if (named &&
+        !(buffer ? describe_buffer(request, named, buffer, error)
+                 : describe_kernel(request, named, source, error)) &&
+        !check_room(named, buffer ? buffer->charge : named->size, error)) {
+        change_publish(request, named, buffer, error);
+    }
+    object_release((struct object *)named);
+    return error->status;
+}
+
+enum status named_open_request(const struct request *request, struct error *error)
+{
+    struct client *client = request->client;
+    uint32_t id = client_claim_id(request, error);
+    if (kind_of(request, error) != OBJECT_BUFFER) {
+        error_set(error, STATUS_INVALID, "a named kernel is loaded by the request 'kernel'");
+    }
+    struct named *named = find(client, OBJECT_BUFFER, name_of(request, error), error);
+    if (!named || load_require(named, &client->requester, error)) {
+        return error->status;
+    }
+    client_adopt(client, id, &named->buffer->object);
+    size_t start;
+    buffer_describe(named->buffer, request_begin_reply(request, &start));
+    return request_end_reply(request, start);
+}
+
+enum status named_source(const struct request *request, struct text name, msgpack_object *source,
+                         struct error *error)
+{
+    struct client *client = request->client;
+    struct named *named = find(client, OBJECT_KERNEL, name, error);
+    if (!named || load_require(named, &client->requester, error)) {
+        return error->status;
+    }
+    return message_unpack(named->source, named->size, &client->zone, source, error);
+}
+
+enum status named_remove_request(const struct request *request, struct error *error)
+{
+    struct named *named = find_to_change(request, error);
+    return named ? change_remove(request, named, error) : error->status;
+}
+
+enum status named_share_request(const struct request *request, struct error *error)
+{
+    struct named *named = find_to_change(request, error);
+    if (!named) {
+        return error->status;
+    }
+    struct grants grants = {0};
+    struct text with = value_text(message_field(request->message, "with"), error);
+    if (named->label.bytes.count == 0) {
+        error_set(error, STATUS_STORAGE, "'%s' is damaged", named->place.name);
+    } else if (!array_copy(&grants, &named->grants)) {
+        error_no_memory(error);
+    } else if (!grants_set(&grants, with, message_field(request->message, "access"), error)) {
+        change_share(request, named, &grants, error);
+    }
+    free(grants.items);
+    return error->status;
+}
+
+static void write_entry(const struct named *named, bool is_own, struct writer *writer)
+{
+    const struct writer *label = &named->label;
+    writer_map(writer, 4 + (named->damage != NULL) + (label->bytes.count != 0));
+    writer_field_string(writer, "name", named->place.name);
+    writer_field_string(writer, "owner", named->place.owner->name);
+    writer_field_bool(writer, "durable", named->durable);
+    writer_string(writer, "grants");
+    grants_write(is_own ? &named->grants : &(struct grants){0}, writer);
+    if (named->damage) {
+        writer_field_string(writer, "damage", named->damage);
+    }
+    if (label->bytes.count) {
+        writer_string(writer, named->place.kind == OBJECT_KERNEL ? "file" : "buffer");
+        writer_raw(writer, label->bytes.items, label->bytes.count);
+    }
+}
+
+// Counts the owner's entries of a kind that the asker may see, and writes them unless `writer` is
+// NULL.
+static size_t list_owner(const struct owner *owner, const struct owner *asker,
+                         enum object_kind kind, struct writer *writer)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < owner->entries.count; i++) {
+        const struct named *named = owner->entries.items[i];
+        if (named->place.kind == kind && named_access(named, asker)) {
+            count++;
+            if (writer) {
+                write_entry(named, owner == asker, writer);
+            }
+        }
+    }
+    return count;
+}
+
+static size_t list_all(const struct client *client, enum object_kind kind, struct writer *writer)
+{
+    size_t count = list_owner(client->owner, client->owner, kind, writer);
+    list_for_each (struct owner, owner, &client->engine->owners, link) {
+        count += owner == client->owner ? 0 : list_owner(owner, client->owner, kind, writer);
+    }
+    return count;
+}
+
+enum status named_list_request(const struct request *request, struct error *error)
+{
+    enum object_kind kind = kind_of(request, error);
+    if (error->status) {
+        return error->status;
+    }
+    size_t start;
+    struct writer *reply = request_begin_reply(request, &start);
+    writer_array(reply, list_all(request->client, kind, NULL));
+    list_all(request->client, kind, reply);
+    return request_end_reply(request, start);
+}
