@@ -15,3 +15,5 @@ add_subdirectory(unit/compile)
 add_subdirectory(unit/cli)
 add_subdirectory(system/library)
 add_subdirectory(bench)
+add_subdirectory(fuzz)
+add_subdirectory(soak soak.dir) # the program has the plain name

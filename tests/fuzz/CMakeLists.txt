@@ -1,0 +1,28 @@
+# run.py builds these with clang and libFuzzer. Any other build of the tests only compiles them, so
+# that they keep up with the code that they call.
+option(KILN_FUZZ "Link the fuzz targets; tests/fuzz/run.py sets this, and the flags for it" OFF)
+
+# Calls to the functions under REPLACES go to stand-ins in the target: see fuzz.h.
+function(add_fuzz_target name)
+    cmake_parse_arguments(PARSE_ARGV 1 fuzz "" "" "SOURCES;LIBRARIES;REPLACES")
+    if(KILN_FUZZ)
+        add_executable(fuzz_${name} ${name}.c ${fuzz_SOURCES})
+        list(TRANSFORM fuzz_REPLACES PREPEND LINKER:--wrap=)
+        target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer ${fuzz_REPLACES})
+    else()
+        add_library(fuzz_${name} OBJECT ${name}.c ${fuzz_SOURCES})
+    endif()
+    target_link_libraries(fuzz_${name} PRIVATE ${fuzz_LIBRARIES})
+endfunction()
+
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+set(client ${PROJECT_SOURCE_DIR}/client)
+
+add_fuzz_target(frame LIBRARIES proto)
+add_fuzz_target(channel LIBRARIES proto)
+add_fuzz_target(job SOURCES job_mutator.c LIBRARIES engine REPLACES canvas_require shader_launch)
+add_fuzz_target(hlsl SOURCES compile.c ${client}/lib/include_scan.c LIBRARIES compile
+                REPLACES slang_compile target_has)
+add_fuzz_target(spirv SOURCES compile.c LIBRARIES compile REPLACES target_has)
+add_fuzz_target(files SOURCES ${client}/cli/job/document.c LIBRARIES cli_data PkgConfig::JANSSON
+                REPLACES command_note)
