@@ -4,10 +4,17 @@
 #include "client/cli/command.h"
 
 static const struct command *const commands[] = {
-    &info_command,   &depth_command,  &hologram_command, &wave_command,    &terrain_command,
-    &planet_command, &run_command,    &job_command,      &inspect_command, &sum_command,
-    &min_command,    &max_command,    &scan_command,     &sort_command,    &compact_command,
-    &matmul_command, &buffer_command, &kernel_command,   &bench_command,   NULL,
+    &info_command,     &depth_command,
+    &hologram_command, &wave_command,
+    &terrain_command,  &planet_command,
+    &run_command,      &job_command,
+    &inspect_command,  &sum_command,
+    &min_command,      &max_command,
+    &scan_command,     &sort_command,
+    &compact_command,  &matmul_command,
+    &buffer_command,   &kernel_command,
+    &token_command,    &top_command,
+    &bench_command,    NULL,
 };
 
 static const struct command kiln_command = {
