@@ -49,8 +49,7 @@ static void write_file(const char *name, const uint8_t *data, size_t size, char 
 static struct read_options options_of(uint8_t bits)
 {
     static const struct read_options rare[32] = {
-        {0},
-        {.channel = "R"},
+        [1] = {.channel = "R"},
         {.channel = "Z"},
         {.page = 2},
         {.big_endian = true},

@@ -96,9 +96,12 @@ def hlsl() -> Iterator[bytes]:
 def spirv() -> Iterator[bytes]:
     """Large modules are left out, because the time goes to validating them."""
     for path in [*sorted(ROOT.glob("shaders/*.comp")), *sorted(HERE.glob("seeds/*.comp"))]:
-        if path.parent.name == "seeds" or path.stat().st_size < 2000:
-            for version in ("vulkan1.1", "vulkan1.3"):
-                yield subprocess.check_output(["glslc", f"--target-env={version}", path, "-o", "-"])
+        if path.stat().st_size > 2000:
+            continue
+        for version in ("vulkan1.1", "vulkan1.3"):
+            module = subprocess.check_output(["glslc", f"--target-env={version}", path, "-o", "-"])
+            if len(module) < 5000:
+                yield module
 
 
 def saved(save: Callable[..., object], *arguments: Any, **options: Any) -> bytes:
