@@ -3,5 +3,10 @@
 
 #include "proto/error.h"
 
-// Writes one line. Control characters become spaces, so a client's text cannot forge another.
-void log_line(const char *format, ...) PRINTF_LIKE(1);
+// Notes whether standard error is the journal, which wants a priority before each line.
+void log_open(void);
+
+// Each writes one line. Control characters become spaces, so a client's text cannot forge another.
+void log_line(const char *format, ...) PRINTF_LIKE(1);    // the ordinary course of things
+void log_warning(const char *format, ...) PRINTF_LIKE(1); // trouble that the daemon gets round
+void log_error(const char *format, ...) PRINTF_LIKE(1);   // work was lost, or cannot be done

@@ -19,8 +19,9 @@ int main(int count, char **words)
 {
     struct settings settings;
     struct error error = {0};
+    log_open();
     if (settings_parse(&settings, count, words, &error)) {
-        log_line("%s; see kilnd --help", error.message);
+        log_error("%s; see kilnd --help", error.message);
         return EXIT_USAGE;
     }
     if (settings.help) {
@@ -28,7 +29,7 @@ int main(int count, char **words)
     } else if (settings.version) {
         puts("kilnd " KILN_RELEASE);
     } else if (supervisor_run(&settings, &error)) {
-        log_line("%s", error.message);
+        log_error("%s", error.message);
         return EXIT_FAILURE;
     }
     return EXIT_SUCCESS;

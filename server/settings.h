@@ -1,4 +1,4 @@
-// The daemon's settings. One table drives their parsing, their defaults and the help.
+// The daemon's settings. One table drives the flags, the file, the defaults and the help.
 #pragma once
 
 #include <limits.h>
@@ -17,16 +17,26 @@ struct settings {
         char items[SETTINGS_MAX_ADDRESSES][ADDRESS_BYTES];
         size_t count;
     } listen;
+    char socket_group[PATH_MAX]; // empty to leave it
+    uint32_t socket_mode;        // 0 for the default
+    char metrics[ADDRESS_BYTES]; // "tcp:HOST:PORT", or empty
+    char config[PATH_MAX];
     char state_dir[PATH_MAX];
     char device[PATH_MAX];
     double job_timeout;
+    double engine_timeout;
     double idle_exit;       // 0 for never
     uint64_t client_memory; // 0 for all of the device's
+    uint32_t client_objects;
+    uint32_t client_jobs;
+    uint32_t owner_clients;
+    double peer_timeout;
     bool no_shared_memory;
     bool validate;
     bool help;
     bool version;
 };
 
+// Reads the command line, and then the file that it names with --config, if any.
 enum status settings_parse(struct settings *settings, int count, char **words, struct error *error);
 void settings_print_help(FILE *stream);

@@ -1,14 +1,17 @@
-// The supervisor keeps an engine running, and starts compilers for it.
+// The supervisor keeps an engine running, starts compilers for it, and reports to systemd.
 #include "server/supervisor.h"
 
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <systemd/sd-daemon.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -16,38 +19,54 @@
 #include "proto/socket.h"
 #include "server/arithmetic.h"
 #include "server/compile/compiler.h"
-#include "server/engine/lifecycle.h"
 #include "server/engine/store.h"
 #include "server/log.h"
-#include "server/net/listener.h"
+#include "server/supervisor_sockets.h"
 
 enum {
     MAX_COMPILERS = 32,
     // An engine that ends young restarts after a pause, which doubles up to the limit. One that
-    // lasted is restarted at once.
+    // lasted is restarted at once. The long limit is for engines that cannot even start.
     FIRST_PAUSE_MS = 25,
-    LONGEST_PAUSE_MS = 500,
+    LONGEST_PAUSE_MS = 400,
     LONGEST_PAUSE_UNREADY_MS = 10000,
     LASTED_MS = 10000,
+    // Each beat pings the engine and feeds systemd's watchdog, several times within their limits.
+    LONGEST_BEAT_MS = 3000,
+    BEATS_IN_LIMIT = 4,
+    // The engine has no loop to answer from while it opens the device, or closes it.
+    LOOPLESS_MS = 120000,
+};
+
+struct engine_process {
+    pid_t pid;   // 0 between engines
+    int control; // or -1
+    uint64_t started_ms;
+    uint64_t silent_ms;
+    bool ready;
+    bool leaving;
+    bool terminated;
+    bool hung; // and has been sent SIGKILL
 };
 
 struct supervisor {
     struct engine_start start;
-    struct listener listeners[SETTINGS_MAX_ADDRESSES];
+    struct engine_process engine;
     int signals;
-    int control; // to the engine, or -1
-    pid_t engine;
-    bool engine_ready;
+    int compilers;
     bool has_served;
     bool stopping;
-    int compilers;
+    bool has_watchdog;
     uint64_t pause_ms;
+    uint64_t restart_at_ms;
+    uint64_t beat_ms;
+    uint64_t beat_at_ms;
 };
 
-static uint64_t wall_clock_ms(void)
+static uint64_t clock_ms(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
@@ -60,6 +79,7 @@ static pid_t fork_child(const char *name)
     if (child == 0) {
         prctl(PR_SET_NAME, name);
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        unsetenv("NOTIFY_SOCKET");
         if (getppid() != parent) {
             _exit(EXIT_FAILURE);
         }
@@ -69,82 +89,183 @@ static pid_t fork_child(const char *name)
 
 static enum status start_engine(struct supervisor *supervisor, struct error *error)
 {
+    struct engine_start *start = &supervisor->start;
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, pair) != 0) {
         return error_errno(error, STATUS_SYSTEM, "cannot start the engine");
     }
+    start->ledger->counters.restarts += supervisor->has_served;
     // Taken from the clock, a generation is new even after the supervisor itself has restarted.
-    supervisor->start.generation = larger(supervisor->start.generation + 1, wall_clock_ms());
-    supervisor->start.supervisor = pair[1];
-    pid_t engine = fork_child("kilnd-engine");
-    if (engine == 0) {
+    start->generation = larger(start->generation + 1, clock_ms(CLOCK_REALTIME));
+    start->supervisor = pair[1];
+    pid_t pid = fork_child("kilnd-engine");
+    if (pid == 0) {
         close(pair[0]);
         close(supervisor->signals);
-        exit(engine_main(&supervisor->start));
+        exit(engine_main(start));
     }
-    if (engine < 0) {
+    if (pid < 0) {
         error_errno(error, STATUS_SYSTEM, "cannot start the engine");
     }
     close(pair[1]);
-    supervisor->control = pair[0];
-    supervisor->engine = engine;
-    supervisor->engine_ready = false;
+    supervisor->engine = (struct engine_process){pid, pair[0], clock_ms(CLOCK_MONOTONIC)};
     return error->status;
 }
 
-// If this fails, the engine sees the socket close and tells its client.
+// If this fails, the engine sees the socket close and tells its client. A compiler reads hostile
+// text, so it keeps no other descriptor and no shared memory. Tokens never enter this process.
 static void start_compiler(struct supervisor *supervisor, int socket)
 {
     pid_t compiler = fork_child("kilnd-compiler");
     if (compiler == 0) {
+        munmap(supervisor->start.ledger, sizeof *supervisor->start.ledger);
         dup2(socket, STDERR_FILENO + 1);
         closefrom(STDERR_FILENO + 2);
         exit(compiler_main(STDERR_FILENO + 1));
     }
     supervisor->compilers += compiler > 0;
-    close(socket);
 }
 
-static void close_control(struct supervisor *supervisor)
+static void on_ready(struct supervisor *supervisor)
 {
-    if (supervisor->control >= 0) {
-        close(supervisor->control);
-        supervisor->control = -1;
+    supervisor->engine.ready = true;
+    supervisor->has_served = true;
+    if (!supervisor->stopping) {
+        sd_notifyf(false, "READY=1\nSTATUS=Serving (engine restarts: %" PRIu64 ")",
+                   supervisor->start.ledger->counters.restarts);
     }
 }
 
+// Takes one message, or closes the socket if it has none.
 static void read_control(struct supervisor *supervisor)
 {
+    struct engine_process *engine = &supervisor->engine;
     char message;
     int socket;
-    if (socket_receive(supervisor->control, &message, 1, &socket) <= 0) {
-        close_control(supervisor);
-    } else if (message == SUPERVISOR_READY) {
-        supervisor->engine_ready = true;
-        supervisor->has_served = true;
-    } else if (message == SUPERVISOR_COMPILE) {
-        start_compiler(supervisor, socket);
+    if (socket_receive(engine->control, &message, 1, &socket) <= 0) {
+        close(engine->control);
+        engine->control = -1;
+        return;
     }
+    engine->silent_ms = 0;
+    engine->leaving |= message == SUPERVISOR_LEAVING;
+    engine->terminated |= message == SUPERVISOR_TERMINATED;
+    if (message == SUPERVISOR_READY) {
+        on_ready(supervisor);
+    }
+    if (socket >= 0) {
+        if (message == SUPERVISOR_COMPILE && engine->pid) {
+            start_compiler(supervisor, socket);
+        }
+        close(socket);
+    }
+}
+
+// At the limit, the engine's requests wait in the socket, and so do its answers to pings.
+static bool is_listening(const struct supervisor *supervisor)
+{
+    return supervisor->compilers < MAX_COMPILERS;
+}
+
+// Silence is counted in beats, not read off a clock, so that time in which this process could not
+// run either (a suspended machine, a frozen container, Ctrl-Z) is not held against the engine.
+static void check_engine(struct supervisor *supervisor)
+{
+    struct engine_process *engine = &supervisor->engine;
+    uint64_t limit_ms = (uint64_t)(supervisor->start.settings->engine_timeout * 1000);
+    if (!engine->ready || engine->leaving) {
+        limit_ms = larger(limit_ms, LOOPLESS_MS);
+    }
+    if (engine->silent_ms > limit_ms) {
+        log_error("the engine has not answered for %g s; killing it", (double)limit_ms / 1000);
+        sd_notify(false, "STATUS=Killing an engine that hangs");
+        kill(engine->pid, SIGKILL);
+        engine->hung = true;
+        return;
+    }
+    if (engine->ready && engine->silent_ms == 0) {
+        send(engine->control, &(char){SUPERVISOR_PING}, 1, MSG_NOSIGNAL);
+    }
+    engine->silent_ms += supervisor->beat_ms;
+}
+
+static void beat(struct supervisor *supervisor)
+{
+    // An engine that outlives SIGKILL is stuck in the driver, and no other can take its place.
+    if (supervisor->engine.pid && supervisor->engine.hung) {
+        return;
+    }
+    if (supervisor->has_watchdog) {
+        sd_notify(false, "WATCHDOG=1");
+    }
+    if (supervisor->engine.pid && is_listening(supervisor)) {
+        check_engine(supervisor);
+    }
+}
+
+static void stop(struct supervisor *supervisor)
+{
+    supervisor->stopping = true;
+    sd_notify(false, "STOPPING=1\nSTATUS=Stopping");
+    if (supervisor->engine.pid) {
+        kill(supervisor->engine.pid, SIGTERM);
+    }
+}
+
+static bool is_crash(int outcome)
+{
+    int number = WIFSIGNALED(outcome) ? WTERMSIG(outcome) : 0;
+    return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+           number == SIGABRT;
+}
+
+static void plan_restart(struct supervisor *supervisor, bool cannot_start)
+{
+    uint64_t now = clock_ms(CLOCK_MONOTONIC);
+    uint64_t longest = cannot_start ? LONGEST_PAUSE_UNREADY_MS : LONGEST_PAUSE_MS;
+    bool lasted = !cannot_start && now - supervisor->engine.started_ms > LASTED_MS;
+    supervisor->pause_ms =
+        lasted ? 0 : smaller(longest, larger(FIRST_PAUSE_MS, 2 * supervisor->pause_ms));
+    supervisor->restart_at_ms = now + supervisor->pause_ms;
 }
 
 static void on_engine_exit(struct supervisor *supervisor, int outcome, struct error *error)
 {
-    supervisor->engine = 0;
-    close_control(supervisor);
-    if (outcome == 0) {
-        supervisor->stopping = true;
+    struct engine_process *engine = &supervisor->engine;
+    engine->pid = 0;
+    while (engine->control >= 0) {
+        read_control(supervisor);
+    }
+    if (outcome == 0 && (supervisor->stopping || !engine->terminated)) {
+        stop(supervisor);
         return;
     }
-    const char *cause = WIFSIGNALED(outcome) ? strsignal(WTERMSIG(outcome)) : "see above";
+    const char *cause = engine->hung           ? "it hung"
+                        : WIFSIGNALED(outcome) ? strsignal(WTERMSIG(outcome))
+                        : outcome == 0         ? "it was sent SIGTERM"
+                                               : "see the log";
     if (supervisor->stopping || !supervisor->has_served) {
         error_set(error, STATUS_SYSTEM, "the engine failed (%s)", cause);
         return;
     }
-    uint64_t longest = supervisor->engine_ready ? LONGEST_PAUSE_MS : LONGEST_PAUSE_UNREADY_MS;
-    bool lasted = wall_clock_ms() > supervisor->start.generation + LASTED_MS;
-    supervisor->pause_ms =
-        lasted ? 0 : smaller(longest, larger(FIRST_PAUSE_MS, 2 * supervisor->pause_ms));
-    log_line("the engine ended (%s); starting another", cause);
+    bool faulted = engine->hung || is_crash(outcome);
+    supervisor->start.ledger->engine_faulted |= faulted;
+    bool failed = faulted || (WIFEXITED(outcome) && outcome != 0);
+    plan_restart(supervisor, failed && !engine->ready);
+    log_warning("the engine %s (%s); starting another", failed ? "failed" : "was ended", cause);
+    sd_notifyf(false, "STATUS=Restarting the engine (%s)", cause);
+}
+
+static void reap(struct supervisor *supervisor, struct error *error)
+{
+    int outcome;
+    for (pid_t child; (child = waitpid(-1, &outcome, WNOHANG)) > 0;) {
+        if (child == supervisor->engine.pid) {
+            on_engine_exit(supervisor, outcome, error);
+        } else {
+            supervisor->compilers--;
+        }
+    }
 }
 
 static void read_signal(struct supervisor *supervisor, struct error *error)
@@ -153,40 +274,59 @@ static void read_signal(struct supervisor *supervisor, struct error *error)
     if (read(supervisor->signals, &received, sizeof received) != sizeof received) {
         return;
     }
-    if (received.ssi_signo != SIGCHLD) {
-        supervisor->stopping = true;
-        if (supervisor->engine) {
-            kill(supervisor->engine, SIGTERM);
-        }
-        return;
+    if (received.ssi_signo == SIGCHLD) {
+        reap(supervisor, error);
+    } else if (received.ssi_signo == SIGHUP) {
+        log_warning("ignoring SIGHUP: restart the daemon to change its settings");
+    } else {
+        stop(supervisor);
     }
-    int outcome;
-    for (pid_t child; (child = waitpid(-1, &outcome, WNOHANG)) > 0;) {
-        if (child == supervisor->engine) {
-            on_engine_exit(supervisor, outcome, error);
-        } else {
-            supervisor->compilers--;
-        }
+}
+
+// Does what is due, and gives the milliseconds until more is.
+static int keep_time(struct supervisor *supervisor, struct error *error)
+{
+    uint64_t now = clock_ms(CLOCK_MONOTONIC);
+    if (!supervisor->engine.pid && now >= supervisor->restart_at_ms &&
+        start_engine(supervisor, error)) {
+        return 0;
     }
+    if (now >= supervisor->beat_at_ms) {
+        supervisor->beat_at_ms = now + supervisor->beat_ms;
+        beat(supervisor);
+    }
+    uint64_t next = supervisor->beat_at_ms;
+    return (int)((supervisor->engine.pid ? next : smaller(next, supervisor->restart_at_ms)) - now);
 }
 
 static enum status supervise(struct supervisor *supervisor, struct error *error)
 {
-    while (!error->status && (supervisor->engine || !supervisor->stopping)) {
+    while (!error->status && (supervisor->engine.pid || !supervisor->stopping)) {
+        int timeout = keep_time(supervisor, error);
         struct pollfd watched[] = {
-            {supervisor->compilers < MAX_COMPILERS ? supervisor->control : -1, POLLIN},
+            {is_listening(supervisor) ? supervisor->engine.control : -1, POLLIN},
             {supervisor->signals, POLLIN},
         };
-        int timeout = supervisor->engine ? -1 : (int)supervisor->pause_ms;
-        if (poll(watched, COUNT_OF(watched), timeout) == 0) {
-            start_engine(supervisor, error);
-        } else if (watched[0].revents) {
+        poll(watched, COUNT_OF(watched), timeout);
+        if (watched[0].revents) {
             read_control(supervisor);
-        } else if (watched[1].revents) {
+        }
+        if (watched[1].revents) {
             read_signal(supervisor, error);
         }
     }
     return error->status;
+}
+
+static void choose_beat(struct supervisor *supervisor)
+{
+    uint64_t limit_ms = (uint64_t)(supervisor->start.settings->engine_timeout * 1000);
+    uint64_t watchdog_us;
+    supervisor->has_watchdog = sd_watchdog_enabled(true, &watchdog_us) > 0;
+    if (supervisor->has_watchdog) {
+        limit_ms = smaller(limit_ms, watchdog_us / 1000);
+    }
+    supervisor->beat_ms = smaller(LONGEST_BEAT_MS, larger(1, limit_ms / BEATS_IN_LIMIT));
 }
 
 static enum status catch_signals(struct supervisor *supervisor, struct error *error)
@@ -195,6 +335,7 @@ static enum status catch_signals(struct supervisor *supervisor, struct error *er
     sigemptyset(&caught);
     sigaddset(&caught, SIGTERM);
     sigaddset(&caught, SIGINT);
+    sigaddset(&caught, SIGHUP);
     sigaddset(&caught, SIGCHLD);
     sigprocmask(SIG_BLOCK, &caught, NULL);
     signal(SIGCHLD, SIG_DFL); // whoever started us may have ignored it, which would hide the exits
@@ -204,33 +345,25 @@ static enum status catch_signals(struct supervisor *supervisor, struct error *er
                                    : STATUS_OK;
 }
 
-static enum status open_listeners(struct supervisor *supervisor, struct error *error)
-{
-    struct engine_start *start = &supervisor->start;
-    struct addresses addresses = start->settings->listen;
-    if (addresses.count == 0) {
-        address_of_user(addresses.items[addresses.count++]);
-        listener_prepare_folder(addresses.items[0], error);
-    }
-    for (size_t i = 0; i < addresses.count && !error->status; i++) {
-        if (!listener_open(&supervisor->listeners[i], addresses.items[i], error)) {
-            start->sockets[start->socket_count++] = supervisor->listeners[i].socket;
-            log_line("listening on %s", addresses.items[i]);
-        }
-    }
-    return error->status;
-}
-
 enum status supervisor_run(const struct settings *settings, struct error *error)
 {
-    struct supervisor supervisor = {.start.settings = settings, .control = -1};
+    struct ledger *ledger =
+        mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (ledger == MAP_FAILED) {
+        return error_no_memory(error);
+    }
+    struct supervisor supervisor = {.start = {settings, .ledger = ledger}, .engine.control = -1};
+    struct own_sockets sockets = {0};
+    choose_beat(&supervisor);
     if (!catch_signals(&supervisor, error) &&
         !store_open(settings->state_dir, &supervisor.start.store, error) &&
-        !open_listeners(&supervisor, error)) {
+        !supervisor_open_sockets(&sockets, &supervisor.start, error)) {
         supervise(&supervisor, error);
     }
-    for (size_t i = 0; i < supervisor.start.socket_count; i++) {
-        listener_close(&supervisor.listeners[i]);
+    if (error->status) {
+        sd_notifyf(false, "STATUS=%.*s", (int)strcspn(error->message, "\n"), error->message);
     }
+    supervisor_close_sockets(&sockets);
+    munmap(ledger, sizeof *ledger);
     return error->status;
 }

@@ -3,11 +3,11 @@ find_program(GLSLC glslc REQUIRED)
 
 set(sources
     clamp_groups.comp cloud_place.comp cloud_sift.comp compact.comp convert.comp cubes.comp
-    depth_camera.comp depth_grid.comp draw_cube.vert draw_face.frag draw_fit.comp loop_probe.comp
-    matmul.comp matmul_cooperative.comp planet_patch.comp planet_picture.comp reduce.comp
-    scan_chained.comp scan_seeded.comp sort_count.comp sort_scatter.comp terrain_heights.comp
-    terrain_light.comp terrain_load.comp terrain_normals.comp terrain_shade.comp terrain_sweep.comp
-    wave.comp)
+    depth_camera.comp depth_grid.comp draw_cube.vert draw_face.frag draw_fit.comp health_probe.comp
+    loop_probe.comp matmul.comp matmul_cooperative.comp planet_patch.comp planet_picture.comp
+    reduce.comp scan_chained.comp scan_seeded.comp sort_count.comp sort_scatter.comp
+    terrain_heights.comp terrain_light.comp terrain_load.comp terrain_normals.comp
+    terrain_shade.comp terrain_sweep.comp wave.comp)
 
 set(compiled)
 foreach(source ${sources})

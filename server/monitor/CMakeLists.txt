@@ -1,0 +1,1 @@
+target_sources(engine PRIVATE health.c http.c metrics.c monitor.c)

@@ -1,0 +1,122 @@
+// The daemon's figures, in Prometheus's text format.
+#include "server/monitor/metrics.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "proto/array.h"
+#include "server/engine/engine.h"
+
+struct label {
+    const char *name;
+    const char *value;
+};
+
+static void put_heading(FILE *page, const char *name, const char *type, const char *help)
+{
+    fprintf(page, "# HELP kiln_%s %s\n# TYPE kiln_%s %s\n", name, help, name, type);
+}
+
+static void put_escaped(FILE *page, const char *text)
+{
+    for (; *text; text++) {
+        if (*text == '\\' || *text == '"' || *text == '\n') {
+            fputc('\\', page);
+        }
+        fputc(*text == '\n' ? 'n' : *text, page);
+    }
+}
+
+static void put_info(FILE *page, const char *name, const char *help, const struct label *labels,
+                     size_t count)
+{
+    put_heading(page, name, "gauge", help);
+    fprintf(page, "kiln_%s", name);
+    for (size_t i = 0; i < count; i++) {
+        fprintf(page, "%c%s=\"", i == 0 ? '{' : ',', labels[i].name);
+        put_escaped(page, labels[i].value);
+        fputc('"', page);
+    }
+    fputs("} 1\n", page);
+}
+
+static void put_histogram(FILE *page, const char *name, const char *help,
+                          const struct histogram *histogram)
+{
+    put_heading(page, name, "histogram", help);
+    uint64_t count = 0;
+    for (int i = 0; i < HISTOGRAM_BUCKETS - 1; i++) {
+        count += histogram->buckets[i];
+        fprintf(page, "kiln_%s_bucket{le=\"%.9g\"} %" PRIu64 "\n", name, (1 << i) / 1e6, count);
+    }
+    count += histogram->buckets[HISTOGRAM_BUCKETS - 1];
+    fprintf(page, "kiln_%s_bucket{le=\"+Inf\"} %" PRIu64 "\n", name, count);
+    fprintf(page, "kiln_%s_sum %.9f\n", name, (double)histogram->sum_ns / 1e9);
+    fprintf(page, "kiln_%s_count %" PRIu64 "\n", name, count);
+}
+
+static void put_jobs(FILE *page, const struct counters *counters)
+{
+    put_heading(page, "jobs_total", "counter", "Jobs and frames of streams, by how they ended.");
+    for (int status = 0; status < STATUSES; status++) {
+        fprintf(page, "kiln_jobs_total{status=\"%s\"} %" PRIu64 "\n", status_name(status),
+                counters->jobs[status]);
+    }
+    put_histogram(page, "job_queue_seconds", "How long jobs waited for the GPU.",
+                  &counters->queue_time);
+    put_histogram(page, "job_gpu_seconds", "How long jobs were on the GPU.", &counters->gpu_time);
+}
+
+static void put_numbers(FILE *page, const struct engine *engine)
+{
+    const struct counters *counters = &engine->start->ledger->counters;
+    size_t resident = 0;
+    uv_resident_set_memory(&resident);
+    const struct {
+        const char *name;
+        const char *type;
+        uint64_t value;
+        const char *help;
+    } numbers[] = {
+        {"written_bytes_total", "counter", counters->bytes_written, "Bytes of jobs' write steps."},
+        {"read_bytes_total", "counter", counters->bytes_read, "Bytes of jobs' read steps."},
+        {"engine_restarts_total", "counter", counters->restarts, "Engines started anew."},
+        {"refused_handshakes_total", "counter", counters->refused_handshakes,
+         "TCP connections that were not let in."},
+        {"compilations_total", "counter", engine->compilations,
+         "Shaders that this engine compiled."},
+        {"clients", "gauge", engine->client_count, "Connected clients."},
+        {"memory_used_bytes", "gauge", engine->memory_used, "Bytes in buffers and textures."},
+        {"client_memory_limit_bytes", "gauge", engine->memory_limit, "What one client may hold."},
+        {"device_memory_bytes", "gauge", engine->device->memory, "The device's memory."},
+        {"engine_resident_bytes", "gauge", resident, "The engine's resident host memory."},
+    };
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        put_heading(page, numbers[i].name, numbers[i].type, numbers[i].help);
+        fprintf(page, "kiln_%s %" PRIu64 "\n", numbers[i].name, numbers[i].value);
+    }
+}
+
+char *metrics_render(const struct engine *engine)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *page = open_memstream(&text, &size);
+    if (!page) {
+        return NULL;
+    }
+    const struct gpu_info *device = engine->device;
+    const struct label labels[] = {
+        {"name", device->name}, {"type", device->type}, {"driver", device->driver}};
+    put_info(page, "build_info", "Kiln's release.", &(struct label){"version", KILN_RELEASE}, 1);
+    put_info(page, "device_info", "The device that runs the jobs.", labels, COUNT_OF(labels));
+    put_jobs(page, &engine->start->ledger->counters);
+    put_numbers(page, engine);
+
+    bool failed = ferror(page);
+    if (fclose(page) != 0 || failed) {
+        free(text);
+        return NULL;
+    }
+    return text;
+}
