@@ -14,6 +14,9 @@ target_link_libraries(bench_vulkan PRIVATE proto Vulkan::Vulkan)
 add_executable(bench_cloud kiln_cloud.c)
 target_link_libraries(bench_cloud PRIVATE kiln_static m)
 
+add_executable(bench_transfer kiln_transfer.c)
+target_link_libraries(bench_transfer PRIVATE kiln_static PkgConfig::SODIUM)
+
 # Not part of `all`: it is slow to compile, and only a machine with an NVIDIA GPU can run it.
 find_program(NVCC nvcc PATHS /usr/local/cuda/bin)
 if(NVCC)

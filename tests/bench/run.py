@@ -2,12 +2,7 @@
 
 import argparse
 import json
-import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
@@ -15,39 +10,16 @@ import suite_cloud
 import suite_depth
 import suite_hologram
 import suite_primitives
-from suite import PATIENCE_SECONDS, MeasureError, Results, Row, Setup
+import suite_transfer
+from suite import Results, Row, private_daemon
 
 SUITES = {
     "depth": suite_depth.run,
     "cloud": suite_cloud.run,
     "hologram": suite_hologram.run,
     "primitives": suite_primitives.run,
+    "transfer": suite_transfer.run,
 }
-
-
-@contextmanager
-def private_daemon(build: Path, seconds: float) -> Iterator[Setup]:
-    with tempfile.TemporaryDirectory() as folder:
-        setup = Setup(build, f"unix:{folder}/kiln.sock", seconds)
-        flags = ["--listen", setup.address, "--state-dir", f"{folder}/state"]
-        with subprocess.Popen([str(build / "bin" / "kilnd"), *flags]) as daemon:
-            try:
-                wait_for(daemon, setup)
-                yield setup
-            finally:
-                daemon.terminate()
-
-
-def wait_for(daemon: subprocess.Popen[bytes], setup: Setup) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while True:
-        try:
-            setup.kiln("info")
-            return
-        except MeasureError as error:
-            if daemon.poll() is not None or time.monotonic() > deadline:
-                sys.exit(f"kilnd did not start: {error}")
-            time.sleep(0.05)
 
 
 def figure_text(row: Row, contender: str) -> str:

@@ -5,8 +5,10 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -53,21 +55,49 @@ class Setup:
 
     def kiln(self, *words: object) -> Report:
         """Runs a kiln command, and returns what it prints with --json."""
-        command = [self.build / "bin" / "kiln", "--connect", self.address, *words, "--json"]
+        return self.report(self.build / "bin" / "kiln", "--connect", self.address, *words, "--json")
+
+    def report(self, *command: object) -> Report:
+        """Runs a program, and returns the JSON that it prints."""
         try:
             done = subprocess.run(
                 [str(word) for word in command],
                 capture_output=True,
                 text=True,
-                timeout=PATIENCE_SECONDS + self.seconds,
+                timeout=PATIENCE_SECONDS + 4 * self.seconds,
                 check=False,
             )
         except subprocess.TimeoutExpired as error:
             raise MeasureError(str(error)) from error
         if done.returncode:
-            raise MeasureError(last_line(done.stderr) or f"kiln ended with {done.returncode}")
+            raise MeasureError(last_line(done.stderr) or f"it ended with {done.returncode}")
         report: Report = json.loads(done.stdout)
         return report
+
+
+@contextmanager
+def private_daemon(build: Path, seconds: float, *extra: str) -> Iterator[Setup]:
+    with tempfile.TemporaryDirectory() as folder:
+        setup = Setup(build, f"unix:{folder}/kiln.sock", seconds)
+        flags = ["--listen", setup.address, "--state-dir", f"{folder}/state", *extra]
+        with subprocess.Popen([str(build / "bin" / "kilnd"), *flags]) as daemon:
+            try:
+                wait_for(daemon, setup)
+                yield setup
+            finally:
+                daemon.terminate()
+
+
+def wait_for(daemon: subprocess.Popen[bytes], setup: Setup) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            setup.kiln("info")
+            return
+        except MeasureError as error:
+            if daemon.poll() is not None or time.monotonic() > deadline:
+                sys.exit(f"kilnd did not start: {error}")
+            time.sleep(0.05)
 
 
 @dataclass

@@ -38,9 +38,14 @@ def libraries(tmp_path_factory):
     return next(prefix.rglob("libkiln.a")).parent
 
 
-@pytest.mark.parametrize("topic", ["jobs", "kernels", "streams", "textures"])
+@pytest.mark.parametrize("topic", ["deadlines", "jobs", "kernels", "streams", "textures"])
 def test_calls(either_daemon, tmp_path, topic):
     run(BUILD / "tests" / f"library_{topic}", cwd=tmp_path, KILN_ADDR=either_daemon.address)
+
+
+@pytest.mark.parametrize("topic", ["names", "recovery"])
+def test_calls_with_a_daemon_to_themselves(start, tmp_path, topic):
+    run(BUILD / "tests" / f"library_{topic}", cwd=tmp_path, KILN_ADDR=start().address)
 
 
 def test_scripted_peer(tmp_path):

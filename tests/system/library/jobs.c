@@ -150,9 +150,9 @@ static void received_bytes_go_to_their_own_run(void **state)
     assert_string_equal(second, "af");
 }
 
-static void count_named(void *count, const char *name, const kiln_buffer_desc *desc)
+static void count_named(void *count, const kiln_named *named)
 {
-    *(int *)count += strcmp(name, "kept") == 0 && desc->size == 8;
+    *(int *)count += strcmp(named->name, "kept") == 0 && named->buffer->size == 8;
 }
 
 static void names_keep_data_and_labels(void **state)
@@ -162,14 +162,14 @@ static void names_keep_data_and_labels(void **state)
         KILN_DESC(kiln_buffer_desc, .size = 8, .type = "<i4", .axes = 1, .shape = {2});
     assert_ok(*state, kiln_buffer_create(*state, &desc, &buffer));
     assert_ok(*state, kiln_buffer_write(buffer, 4, 4, &(int){77}));
-    assert_ok(*state, kiln_buffer_publish(buffer, "kept"));
+    assert_ok(*state, kiln_buffer_publish(buffer, "kept", KILN_RESIDENT));
     kiln_buffer_destroy(buffer);
     int found = 0;
-    assert_ok(*state, kiln_buffer_list(*state, count_named, &found));
+    assert_ok(*state, kiln_named_list(*state, KILN_NAMED_BUFFER, count_named, &found));
     assert_int_equal(found, 1);
     assert_ok(*state, kiln_buffer_open(*state, "kept", &buffer));
     assert_string_equal(kiln_buffer_describe(buffer)->type, "<i4");
-    assert_ok(*state, kiln_buffer_remove(*state, "kept"));
+    assert_ok(*state, kiln_named_remove(*state, KILN_NAMED_BUFFER, "kept"));
     assert_ok(*state, kiln_buffer_read(buffer, 4, 4, &found));
     assert_int_equal(found, 77);
     assert_status(*state, kiln_buffer_open(*state, "kept", &buffer), KILN_NOT_FOUND, "kept");

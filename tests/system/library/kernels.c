@@ -73,7 +73,7 @@ static void hlsl_kernels_are_listed_and_described(void **state)
     kiln_kernel_desc desc =
         KILN_DESC(kiln_kernel_desc, .path = "Particles.COMPUTE", .source = particles_source);
     char names[NAMES_BYTES] = "";
-    assert_ok(*state, kiln_kernel_list(*state, &desc, join_names, names));
+    assert_ok(*state, kiln_kernel_entries(*state, &desc, join_names, names));
     assert_string_equal(names, "Emit Paint ");
 
     kiln_kernel *kernel;
@@ -109,7 +109,8 @@ static void a_counter_sizes_an_indirect_dispatch(void **state)
     uint32_t count = 0;
     kiln_job_read(job, counter, 0, 4, &count);
     assert_status(*state, kiln_buffer_read(counter, 2, 2, &count), KILN_INVALID, "whole");
-    assert_status(*state, kiln_buffer_publish(counter, "count"), KILN_INVALID, "counter");
+    assert_status(*state, kiln_buffer_publish(counter, "count", KILN_RESIDENT), KILN_INVALID,
+                  "counter");
     kiln_buffer_destroy(born); // the job keeps it, and so its counter
     assert_ok(*state, kiln_job_run(job));
     assert_int_equal(count, 7 + 7 * 4);

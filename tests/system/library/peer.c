@@ -1,5 +1,6 @@
 // The library against a peer that the test plays, for what a real daemon will not do on demand.
 // It makes its socket and files in the working folder.
+#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -21,6 +22,7 @@ enum {
     FIRST_TAG = 1, // hello's, and free again after it
 };
 
+static const struct sockaddr_un address = {AF_UNIX, "peer.sock"};
 static int peer;
 
 static void reply(uint32_t type, uint32_t tag, const char *message, uint32_t size, const char *bulk)
@@ -40,12 +42,26 @@ static void *welcome(void *listener)
     return NULL;
 }
 
-static int meet(void **state)
+static void *drain(void *received)
 {
-    const struct sockaddr_un address = {AF_UNIX, "peer.sock"};
+    char bytes[65536];
+    for (ssize_t size; (size = recv(peer, bytes, sizeof bytes, 0)) > 0;) {
+        *(size_t *)received += (size_t)size;
+    }
+    return NULL;
+}
+
+static int listen_at_address(void)
+{
     int listener = socket(AF_UNIX, SOCK_STREAM, 0);
     assert_int_equal(bind(listener, (const struct sockaddr *)&address, sizeof address), 0);
     assert_int_equal(listen(listener, 1), 0);
+    return listener;
+}
+
+static int meet(void **state)
+{
+    int listener = listen_at_address();
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, welcome, &listener), 0);
     kiln_client *client;
@@ -108,6 +124,55 @@ static void a_read_of_the_wrong_size_is_not_stored(void **state)
     assert_int_equal(tally.of[KILN_OUTCOME_UNKNOWN], 1);
 }
 
+static void a_write_that_is_refused_early_is_still_sent_whole(void **state)
+{
+    enum {
+        SIZE = 32 << 20
+    };
+    uint8_t *data = calloc(1, SIZE);
+    assert_non_null(data);
+    kiln_job *job = kiln_job_create(*state);
+    kiln_job_write(job, ask_for_buffer(*state, NULL, NULL), 0, SIZE, data);
+    REPLY(DONE, FIRST_TAG + 1,
+          "\x93\x05\xa4"
+          "full\xc0",
+          "");
+    pthread_t thread;
+    size_t received = 0;
+    assert_int_equal(pthread_create(&thread, NULL, drain, &received), 0);
+    assert_status(*state, kiln_job_run(job), KILN_NO_MEMORY, "full");
+    free(data);
+    assert_int_equal(kiln_events(*state), POLLIN);
+    shutdown(kiln_fd(*state), SHUT_WR);
+    pthread_join(thread, NULL);
+    assert_in_range(received, SIZE, SIZE + 1024);
+}
+
+static void a_silent_peer_times_out(void **state)
+{
+    (void)state;
+    int listener = listen_at_address();
+    kiln_connect_desc desc =
+        KILN_DESC(kiln_connect_desc, .address = "unix:peer.sock", .read_timeout_ms = 50);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, welcome, &listener), 0);
+    kiln_client *client;
+    assert_int_equal(kiln_connect(&desc, &client), KILN_OK);
+    pthread_join(thread, NULL);
+    assert_status(client, kiln_get_info(client, &(const kiln_info *){NULL}), KILN_OUTCOME_UNKNOWN,
+                  "silent for 50 ms");
+    kiln_close(client);
+
+    desc.connect_timeout_ms = 50;
+    kiln_status status = kiln_connect(&desc, &client);
+    assert_status(client, status, KILN_UNREACHABLE, "did not answer in 50 ms");
+    close(listener);
+    assert_int_equal(unlink(address.sun_path), 0);
+    assert_status(client, kiln_reconnect(client), KILN_UNREACHABLE, "peer.sock");
+    kiln_close(client);
+    close(peer);
+}
+
 static void try_to_block(void *client, const kiln_result *result)
 {
     assert_int_equal(result->status, KILN_OK);
@@ -168,6 +233,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         PEER_TEST(a_break_tells_not_run_from_unknown),
         PEER_TEST(a_read_of_the_wrong_size_is_not_stored),
+        PEER_TEST(a_write_that_is_refused_early_is_still_sent_whole),
+        cmocka_unit_test(a_silent_peer_times_out),
         PEER_TEST(mistakes_are_refused_and_the_connection_lives),
         PEER_TEST(includes_are_found_and_sent_once),
     };

@@ -94,7 +94,7 @@ static void a_slow_client_gets_the_newest_frame(void **state)
     kiln_stream_desc desc = describe(*state, &viewer, false);
     desc.frames = 100;
     desc.newest = true;
-    assert_ok(*state, kiln_buffer_publish(viewer.buffers[0], "progress"));
+    assert_ok(*state, kiln_buffer_publish(viewer.buffers[0], "progress", KILN_RESIDENT));
     assert_ok(*state, kiln_stream_start(*state, &desc, NULL));
     assert_ok(*state, kiln_flush(*state));
 

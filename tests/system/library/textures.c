@@ -107,7 +107,7 @@ static void a_named_texture_keeps_its_description(void **state)
         KILN_DESC(kiln_buffer_desc, .texture = KILN_TEXTURE_3D, .format = "rg16f",
                   .extent = {4, 3, 2}, .sampler = "point_repeat");
     assert_ok(*state, kiln_buffer_create(*state, &desc, &texture));
-    assert_ok(*state, kiln_buffer_publish(texture, "volume"));
+    assert_ok(*state, kiln_buffer_publish(texture, "volume", KILN_RESIDENT));
     assert_ok(*state, kiln_buffer_open(*state, "volume", &texture));
     const kiln_buffer_desc *opened = kiln_buffer_describe(texture);
     assert_int_equal(opened->texture, KILN_TEXTURE_3D);
