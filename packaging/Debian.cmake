@@ -13,7 +13,9 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_NAME libkiln1)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SECTION libs)
 set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The C library that runs compute jobs on a Kiln daemon.")
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# CPack's own shlibs would also offer kilnd's private copy of Slang to other packages.
+file(CONFIGURE OUTPUT shlibs CONTENT "libkiln 1 libkiln1 (>= ${PROJECT_VERSION})\n")
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_BINARY_DIR}/shlibs)
 
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME libkiln-dev)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
@@ -38,8 +40,5 @@ set(CPACK_DEBIAN_DAEMON_PACKAGE_RECOMMENDS kiln)
 foreach(file conffiles postinst postrm prerm)
     list(APPEND CPACK_DEBIAN_DAEMON_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_LIST_DIR}/debian/${file})
 endforeach()
-
-# This also gives libkiln1 the trigger that runs ldconfig.
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 
 include(CPack)

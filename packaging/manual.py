@@ -53,8 +53,8 @@ class Page:
 
     def write(self, folder: Path, release: str) -> None:
         lines = [
+            ".nr HY 0",  # a hyphen in a name would be taken for part of it
             f'.TH "{escape(self.name.upper())}" {self.section} "" "Kiln {release}" "Kiln manual"',
-            ".nh\n.ad l",
             heading("name"),
             escape(f"{self.name} - {self.summary}"),
             *self.body,

@@ -1,5 +1,6 @@
 """What `cmake --install` leaves: programs, units, man pages and completions."""
 
+import gzip
 import os
 import re
 import shlex
@@ -98,8 +99,10 @@ def test_user_is_made_where_the_gpu_groups_are_missing(prefix, tmp_path):
 
 
 def manual(prefix, name):
-    done = run("man", "--warnings", "-M", prefix / "share/man", name, MANWIDTH=200, LC_ALL="C")
-    assert "warning" not in done.stderr
+    page = gzip.decompress(next(prefix.glob(f"share/man/*/{name}.?.gz")).read_bytes())
+    command = ["groff", "-man", "-ww", "-Tascii", "-P-cbou"]
+    done = subprocess.run(command, input=page.decode(), capture_output=True, text=True, check=True)
+    assert not done.stderr
     return done.stdout
 
 
@@ -132,7 +135,8 @@ def completions(prefix, shell, line, folder):
             "bash-completion/*/kiln",
             (
                 f'. "$FILE"; COMP_WORDS=({quoted}); COMP_CWORD={len(words) - 1};'
-                f'_kiln kiln {shlex.join([words[-1], words[-2]])}; printf "%s\\n" "${{COMPREPLY[@]}}"'
+                f"_kiln kiln {shlex.join([words[-1], words[-2]])};"
+                f'printf "%s\\n" "${{COMPREPLY[@]}}"'
             ),
         ),
         # zsh completes only in a terminal, so its two helpers are replaced.
@@ -140,7 +144,7 @@ def completions(prefix, shell, line, folder):
             "zsh/*/_kiln",
             (
                 f"words=({quoted}); CURRENT=$#words; PREFIX=$words[-1]; _files() {{ }};"
-                '_describe() { print -l ${(M)${${(P)2}%%:*}:#$PREFIX*} }; () { . "$FILE" }'
+                '_describe() { print -l -- ${(M)${${(P)2}%%:*}:#$PREFIX*} }; () { . "$FILE" }'
             ),
         ),
         "fish": ("fish/*/kiln.fish", f"source $FILE; complete -C {shlex.quote(line)}"),
