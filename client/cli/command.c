@@ -242,6 +242,7 @@ enum exit_status command_main(const struct command *root, int count, char **argu
             KILN_DESC(kiln_connect_desc, .address = common.address, .token_file = common.token_file,
                       .connect_timeout_ms = timeout_ms, .read_timeout_ms = timeout_ms);
         call.command->run(&call);
+        command_explain_loss(&call);
     }
     if (fflush(stdout) != 0 || ferror(stdout)) {
         error_errno(&call.error, STATUS_SYSTEM, "cannot write to standard output");

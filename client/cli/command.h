@@ -32,6 +32,7 @@ struct invocation {
     struct words operands;
     kiln_connect_desc daemon; // from the options that all commands have
     kiln_client *client;      // from command_connect
+    uint64_t generation;      // of the engine that it found, or 0
     struct error error;
     enum exit_status failure; // how to exit if there is an error
 };
@@ -77,6 +78,9 @@ enum exit_status command_main(const struct command *root, int count, char **argu
 
 // Sets call->client. If no address was given and no daemon runs, it starts one.
 enum status command_connect(struct invocation *call);
+
+// If the recorded failure comes from a restart of the engine, adds that to its message.
+void command_explain_loss(struct invocation *call);
 
 // Whether the daemon is reached over TCP, and so may have other users than this machine.
 bool command_is_remote(const struct invocation *call);

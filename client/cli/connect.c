@@ -23,12 +23,18 @@ enum {
     // A kilnd also exits if another, on its way in or out, holds the socket or the state folder.
     MOST_STARTS = 4,
     RESTART_US = 300000,
+    RECOVERY_MS = 5000, // how long an error may wait for the next engine, to learn of it
 };
 
 static kiln_status try_connect(struct invocation *call)
 {
     kiln_close(call->client);
-    return kiln_connect(&call->daemon, &call->client);
+    const kiln_info *info;
+    kiln_status status = kiln_connect(&call->daemon, &call->client);
+    if (status == KILN_OK && (status = kiln_get_info(call->client, &info)) == KILN_OK) {
+        call->generation = info->generation;
+    }
+    return status;
 }
 
 // Also makes the folders that lead to it.
@@ -168,6 +174,23 @@ static enum status start_in_turn(struct invocation *call)
     start_daemon(call, log, log_path);
     close(log);
     return call->error.status;
+}
+
+// An engine that is killed says nothing, so only its successor can tell.
+void command_explain_loss(struct invocation *call)
+{
+    enum status status = call->error.status;
+    uint64_t generation = call->generation;
+    if (!generation || (status != STATUS_NOT_RUN && status != STATUS_OUTCOME_UNKNOWN &&
+                        status != STATUS_UNREACHABLE)) {
+        return;
+    }
+    if (!call->daemon.connect_timeout_ms) {
+        call->daemon.connect_timeout_ms = call->daemon.read_timeout_ms = RECOVERY_MS;
+    }
+    if (try_connect(call) == KILN_OK && call->generation != generation) {
+        error_within(&call->error, "the daemon's engine restarted");
+    }
 }
 
 bool command_is_remote(const struct invocation *call)

@@ -1,5 +1,7 @@
 """kiln buffer: named arrays."""
 
+import json
+
 import numpy as np
 
 
@@ -23,6 +25,29 @@ def test_put_list_replace_and_remove(kiln):
     assert not (kiln.folder / "gone.npy").exists()
 
 
+def test_durable_name_stays_durable(kiln):
+    kiln("buffer", "put", "kept", kiln.put("k.npy", np.zeros((2, 3), "f4")), "--durable")
+    done = kiln.attempt("buffer", "put", "kept", kiln.put("k.npy", np.zeros((4, 1), "i2")))
+    assert done.returncode == 0
+    assert "stays so" in done.stderr
+    assert kiln("buffer", "list").split()[-1] == "durable"
+    assert json.loads(kiln("buffer", "list", "--json")) == [
+        {
+            "name": "kept",
+            "owner": kiln.info()["owner"],
+            "durable": True,
+            "grants": {},
+            "damage": None,
+            "size": 8,
+            "type": "int16",
+            "shape": [4, 1],
+            "texture": None,
+            "format": None,
+        }
+    ]
+    kiln("buffer", "rm", "kept")
+
+
 def test_failed_put_keeps_the_old_buffer(start, kiln):
     kiln.daemon = start("--client-memory", "1M")
     kiln("buffer", "put", "kept", kiln.put("small.npy", np.arange(3)))
@@ -32,7 +57,7 @@ def test_failed_put_keeps_the_old_buffer(start, kiln):
 
 
 def test_bad_name_is_refused(kiln):
-    assert "letters" in kiln.refuses("buffer", "put", "a/b", kiln.put("a.bin", b"1234"))
+    assert "letters" in kiln.refuses("buffer", "put", "a b", kiln.put("a.bin", b"1234"))
 
 
 def test_more_than_one_frame_holds(start, kiln):

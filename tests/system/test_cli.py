@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import signal
+import socket
 import stat
 import subprocess
 import tempfile
@@ -16,7 +17,13 @@ import pytest
 from harness import KILN, eventually
 
 COMMANDS = ["", "info", "depth", "run", "buffer", "buffer put", "buffer get", "buffer rm"]
+COMMANDS += ["buffer share", "kernel", "kernel add", "token", "token new", "top"]
 TEXT = "0 0 10\n1 0 25\n"
+COUNT = """#version 450
+layout(local_size_x = 1) in;
+layout(binding = 0) buffer B { uint count[]; };
+void main() { count[0]++; }
+"""
 
 
 def attempt(*words, program=KILN, **options):
@@ -63,6 +70,14 @@ def test_help_has_an_example(command):
         ("run a --groups 1 --set a", "NAME=VALUE"),
         ("run a --groups 1 --set a=one", "one"),
         ("run a --groups 1 --new a=1.5", "1.5"),
+        ("run a --groups 1 --deadline 0", "--deadline"),
+        ("run @a --groups 1 -DX", "kiln kernel add"),
+        ("run @a --groups 1 --watch", "no file"),
+        ("info --timeout 1e12", "limit"),
+        ("buffer share a", "--with"),
+        ("buffer share a --with 1 --write --revoke", "not both"),
+        ("kernel add a @b", "needs a file"),
+        ("token new a --scope all", "run nor load"),
     ],
 )
 def test_wrong_usage(kiln, line, named):
@@ -78,14 +93,58 @@ def test_info(kiln):
     info, text = kiln.info(), kiln("info")
     assert attempt("--version").stdout == f"kiln {info['version']}\n"
     assert info["device"]["name"] in text
+    assert (info["owner"], info["restarts"]) == (f"user:{os.geteuid()}", 0)
     assert ("not on a GPU" in text) == (info["device"]["type"] == "cpu")
     assert ("ends a thread's loops" in text) == (info["device"]["loop_limit"] > 0)
+
+
+def test_timeout_gives_up_on_a_silent_daemon():
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as silent:
+        silent.bind(f"{folder}/silent.sock")
+        silent.listen()
+        done = attempt("--connect", f"unix:{folder}/silent.sock", "--timeout", "0.25", "info")
+    assert done.returncode == 3
+    assert "250 ms" in done.stderr
+
+
+def test_kernel_does_not_run_past_its_deadline(kiln):
+    kiln("buffer", "put", "count", kiln.put("count.npy", np.zeros(1, "u4")))
+    run = ("run", kiln.put("count.comp", COUNT), "--groups", 1, "--in", "count=@count")
+    kiln(*run, "--deadline", 600)
+    assert "deadline" in kiln.refuses(*run, "--deadline", 1e-9)
+    assert kiln("buffer", "get", "count", "-o", "-") == "1\n"
+
+
+def test_job_lost_to_a_restart_says_so(start, kiln):
+    kiln.daemon = start()
+    job = {
+        "shaders": {"count": kiln.put("count.comp", COUNT)},
+        "resources": {"count": {"count": 1}},
+        "frames": 0,
+        "steps": [{"run": "count", "groups": [1]}],
+    }
+    with ThreadPoolExecutor() as pool:
+        message = pool.submit(
+            kiln.refuses, "--timeout", 60, "job", kiln.put("job.json", json.dumps(job))
+        )
+        eventually(lambda: kiln.info()["jobs"] > 20)
+        os.kill(kiln.info()["engine_pid"], signal.SIGKILL)
+        assert "engine restarted" in message.result()
 
 
 def test_output_is_checked_before_the_input(kiln):
     (kiln.folder / "folder.npy").mkdir()
     for name in ["out.xyz", "out", "missing/out.npy", "folder.npy"]:
         assert f"cannot write {name}" in kiln.refuses("depth", "absent.npy", "-o", name)
+
+
+def test_two_results_never_share_a_file(kiln, depth):
+    for words in [
+        ("sort", "d.npy", "-o", "same.npy", "--indices", "./same.npy"),
+        ("hologram", "d.npy", "-o", "h.png", "--matrices", "same.npy", "--colors", "same.npy"),
+    ]:
+        assert "both" in kiln.refuses(*words)
+    assert [path.name for path in kiln.folder.iterdir()] == ["d.npy"]
 
 
 def test_replaced_output_keeps_its_mode_and_its_links(kiln, depth):
