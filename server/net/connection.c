@@ -198,8 +198,10 @@ void connection_secure(struct connection *connection, struct channel *channel, u
     period = channel->beat_ms ? MIN(period, channel->beat_ms) : period;
     uv_timer_init(loop, &connection->heart);
     uv_timer_start(&connection->heart, on_heartbeat, period, period);
-    // The channel may hold requests already.
-    list_append(&connection->net->resumed, &connection->resumed_link);
+    // The channel may hold requests already. They are not taken if a refusal is on its way out.
+    if (outbox_is_empty(&connection->outbox)) {
+        list_append(&connection->net->resumed, &connection->resumed_link);
+    }
 }
 
 static void finish(struct connection *connection)
