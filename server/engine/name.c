@@ -37,9 +37,10 @@ enum status name_read_owner(struct text text, char owner[OWNER_BYTES], struct er
         return name_read(rest, LIMIT_TOKEN_NAME_BYTES, stpcpy(owner, "token:"), error);
     }
     // Writing the number out again leaves each user one spelling.
-    snprintf(owner, OWNER_BYTES, "%.*s", skip_prefix(&rest, "user:") ? (int)rest.size : 0,
-             rest.data);
-    snprintf(owner, OWNER_BYTES, "user:%u", (uint32_t)strtoul(owner, NULL, 10));
+    skip_prefix(&rest, "user:");
+    char digits[256];
+    snprintf(digits, sizeof digits, "%.*s", TEXT_ARGUMENTS(rest));
+    snprintf(owner, OWNER_BYTES, "user:%u", (uint32_t)strtoul(digits, NULL, 10));
     if (!text_is(text, owner)) {
         return error_set(error, STATUS_INVALID, "'%.*s' is neither user:UID nor token:NAME",
                          TEXT_ARGUMENTS(text));
