@@ -108,3 +108,11 @@ def test_a_fault_is_reported_at_its_line(kiln, name):
     message = kiln.refuses("inspect", "a.compute")
     assert "a.compute:6: error" in message
     assert cause in message
+
+
+def test_the_search_for_kernels_soon_leaves_a_file_that_includes_itself_twice(kiln):
+    """Following every path through it would use up the limit on tokens before the pragma."""
+    kiln.put("loop.hlsl", 2 * '#include "loop.hlsl"\n')
+    guarded = '#ifndef SKIP\n#include "loop.hlsl"\n#endif\n'
+    kiln.put("a.compute", f"{guarded}#pragma kernel K SKIP\n{ONE_THREAD} void K() {{}}")
+    assert list(kernels(kiln, "a.compute")) == ["K"]

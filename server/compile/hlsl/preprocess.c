@@ -13,6 +13,7 @@ struct preprocessor {
     struct token *pending; // text that waits for its macros to be expanded
     bool *is_once;         // for each of the request's files: it has said #pragma once
     bool is_lenient;
+    bool has_run_away; // includes have passed a limit, and a lenient run must follow no more
     int depth;
 };
 
@@ -108,8 +109,9 @@ static void include(struct preprocessor *preprocessor, const struct open_file *f
     const struct source_file *header = source ? NULL : find_own_header(path);
     if (!source && !header) {
         token_error(directive, error, "cannot find '%s': name its folder with -I", path);
-    } else if (preprocessor->depth > REQUEST_DEEPEST_INCLUDE ||
+    } else if (preprocessor->has_run_away || preprocessor->depth > REQUEST_DEEPEST_INCLUDE ||
                preprocessor->macros.tokens_made > MACRO_MOST_TOKENS) {
+        preprocessor->has_run_away = true;
         token_error(directive, error,
                     "includes nest over %d deep, or grow past %d tokens: does '%s' include itself?",
                     REQUEST_DEEPEST_INCLUDE, MACRO_MOST_TOKENS, path);
@@ -188,8 +190,7 @@ static void read_file(struct preprocessor *preprocessor, const struct source_fil
     preprocessor->depth++;
     while (tokens->next != tokens && !error->status) {
         read_line(preprocessor, &file, tokens, error);
-        if (preprocessor->is_lenient && preprocessor->depth <= REQUEST_DEEPEST_INCLUDE &&
-            preprocessor->macros.tokens_made <= MACRO_MOST_TOKENS) {
+        if (preprocessor->is_lenient && preprocessor->macros.tokens_made <= MACRO_MOST_TOKENS) {
             error->status = STATUS_OK;
         }
     }
