@@ -41,8 +41,8 @@ struct lane {
 struct worker {
     struct board *board;
     uint32_t number;
-    struct seat *seat; // NULL for a victim
-    bool is_writer, is_remote, is_shared;
+    struct seat *seat;
+    bool is_victim, is_writer, is_remote, is_shared;
     enum operation operation;
     uint64_t random;
     uint32_t bursts_to_live; // of a victim
@@ -104,7 +104,7 @@ static bool survives(const struct worker *worker, kiln_status status, const char
     bool is_broken =
         status == KILN_NOT_RUN || status == KILN_OUTCOME_UNKNOWN || status == KILN_UNREACHABLE;
     if (status && !(is_broken && worker->board->kills > worker->recoveries)) {
-        soak_fail("client %u%s%s: %s: %s", worker->number, worker->seat ? "" : " (a victim)",
+        soak_fail("client %u%s%s: %s: %s", worker->number, worker->is_victim ? " (a victim)" : "",
                   worker->is_remote ? " over TCP" : "", kiln_status_name(status), message);
     }
     return status == KILN_OK;
@@ -315,7 +315,7 @@ static bool run_burst(struct worker *worker)
     for (size_t i = 0; i < lane_count(worker); i++) {
         submit(worker, &worker->lanes[i]);
     }
-    if (!worker->seat && worker->bursts_to_live-- == 0) {
+    if (worker->is_victim && worker->bursts_to_live-- == 0) {
         kiln_flush(worker->client);
         usleep(next_random(&worker->random) % 500); // its jobs may be queued, running or done
         raise(SIGKILL);
@@ -326,8 +326,6 @@ static bool run_burst(struct worker *worker)
     }
     if (is_connected) {
         alarm(worker->board->sizes.patience_s);
-    }
-    if (is_connected && worker->seat) {
         worker->seat->recoveries = recoveries;
     }
     return is_connected;
@@ -371,10 +369,12 @@ static void live(struct worker *worker)
 
 void work_as_client(struct board *board, uint32_t number)
 {
-    live(&(struct worker){board, number, &board->seats[number], number < board->sizes.writers});
+    live(&(struct worker){board, number, &board->seats[number],
+                          .is_writer = number < board->sizes.writers});
 }
 
 void work_as_victim(struct board *board, uint32_t number)
 {
-    live(&(struct worker){board, number, .bursts_to_live = number % 7});
+    live(&(struct worker){board, number, &(struct seat){0}, .is_victim = true,
+                          .bursts_to_live = number % 7});
 }
