@@ -114,7 +114,7 @@ static void hear_call(struct caller *caller)
         return;
     }
     struct error error = {0};
-    struct handshake_message answer;
+    struct handshake_message answer = {0};
     answer_call(caller, &answer, &error);
     if (error.status) {
         handshake_refuse(error.status, &answer);

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import msgpack
 import pytest
@@ -29,6 +29,11 @@ def open_site(start):
 @pytest.fixture
 def site(open_site):
     return open_site()
+
+
+def stop_sending(channel):
+    with suppress(OSError):  # the daemon may have reset the connection already
+        channel.socket.shutdown(socket.SHUT_WR)
 
 
 def flipped(data, index):
@@ -99,7 +104,7 @@ def test_every_byte_of_a_call_counts(site):
     for index in range(len(site.channel().call)):
         channel = site.channel()
         channel.socket.sendall(flipped(channel.call, index))
-        channel.socket.shutdown(socket.SHUT_WR)
+        stop_sending(channel)
         assert len(hangs_up(channel.socket)) <= 3, index
     assert site.refusals() == len(channel.call)
     assert site.daemon.log().count("refused 127.0.0.1:") == 10
@@ -139,7 +144,7 @@ def test_a_spoilt_record_has_no_effect_and_ends_the_connection(site, spoil):
     channel = wire.channel
     with channel.turn:
         channel.socket.sendall(spoil(channel.seal(b""), channel.seal(request)))
-        channel.socket.shutdown(socket.SHUT_WR)
+        stop_sending(channel)
     with pytest.raises(ConnectionResetError):
         wire.wait(77)
     eventually(lambda: site.info("clients") == 1)
