@@ -273,11 +273,6 @@ static void close_handle(uv_handle_t *handle, void *context)
 // Frees everything, so that the sanitizers and the validation layer can tell what has leaked.
 static void shut_down(struct engine *engine)
 {
-    // Closing libuv's handle restores the default action, and a second SIGTERM may yet come.
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, NULL);
-
     save_pipeline_cache(engine);
     scheduler_free(&engine->scheduler);
     catalog_free(engine);
@@ -286,6 +281,7 @@ static void shut_down(struct engine *engine)
     shader_free_all(engine);
     job_free_spares(engine);
     uv_walk(&engine->loop, close_handle, NULL);
+    signal(SIGTERM, SIG_IGN); // closing restored the default action, and a second one may yet come
     uv_run(&engine->loop, UV_RUN_DEFAULT);
     uv_loop_close(&engine->loop);
     entrance_free(engine);

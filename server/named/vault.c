@@ -105,6 +105,11 @@ static enum status list_stored(struct engine *engine, const struct place *place,
     return error->status;
 }
 
+static int is_visible(const struct dirent *file)
+{
+    return file->d_name[0] != '.';
+}
+
 enum status vault_open(struct engine *engine, struct error *error)
 {
     struct vault *vault = &engine->vault;
@@ -113,15 +118,18 @@ enum status vault_open(struct engine *engine, struct error *error)
         return error->status;
     }
     struct dirent **files = NULL;
-    int count = scandirat(vault->folder, ".", &files, NULL, alphasort);
+    int count = scandirat(vault->folder, ".", &files, is_visible, alphasort);
     msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
     if (count < 0 || !zone) {
         error_errno(error, STATUS_STORAGE, "cannot list the stored objects");
     }
     for (int i = 0; i < count; i++) {
         struct place place;
-        if (!error->status && read_file_name(engine, files[i]->d_name, &place) &&
-            !catalog_at(&place)) {
+        const char *file = files[i]->d_name;
+        if (!read_file_name(engine, file, &place)) {
+            log_warning("'objects/%s' in the state folder is no object that this release knows",
+                        file);
+        } else if (!error->status && !catalog_at(&place)) {
             list_stored(engine, &place, zone, error);
         }
         free(files[i]);

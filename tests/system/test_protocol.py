@@ -258,8 +258,9 @@ def test_named_buffers(daemon, wire):
             create(maker, number, **label)
             maker.send(JOB, {"steps": [fill(number, value=number)]})
             maker.call(PUBLISH, {"id": number, "name": name})
-    assert wire.call(LIST, {"kind": "buffer"}) == [{"name": name, **label} for name in "ab"]
-    assert wire.call(OPEN, {"id": 1, "kind": "buffer", "name": "b"}) == {"name": "b", **label}
+    entry = {"owner": wire.call(INFO, {})["owner"], "durable": False, "grants": {}, "buffer": label}
+    assert wire.call(LIST, {"kind": "buffer"}) == [{"name": name, **entry} for name in "ab"]
+    assert wire.call(OPEN, {"id": 1, "kind": "buffer", "name": "b"}) == label
     wire.call(REMOVE, {"kind": "buffer", "name": "b"})
     assert wire.job(read(1)) == [words(3, 3)]
     assert len(wire.call(LIST, {"kind": "buffer"})) == 1

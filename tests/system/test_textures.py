@@ -185,7 +185,7 @@ def test_a_named_texture_outlives_its_client(daemon, wire):
     told = wire.call(OPEN, {**opened, **name})
     assert (told["texture"], told["format"], told["extent"]) == ("3d", "rg16f", [7, 5, 3])
     assert (told["size"], told["sampler"]) == (texels.nbytes, "point_repeat")
-    assert wire.call(LIST, {"kind": "buffer"}) == [told]
+    assert [entry["buffer"] for entry in wire.call(LIST, {"kind": "buffer"})] == [told]
     wire.call(REMOVE, name)
     assert wire.job(read(opened)) == [texels.tobytes()]
 

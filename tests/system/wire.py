@@ -10,7 +10,7 @@ import msgpack
 
 HEADER = struct.Struct("<cBBxIII")
 HELLO, INFO, BUFFER, KERNEL, RELEASE, PUBLISH, OPEN, REMOVE, LIST, JOB, PREPARE, RUN = range(1, 13)
-ENTRIES, STREAM, CREDIT, STOP = range(13, 17)
+ENTRIES, STREAM, CREDIT, STOP, CANCEL, SHARE, PEERS, TOKEN, TOKENS, REVOKE = range(13, 23)
 DONE, DATA, TICK = 128, 129, 130
 
 
@@ -30,7 +30,12 @@ class Wire:
         self.reads: dict[int, list[bytes]] = {}
         self.ticks: dict[int, list[tuple[int, list[bytes]]]] = {}
         self.replies: dict[int, list[Any]] = {}
-        self.welcome = self.call(HELLO, {"version": 1})
+        try:
+            self.welcome = self.call(HELLO, {"version": 1})
+        except ConnectionError:
+            while 0 not in self.replies:  # the daemon's reason for closing, if it gave one
+                self.receive()
+            self.wait(0)
 
     def send(
         self,

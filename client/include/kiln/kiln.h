@@ -478,7 +478,7 @@ typedef enum kiln_access {
 } kiln_access;
 
 /* Sets what `with` may do from its next job on: "user:UID", "token:NAME" or "everyone". Publishing
- * over the name keeps this. */
+ * over the name keeps this. Whoever has loaded a kernel keeps it. */
 kiln_status kiln_named_share(kiln_client *client, kiln_named_kind kind, const char *name,
                              const char *with, kiln_access access);
 
