@@ -173,6 +173,7 @@ static void set_up(bool is_cpu)
         *buffer = models[i];
         buffer->object = (struct object){OBJECT_BUFFER, 1, &engine};
         counters[i] = (struct buffer){.object = buffer->object, .size = sizeof(uint32_t)};
+        counters[i].counter = &counters[i]; // a step may bind a counter where one is counted
         if (buffer_is_texture(buffer)) {
             struct gpu_box whole = {0};
             memcpy(whole.extent, buffer->texels.extent, sizeof whole.extent);

@@ -37,6 +37,7 @@ struct conductor {
     uint32_t clients_running;
     uint32_t victims_started;
     uint32_t victims_killed;
+    uint32_t late_recoveries; // these fail the soak only at its end, so that the rest is still seen
     double slowest_recovery;
 };
 
@@ -111,10 +112,7 @@ static void kill_engine(struct conductor *conductor)
 {
     double seconds = daemon_kill_engine(&conductor->daemon);
     conductor->slowest_recovery = MAX(conductor->slowest_recovery, seconds);
-    if (seconds * 1000 > conductor->board->sizes.recovery_ms) {
-        soak_fail("recovery %u took %.3f s, and --recovery-ms is %u", conductor->board->kills,
-                  seconds, conductor->board->sizes.recovery_ms);
-    }
+    conductor->late_recoveries += seconds * 1000 > conductor->board->sizes.recovery_ms;
 }
 
 // Kills are spread over the round's jobs. The engine is spared until every client has had a job
@@ -313,5 +311,9 @@ int main(int count, char **arguments)
            board->durable_checks);
     printf("%u clients killed, %u engine kills, slowest recovery %.3f s\n",
            conductor.victims_killed, board->kills, conductor.slowest_recovery);
+    if (conductor.late_recoveries) {
+        soak_fail("%u recoveries took over %u ms", conductor.late_recoveries,
+                  board->sizes.recovery_ms);
+    }
     return EXIT_SUCCESS;
 }
