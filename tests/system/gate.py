@@ -8,8 +8,8 @@ from harness import eventually
 from protocol import SHARED_UNIT, dispatch, glsl, memfd, span
 from wire import BUFFER, JOB, KERNEL, Wire
 
-# It gives up by itself after tens of seconds. Lavapipe cuts loops short, so there it takes many groups.
-# Its idle lanes would never see the gate open, so groups are full.
+# It gives up by itself after tens of seconds. Lavapipe cuts loops short, so there it takes many
+# groups, and full ones: an idle lane would never see the gate open.
 GATE = """#version 450
 layout(local_size_x = 64) in;
 layout(binding = 0) coherent volatile buffer Gate { uint entered; uint open; } gate;
