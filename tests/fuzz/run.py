@@ -41,7 +41,7 @@ def build(folder: Path, compiler: str, targets: list[str]) -> None:
 
 
 def fuzz(folder: Path, target: str, seconds: int | None) -> bool:
-    """Only timed runs keep what they learn, so that a short one is the same each time."""
+    """Only timed runs keep what they learn, so that a short one always starts from the seeds."""
     findings, corpus = folder / "findings", folder / "corpus" / target
     findings.mkdir(exist_ok=True)
     command = [f"{folder}/tests/fuzz_{target}", f"-artifact_prefix={findings}/{target}-"]
