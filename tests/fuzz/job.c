@@ -2,6 +2,7 @@
 //
 // An input is the message of a `job`, with three more keys: `kernel`, a compiler's result, which
 // gets id 99; `changes`, as in a `run`; and `cpu`, which picks the device. The buffers are fixed.
+#include "server/builtins/builtin.h"
 #include "server/builtins/shader.h"
 #include "server/engine/canvas.h"
 #include "server/engine/kernel.h"
@@ -199,6 +200,22 @@ static void tear_down(void)
     job_free_spares(&engine);
 }
 
+// The seeds differ only in the built-in that they name, and libFuzzer keeps none that shows nothing
+// new. These counters make each name count as coverage.
+__attribute__((section("__libfuzzer_extra_counters"), used)) static uint8_t names_seen[4096];
+
+static void count_names(const struct recipe *recipe)
+{
+    for (size_t i = 0; i < recipe->steps.count; i++) {
+        const struct builtin *builtin = recipe->steps.items[i].builtin;
+        size_t hash = 0;
+        for (const char *letter = builtin ? builtin->name : ""; *letter; letter++) {
+            hash = hash * 31 + (unsigned char)*letter;
+        }
+        names_seen[hash % sizeof names_seen] = 1;
+    }
+}
+
 static void decode(const msgpack_object *message)
 {
     set_up(value_flag(message_field(message, "cpu"), &(struct error){0}));
@@ -211,6 +228,7 @@ static void decode(const msgpack_object *message)
     struct recipe *recipe = recipe_create(&client, message, &error);
     assert((recipe == NULL) == (error.status != STATUS_OK));
     if (recipe) {
+        count_names(recipe);
         expand(recipe, changes);
         expand(recipe, (msgpack_object_array){0});
         struct recipe *derived = recipe_derive(recipe, changes, &error);
