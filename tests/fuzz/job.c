@@ -2,6 +2,7 @@
 //
 // An input is the message of a `job`, with three more keys: `kernel`, a compiler's result, which
 // gets id 99; `changes`, as in a `run`; and `cpu`, which picks the device. The buffers are fixed.
+#include "server/arithmetic.h"
 #include "server/builtins/builtin.h"
 #include "server/builtins/shader.h"
 #include "server/engine/canvas.h"
@@ -125,8 +126,10 @@ static void check_command(const struct job *job, const struct command *command)
     const struct use *uses = job->arrays.uses.items + command->first_use;
     for (uint32_t i = 0; i < command->use_count; i++) {
         struct range range = uses[i].range;
-        assert(range.offset <= range.buffer->size);
-        assert(range.size <= range.buffer->size - range.offset);
+        // Memory comes in whole words, and a built-in may read the last one of an odd float16.
+        bool reads_words = command->kind == COMMAND_DISPATCH && !command->kernel && !uses[i].writes;
+        uint64_t end = round_up(range.buffer->size, reads_words ? 4 : 1);
+        assert(range.offset <= end && range.size <= end - range.offset);
         bool is_count = command->kind == COMMAND_DISPATCH_INDIRECT && i + 1 == command->use_count;
         if (command->kind >= COMMAND_DISPATCH && !is_count) {
             check_binding(range);
