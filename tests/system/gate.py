@@ -5,11 +5,11 @@ from contextlib import closing, contextmanager
 
 import pytest
 from harness import eventually
-from protocol import SHARED_UNIT, dispatch, glsl, memfd, span
+from protocol import SHARED_UNIT, dispatch, glsl, memfd, read, span
 from wire import BUFFER, JOB, KERNEL, Wire
 
-# It gives up by itself after tens of seconds. Lavapipe cuts loops short, so there it takes many
-# groups, and full ones: an idle lane would never see the gate open.
+# It gives up by itself after some seconds. Its groups are many and short, since lavapipe cuts long
+# loops and a GPU cannot interrupt a group. They are full: an idle lane would never see it open.
 GATE = """#version 450
 layout(local_size_x = 64) in;
 layout(binding = 0) coherent volatile buffer Gate { uint entered; uint open; } gate;
@@ -26,7 +26,7 @@ class Gate:
     def __init__(self, wire, memory):
         self.wire, self.memory = wire, memory
         on_cpu = wire.welcome["device_type"] == "cpu"
-        size = {"@groups": [60000] if on_cpu else [1], "turns": 60000 if on_cpu else 20_000_000}
+        size = {"@groups": [60000, 1 if on_cpu else 40], "turns": 60000 if on_cpu else 200}
         self.step = dispatch(2, gate=span(1), **size)
 
     def hold(self, *more_steps):
@@ -47,6 +47,7 @@ def gate(daemon, source=GATE):
             pytest.skip("the device cannot see a client's memory")
         wire.call(BUFFER, {"id": 1, "size": 8}, descriptor=descriptor)
         wire.call(KERNEL, glsl(2, source))
+        wire.job(read(1))  # a driver may allocate nothing while the GPU is held
         made = Gate(wire, mmap.mmap(descriptor, SHARED_UNIT))
         try:
             yield made

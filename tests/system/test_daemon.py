@@ -99,9 +99,8 @@ def test_a_killed_engine_is_replaced(start):
     assert info(daemon)["generation"] > before["generation"]
 
 
-def test_a_runaway_kernel_is_stopped(start, daemon):
-    if info(daemon)["device"]["type"] != "cpu":
-        pytest.skip("only a CPU device can be left with a kernel running")
+@pytest.mark.usefixtures("on_cpu")
+def test_a_runaway_kernel_is_stopped(start):
     limited = start("--device", "cpu", "--job-timeout", "2")
     with closing(Wire(limited.socket)) as wire:
         load(wire, SLOW)
@@ -137,9 +136,8 @@ def test_an_idle_daemon_leaves_only_when_it_holds_nothing(start):
     assert daemon.process.wait(60) == 0
 
 
-def test_compiling_at_the_first_dispatch_is_not_the_jobs_time(start, daemon):
-    if info(daemon)["device"]["type"] != "cpu":
-        pytest.skip("only a CPU device compiles at the first dispatch")
+@pytest.mark.usefixtures("on_cpu")
+def test_compiling_at_the_first_dispatch_is_not_the_jobs_time(start):
     # The driver is slow to compile this array's zeroing. The pid defeats its disk cache.
     source = SLOW.split("void main")[0] + (
         "void main() { float local[256]; local[int(values[1])] = "

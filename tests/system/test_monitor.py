@@ -116,6 +116,7 @@ def test_probes_are_nobodys_jobs(watched, port):
     daemon.stop()
 
 
+@pytest.mark.usefixtures("on_cpu")
 def test_health_tells_of_a_stuck_gpu_and_of_stopping(watched, port):
     daemon = watched("--device", "cpu", "--job-timeout", "20")
     eventually(lambda: fetch(port, "/healthz")[0] == 200)

@@ -87,7 +87,7 @@ def test_unknown_keys_and_items_are_skipped(wire):
     create(wire, 1, 4, colour={"deep": [1.5, b"\xff"]})
     step = {"op": b"read", "args": {"from": {"id": 1, "later": 2}}, "label": "x", 7: 7}
     wire.call(PREPARE, {"id": 2, "steps": [step], "timed": None, "priority": 3})
-    assert run(wire, [2, None, "from a later version"]) == [bytes(4)]
+    assert run(wire, [2, None, None, "from a later version"]) == [bytes(4)]
 
 
 @pytest.mark.parametrize("kind", [0, 100, DONE, DATA, 255])

@@ -26,12 +26,7 @@ from protocol import (
 from wire import INFO, JOB, KERNEL, Wire
 
 INNOCENT = dispatch(4, values=span(3), amount=1)
-
-
-@pytest.fixture(autouse=True)
-def only_on_the_cpu(wire):
-    if wire.welcome["device_type"] != "cpu":
-        pytest.skip("only a CPU device can be left with a kernel running")
+pytestmark = pytest.mark.usefixtures("on_cpu")
 
 
 def engine_of(daemon):

@@ -4,9 +4,11 @@ import os
 import re
 import subprocess
 
+import pytest
 from harness import BUILD, KILND
 
 
+@pytest.mark.usefixtures("on_cpu")
 def test_nothing_is_wrong_or_left_behind_when_clients_and_engines_are_killed():
     sizes = {"clients": 16, "writers": 2, "jobs": 4000, "client-kills": 40, "engine-kills": 3}
     limits = {"recovery-ms": 120_000, "patience": 180}  # no test may depend on the machine's speed

@@ -124,6 +124,7 @@ def test_a_hung_engine_is_replaced(serve, folder, notices):
 
 
 @pytest.mark.parametrize(("number", "blamed"), [(signal.SIGSTOP, True), (signal.SIGKILL, False)])
+@pytest.mark.usefixtures("on_cpu")
 def test_a_hang_is_held_against_the_running_kernel_and_a_kill_is_not(serve, folder, number, blamed):
     service = serve("--device", "cpu", "--engine-timeout", "3")
 
