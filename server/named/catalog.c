@@ -230,6 +230,11 @@ enum access named_access(const struct named *named, const struct owner *owner)
     return access;
 }
 
+enum status grants_copy(struct grants *to, const struct grants *from, struct error *error)
+{
+    return array_copy(to, from) ? STATUS_OK : error_no_memory(error);
+}
+
 static enum access read_access(struct value value, struct error *error)
 {
     struct text name = value_text(value, error);

@@ -93,6 +93,7 @@ void named_hold(struct named *named, struct buffer *buffer);
 
 enum access named_access(const struct named *named, const struct owner *owner);
 
+enum status grants_copy(struct grants *to, const struct grants *from, struct error *error);
 enum status grants_set(struct grants *grants, struct text with, struct value access,
                        struct error *error);
 void grants_write(const struct grants *grants, struct writer *writer);

@@ -154,8 +154,8 @@ enum status change_publish(const struct request *request, struct named *named,
         return error->status;
     }
     const struct named *old = catalog_at(&named->place);
-    if (old && !array_copy(&change->grants, &old->grants)) {
-        error_no_memory(&change->commit.chore.error);
+    if (old) {
+        grants_copy(&change->grants, &old->grants, &change->commit.chore.error);
     }
     change->data = named->source;
     change->buffer = buffer;

@@ -183,9 +183,8 @@ enum status named_share_request(const struct request *request, struct error *err
     struct text with = value_text(message_field(request->message, "with"), error);
     if (named->label.bytes.count == 0) {
         error_set(error, STATUS_STORAGE, "'%s' is damaged", named->place.name);
-    } else if (!array_copy(&grants, &named->grants)) {
-        error_no_memory(error);
-    } else if (!grants_set(&grants, with, message_field(request->message, "access"), error)) {
+    } else if (!grants_copy(&grants, &named->grants, error) &&
+               !grants_set(&grants, with, message_field(request->message, "access"), error)) {
         change_share(request, named, &grants, error);
     }
     free(grants.items);
