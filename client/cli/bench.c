@@ -15,17 +15,17 @@
 #include "client/cli/report.h"
 
 enum {
-    MOST_CLIENTS = 1024,
+    MOST_CLIENTS = 4000,            // by default, the daemon lets an owner have few more
     MOST_IN_FLIGHT = 1024,          // the daemon takes no more from one connection
     WARM_UP_NS = 200 * 1000 * 1000, // long enough for the GPU to raise its clocks
+    WAKE_NS = 200 * 1000, // more warm-up for each client, so that all are running when it ends
 };
 
 #define MOST_PIXELS (UINT64_C(1) << 31)
 
 struct settings {
     uint32_t clients;
-    uint32_t in_flight;
-    struct extent size;
+    struct load_desc load;
     double seconds;
     bool json;
 };
@@ -40,15 +40,26 @@ struct outcome {
 
 // In memory that all the processes share.
 struct board {
-    uint64_t start_ns; // still 0 when `go` closes, if the run is called off
+    uint64_t start_ns; // still 0 when the first gate opens, if the run is called off
     struct outcome outcomes[];
 };
 
+// Where the clients wait for each other, so that none sets up or leaves while another is timed.
 // Each pipe is a signal that is given by closing its write ends, which a death does too.
+struct gate {
+    int reached[2];
+    int open[2];
+};
+
+enum {
+    START,
+    FINISH,
+    GATES
+};
+
 struct race {
     struct board *board;
-    int ready[2];
-    int go[2];
+    struct gate gates[GATES];
     uint32_t started;
     pid_t processes[MOST_CLIENTS];
 };
@@ -75,26 +86,31 @@ static void await_signal(int ends[2])
     TEMP_FAILURE_RETRY(read(ends[0], &nothing, 1));
 }
 
+// Says that this client has reached the gate, and waits until the parent opens it.
+static void pass_gate(struct gate *gate)
+{
+    close_end(&gate->reached[1]);
+    await_signal(gate->open);
+}
+
 static void run_client(struct invocation *call, struct race *race, struct outcome *outcome)
 {
     const struct settings *settings = call->settings;
     struct tally warm_up = {0};
     struct load *load = NULL;
     if (!command_connect(call)) {
-        load = load_create(call, settings->size, settings->in_flight, clock_now_ns());
+        load = load_create(call, &settings->load, clock_now_ns());
     }
-    if (load && !load_run(load, clock_now_ns() + WARM_UP_NS, &warm_up)) {
-        outcome->tally.wrong = warm_up.wrong;
-        outcome->ready = true;
-        close_end(&race->ready[1]);
-        await_signal(race->go);
-        uint64_t start = race->board->start_ns;
-        if (start) {
-            load_run(load, start + (uint64_t)(settings->seconds * 1e9), &outcome->tally);
-        }
+    outcome->ready = load && !load_run(load, 0, &warm_up);
+    pass_gate(&race->gates[START]);
+    uint64_t start = race->board->start_ns;
+    if (start && !load_run(load, start, &warm_up)) {
+        load_run(load, start + (uint64_t)(settings->seconds * 1e9), &outcome->tally);
     }
+    outcome->tally.wrong += warm_up.wrong;
     outcome->error = call->error;
     outcome->failure = call->failure;
+    pass_gate(&race->gates[FINISH]);
     load_destroy(load);
     kiln_close(call->client);
 }
@@ -113,7 +129,8 @@ static enum status start_clients(struct invocation *call, struct race *race, con
             struct invocation own = *call;
             own.client = NULL;
             own.daemon.address = address;
-            close_end(&race->go[1]);
+            close_end(&race->gates[START].open[1]);
+            close_end(&race->gates[FINISH].open[1]);
             if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent) {
                 run_client(&own, race, &race->board->outcomes[race->started]);
                 _exit(EXIT_DONE);
@@ -127,7 +144,7 @@ static enum status start_clients(struct invocation *call, struct race *race, con
 
 static bool await_ready(struct race *race)
 {
-    await_signal(race->ready);
+    await_signal(race->gates[START].reached);
     for (uint32_t i = 0; i < race->started; i++) {
         if (!race->board->outcomes[i].ready) {
             return false;
@@ -174,6 +191,12 @@ static void add_up(const struct race *race, struct report *report)
     report->least_share = (double)least * race->started / (double)all->jobs;
 }
 
+static void sleep_until(uint64_t ns)
+{
+    struct timespec time = {(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
+}
+
 static enum status hold_race(struct invocation *call, struct race *race, struct report *report)
 {
     const kiln_info *info;
@@ -182,13 +205,17 @@ static enum status hold_race(struct invocation *call, struct race *race, struct 
     }
     uint64_t jobs_before = 0;
     uint64_t batches_before = 0;
-    if (!start_clients(call, race, info->address) && await_ready(race) &&
-        !command_check(call, kiln_get_info(call->client, &info))) {
+    if (!start_clients(call, race, info->address) && await_ready(race)) {
+        race->board->start_ns = clock_now_ns() + WARM_UP_NS + (uint64_t)race->started * WAKE_NS;
+    }
+    close_end(&race->gates[START].open[1]);
+    sleep_until(race->board->start_ns);
+    if (race->board->start_ns && !command_check(call, kiln_get_info(call->client, &info))) {
         jobs_before = info->jobs;
         batches_before = info->batches;
-        race->board->start_ns = clock_now_ns();
     }
-    close_end(&race->go[1]);
+    await_signal(race->gates[FINISH].reached);
+    close_end(&race->gates[FINISH].open[1]);
     if (await_clients(call, race) || command_check(call, kiln_get_info(call->client, &info))) {
         return call->error.status;
     }
@@ -204,20 +231,24 @@ static enum status measure(struct invocation *call, struct report *report)
     size_t size = sizeof(struct board) + settings->clients * sizeof(struct outcome);
     struct race race = {
         .board = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0),
-        .ready = {-1, -1},
-        .go = {-1, -1},
+        .gates = {{{-1, -1}, {-1, -1}}, {{-1, -1}, {-1, -1}}},
     };
     if (race.board == MAP_FAILED) {
         return error_no_memory(&call->error);
     }
-    if (pipe(race.ready) || pipe(race.go)) {
-        error_errno(&call->error, STATUS_SYSTEM, "cannot make a pipe");
-    } else {
+    for (struct gate *gate = race.gates; gate < race.gates + GATES; gate++) {
+        if (pipe(gate->reached) || pipe(gate->open)) {
+            error_errno(&call->error, STATUS_SYSTEM, "cannot make a pipe");
+        }
+    }
+    if (!call->error.status) {
         hold_race(call, &race, report);
     }
-    for (int end = 0; end < 2; end++) {
-        close_end(&race.ready[end]);
-        close_end(&race.go[end]);
+    for (struct gate *gate = race.gates; gate < race.gates + GATES; gate++) {
+        for (int end = 0; end < 2; end++) {
+            close_end(&gate->reached[end]);
+            close_end(&gate->open[end]);
+        }
     }
     munmap(race.board, size);
     return call->error.status;
@@ -231,8 +262,9 @@ static double latency_us(const struct report *report, double fraction)
 static void print_text(const struct settings *settings, const struct report *report)
 {
     const struct tally *all = &report->all;
-    printf("load      %ux%u depth jobs; clients: %u, each with %u in flight\n",
-           settings->size.size[0], settings->size.size[1], settings->clients, settings->in_flight);
+    printf("load      %ux%u depth jobs%s; clients: %u, each with %u in flight\n",
+           settings->load.size.size[0], settings->load.size.size[1],
+           settings->load.hlsl ? " in HLSL" : "", settings->clients, settings->load.in_flight);
     printf("rate      %.0f jobs/s over %.2f s, %.1f to a batch\n",
            (double)all->jobs / report->seconds, report->seconds, report->jobs_per_batch);
     printf("latency   %.1f us median, %.1f us at the 99th percentile\n", latency_us(report, 0.5),
@@ -251,9 +283,10 @@ static enum status print_json(const struct settings *settings, const struct repo
         json_t *value;
     } fields[] = {
         {"clients", json_integer(settings->clients)},
-        {"in_flight", json_integer(settings->in_flight)},
-        {"width", json_integer(settings->size.size[0])},
-        {"height", json_integer(settings->size.size[1])},
+        {"in_flight", json_integer(settings->load.in_flight)},
+        {"width", json_integer(settings->load.size.size[0])},
+        {"height", json_integer(settings->load.size.size[1])},
+        {"hlsl", json_boolean(settings->load.hlsl)},
         {"seconds", json_real(report->seconds)},
         {"jobs_per_second", json_real((double)all->jobs / report->seconds)},
         {"p50_us", json_real(latency_us(report, 0.5))},
@@ -273,14 +306,14 @@ static enum status print_json(const struct settings *settings, const struct repo
 
 static enum status check_settings(struct invocation *call, const struct settings *settings)
 {
-    const uint32_t *size = settings->size.size;
+    const uint32_t *size = settings->load.size.size;
     if (settings->clients > MOST_CLIENTS) {
         return command_misused(call, "--clients is %u, over the limit of %d", settings->clients,
                                MOST_CLIENTS);
     }
-    if (settings->in_flight > MOST_IN_FLIGHT) {
-        return command_misused(call, "--in-flight is %u, over the limit of %d", settings->in_flight,
-                               MOST_IN_FLIGHT);
+    if (settings->load.in_flight > MOST_IN_FLIGHT) {
+        return command_misused(call, "--in-flight is %u, over the limit of %d",
+                               settings->load.in_flight, MOST_IN_FLIGHT);
     }
     if ((uint64_t)size[0] * size[1] > MOST_PIXELS) {
         return command_misused(call, "--size is %ux%u, over the limit of %" PRIu64 " pixels",
@@ -311,9 +344,12 @@ static enum status bench(struct invocation *call)
 static const struct command_option options[] = {
     {"clients", "N", parse_count, offsetof(struct settings, clients),
      "processes, each with its own connection", "1"},
-    {"in-flight", "N", parse_count, offsetof(struct settings, in_flight),
+    {"in-flight", "N", parse_count, offsetof(struct settings, load.in_flight),
      "jobs that each client keeps going", "1"},
-    {"size", "WxH", parse_size, offsetof(struct settings, size), "the depth map's size", "32x32"},
+    {"size", "WxH", parse_size, offsetof(struct settings, load.size), "the depth map's size",
+     "32x32"},
+    {"hlsl", NULL, parse_flag, offsetof(struct settings, load.hlsl),
+     "run an ordinary HLSL kernel instead of the built-in"},
     {"seconds", "S", parse_seconds, offsetof(struct settings, seconds),
      "how long to measure, after a warm-up", "2"},
     {"json", NULL, parse_flag, offsetof(struct settings, json), "print JSON"},

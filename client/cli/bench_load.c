@@ -21,6 +21,24 @@ enum {
     LEAST_SLICE_PIXELS = 1024,
 };
 
+// The depth job as a Unity project would have it, with no tuning for Kiln or for the bus.
+static const char user_source[] =
+    "#pragma kernel DepthToPositions\n"
+    "\n"
+    "StructuredBuffer<float> depth;\n"
+    "RWStructuredBuffer<float3> positions;\n"
+    "uint width;\n"
+    "uint count;\n"
+    "float offset;\n"
+    "\n"
+    "[numthreads(256, 1, 1)]\n"
+    "void DepthToPositions(uint3 id : SV_DispatchThreadID)\n"
+    "{\n"
+    "    if (id.x < count) {\n"
+    "        positions[id.x] = float3(id.x % width, id.x / width, depth[id.x] * offset);\n"
+    "    }\n"
+    "}\n";
+
 struct slot {
     struct load *load;
     struct slot *next_idle;
@@ -36,6 +54,7 @@ struct load {
     kiln_buffer *depth_buffer, *position_buffer;
     float *depths;
     const float *positions;
+    kiln_kernel *kernel; // NULL for the built-in
     kiln_job *job;
     kiln_argument *depth_range, *position_range;
     uint64_t random;
@@ -204,44 +223,57 @@ static enum status create_shared(struct invocation *call, uint64_t size, kiln_bu
     return command_check(call, kiln_buffer_create(call->client, &desc, buffer));
 }
 
+static enum status load_user_kernel(struct load *load)
+{
+    kiln_kernel_desc desc =
+        KILN_DESC(kiln_kernel_desc, .path = "Depth.compute", .source = user_source);
+    return command_check(load->call, kiln_kernel_load(load->call->client, &desc, &load->kernel));
+}
+
 static enum status prepare_job(struct load *load, struct extent size)
 {
     load->job = kiln_job_create(load->call->client);
     if (!load->job) {
         return error_no_memory(&load->call->error);
     }
-    kiln_step *step = kiln_job_builtin(load->job, "depth");
+    kiln_step *step;
+    if (load->kernel) {
+        uint32_t count = (uint32_t)load->pixels;
+        step = kiln_job_dispatch(load->job, load->kernel, KILN_THREADS, count, 1, 1);
+        kiln_step_set_number(step, "count", count);
+    } else {
+        step = kiln_job_builtin(load->job, "depth");
+        kiln_step_set_number(step, "height", size.size[1]);
+    }
     load->depth_range =
         kiln_step_bind_range(step, "depth", load->depth_buffer, 0, load->pixels * sizeof(float));
     load->position_range = kiln_step_bind_range(step, "positions", load->position_buffer, 0,
                                                 load->pixels * sizeof(float[3]));
     kiln_step_set_number(step, "width", size.size[0]);
-    kiln_step_set_number(step, "height", size.size[1]);
     kiln_step_set_number(step, "offset", OFFSET);
     return command_check(load->call, kiln_job_prepare(load->job));
 }
 
-struct load *load_create(struct invocation *call, struct extent size, uint32_t in_flight,
-                         uint64_t seed)
+struct load *load_create(struct invocation *call, const struct load_desc *desc, uint64_t seed)
 {
-    size_t slot_count = (size_t)in_flight + 1;
+    size_t slot_count = (size_t)desc->in_flight + 1;
     struct load *load = calloc(1, sizeof *load + slot_count * sizeof *load->slots);
     if (!load) {
         error_no_memory(&call->error);
         return NULL;
     }
     load->call = call;
-    load->width = size.size[0];
-    load->pixels = load->width * size.size[1];
+    load->width = desc->size.size[0];
+    load->pixels = load->width * desc->size.size[1];
     load->stamp_spacing = howmany(load->pixels, STAMPS);
-    load->in_flight = in_flight;
+    load->in_flight = desc->in_flight;
     load->random = seed;
 
     size_t slot_pixels = roundup(load->pixels, SLOT_ALIGNMENT);
     size_t all_pixels = slot_count * slot_pixels;
     if (create_shared(call, all_pixels * sizeof(float), &load->depth_buffer) ||
         create_shared(call, all_pixels * sizeof(float[3]), &load->position_buffer) ||
-        prepare_job(load, size)) {
+        (desc->hlsl && load_user_kernel(load)) || prepare_job(load, desc->size)) {
         load_destroy(load);
         return NULL;
     }
@@ -261,6 +293,7 @@ void load_destroy(struct load *load)
 {
     if (load) {
         kiln_job_destroy(load->job);
+        kiln_kernel_destroy(load->kernel);
         kiln_buffer_destroy(load->position_buffer);
         kiln_buffer_destroy(load->depth_buffer);
         free(load);

@@ -12,11 +12,16 @@ struct tally {
     struct histogram latency_ns;
 };
 
+struct load_desc {
+    struct extent size;
+    uint32_t in_flight;
+    bool hlsl; // a user's kernel does the work, instead of the built-in
+};
+
 struct load;
 
 // Works on call->client. This and load_run record failures in call->error.
-struct load *load_create(struct invocation *call, struct extent size, uint32_t in_flight,
-                         uint64_t seed);
+struct load *load_create(struct invocation *call, const struct load_desc *desc, uint64_t seed);
 void load_destroy(struct load *load);
 
 // Submits jobs until the deadline, though always at least one, and waits for them all.
