@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import msgpack
 import pytest
-from harness import BUILD, KILN, Command, eventually
+from harness import BUILD, KILN, ROOT, Command, eventually
 from wire import HEADER, PREPARE, RUN
 
 
@@ -39,9 +39,18 @@ def test_report_agrees_with_the_daemon(either_daemon, tmp_path, clients, in_flig
 
 
 def test_many_clients(kiln):
-    report = bench(kiln, "--clients", 64)
+    report = bench(kiln, "--clients", 256)
     assert report["wrong"] == 0
-    assert report["verified"] >= 64
+    assert report["verified"] >= 256
+
+
+@pytest.mark.parametrize("size", ["32x32", "1x1", "257x131"])
+def test_a_users_kernel_carries_the_same_load(start, tmp_path, size):
+    kiln = Command(start(), tmp_path)
+    report = bench(kiln, "--hlsl", "--clients", 3, "--in-flight", 4, "--size", size)
+    assert (report["hlsl"], report["wrong"]) == (True, 0)
+    assert report["verified_whole"] >= 3
+    assert kiln.info()["compilations"] == 1
 
 
 def test_report_as_text(kiln):
@@ -54,7 +63,7 @@ def test_report_as_text(kiln):
     ("flag", "value"),
     [
         ("--clients", 0),
-        ("--clients", 1025),
+        ("--clients", 4001),
         ("--in-flight", 1025),
         ("--size", "32"),
         ("--size", "65536x65536"),
@@ -160,6 +169,60 @@ def test_wrong_results_fail_the_run(daemon, tmp_path, spoil):
     assert done.returncode == 1
     assert json.loads(done.stdout)["wrong"] > 0
     assert "differ" in done.stderr
+
+
+def setting(name, value):
+    """Gives every step that has the argument another value for it."""
+
+    def spoil(kind, message):
+        for step in message.get("steps", []) if isinstance(message, dict) else []:
+            if name in step.get("args", {}):
+                step["args"][name] = value
+
+    return spoil
+
+
+def test_wrong_results_of_a_users_kernel_fail_the_run(daemon, tmp_path):
+    with faulty(daemon, setting("count", 1023)) as stand_in:
+        done = Command(stand_in, tmp_path).attempt("bench", "--hlsl", "--seconds", 0.1, "--json")
+    assert done.returncode == 1
+    assert json.loads(done.stdout)["wrong"] > 0
+
+
+def scene(program, daemon, *words):
+    command = [BUILD / "tests" / program, daemon.address, *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=180, check=False)
+
+
+@pytest.mark.parametrize("neighbour", ["none", "copies", "socket", "short-groups"])
+def test_small_jobs_are_timed_beside_a_neighbour(daemon, neighbour):
+    done = scene("bench_sharing", daemon, 0.05, neighbour, 2000)
+    assert done.returncode == 0, done.stderr
+    report = json.loads(done.stdout)
+    assert 0 < report["paced"]["jobs"] <= 100
+    for loop in report["paced"], report["closed"]:
+        assert 0 < loop["p50_us"] <= loop["p99_us"] <= loop["max_us"]
+        assert 0 <= loop["late_share"] <= 1
+        assert (loop["neighbour_seconds"] > 0) == (neighbour != "none")
+
+
+@pytest.mark.parametrize(
+    ("neighbour", "argument", "complaint"),
+    [("none", "offset", "small job's"), ("short-groups", "turns", "long kernel's")],
+)
+def test_wrong_results_fail_a_scene(daemon, neighbour, argument, complaint):
+    with faulty(daemon, setting(argument, 11)) as stand_in:
+        done = scene("bench_sharing", stand_in, 0.05, neighbour, 2000)
+    assert done.returncode == 1
+    assert f"{complaint} result is wrong" in done.stderr
+
+
+def test_a_new_process_checks_its_result(start, tmp_path):
+    daemon = start()
+    Command(daemon, tmp_path)("kernel", "add", "scale", ROOT / "tests" / "bench" / "scale.comp")
+    assert scene("bench_start", daemon).returncode == 0
+    with faulty(daemon, setting("gain", 11)) as stand_in:
+        assert "result is wrong" in scene("bench_start", stand_in).stderr
 
 
 def test_vulkan_peer_checks_out():
