@@ -14,18 +14,36 @@ target_link_libraries(bench_vulkan PRIVATE proto Vulkan::Vulkan)
 add_executable(bench_cloud kiln_cloud.c)
 target_link_libraries(bench_cloud PRIVATE kiln_static m)
 
+add_library(bench_scene OBJECT scene.c)
+target_include_directories(bench_scene PUBLIC
+    ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/client/include)
+add_executable(bench_sharing kiln_sharing.c neighbour.c ../../client/cli/bench_histogram.c)
+target_link_libraries(bench_sharing PRIVATE bench_scene kiln_static)
+add_executable(bench_growth kiln_growth.c)
+target_link_libraries(bench_growth PRIVATE bench_scene kiln_static)
+add_executable(bench_start kiln_start.c)
+target_link_libraries(bench_start PRIVATE bench_scene kiln_shared)
+set_target_properties(bench_start PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
+add_executable(bench_start_static kiln_start.c)
+target_link_libraries(bench_start_static PRIVATE bench_scene kiln_static)
+
 add_executable(bench_transfer kiln_transfer.c)
 target_link_libraries(bench_transfer PRIVATE kiln_static PkgConfig::SODIUM)
 
-# Not part of `all`: it is slow to compile, and only a machine with an NVIDIA GPU can run it.
+function(add_cuda_peer name source)
+    set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name})
+    add_custom_command(
+        OUTPUT ${program}
+        COMMAND ${NVCC} -O3 -std=c++17 -arch=${KILN_CUDA_ARCH} -cudart=static -o ${program}
+                ${CMAKE_CURRENT_SOURCE_DIR}/${source}
+        DEPENDS ${source} ${ARGN})
+    add_custom_target(${name} DEPENDS ${program})
+endfunction()
+
+# Not part of `all`: they are slow to compile, and only a machine with an NVIDIA GPU can run them.
 find_program(NVCC nvcc PATHS /usr/local/cuda/bin)
 if(NVCC)
-    set(KILN_CUDA_ARCH sm_90 CACHE STRING "The GPU that the CUB peer is built for, beside its PTX")
-    add_custom_command(
-        OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_cub
-        COMMAND ${NVCC} -O3 -std=c++17 -arch=${KILN_CUDA_ARCH} -cudart=static
-                -o ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_cub
-                ${CMAKE_CURRENT_SOURCE_DIR}/cub_peer.cu
-        DEPENDS cub_peer.cu)
-    add_custom_target(bench_cub DEPENDS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_cub)
+    set(KILN_CUDA_ARCH sm_90 CACHE STRING "The GPU that the CUDA peers are built for, beside PTX")
+    add_cuda_peer(bench_cub cub_peer.cu)
+    add_cuda_peer(bench_cuda cuda_depth.cu cuda_slot.h)
 endif()

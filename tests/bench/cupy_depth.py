@@ -17,7 +17,7 @@ GROUP_PIXELS = 4 * THREADS
 OFFSET = np.float32(10)
 STAMPS = 8  # pixels of a map that change before each job, and are checked after it
 LEVELS = 1 << 16  # few enough that a depth's product with OFFSET is exact
-WARM_UP_SECONDS = 0.2
+MOST_WARM_UP_SECONDS = 0.2
 
 # The same algorithm as depth.comp.
 SOURCE = f"const unsigned THREADS = {THREADS}; const float OFFSET = {OFFSET};"
@@ -119,7 +119,7 @@ def main() -> None:
     while request := sys.stdin.readline():
         width, height, in_flight, seconds, mode = request.split()
         load = Load(int(width), int(height), int(in_flight), mode)
-        load.run(WARM_UP_SECONDS)
+        load.run(min(MOST_WARM_UP_SECONDS, float(seconds) / 5))
         print("ready", flush=True)
         if sys.stdin.readline():
             report = load.run(float(seconds))

@@ -2,19 +2,26 @@
 
 import argparse
 import json
+import signal
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from itertools import pairwise
 from pathlib import Path
 
+import chart
 import suite_cloud
 import suite_depth
+import suite_growth
 import suite_hologram
 import suite_primitives
+import suite_sharing
 import suite_transfer
-from suite import Results, Row, private_daemon
+from suite import PEERS, Report, Results, Row, private_daemon
 
 SUITES = {
     "depth": suite_depth.run,
+    "sharing": suite_sharing.run,
+    "growth": suite_growth.run,
     "cloud": suite_cloud.run,
     "hologram": suite_hologram.run,
     "primitives": suite_primitives.run,
@@ -46,29 +53,72 @@ def table(rows: list[Row]) -> str:
     return "\n".join(map(line_text, lines))
 
 
-def main() -> int:
+def peer_names(text: str) -> tuple[str, ...]:
+    names = () if text == "none" else tuple(text.split(","))
+    for name in names:
+        if name not in PEERS:
+            raise argparse.ArgumentTypeError(f"'{name}' is not one of {', '.join(PEERS)} or none")
+    return names
+
+
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, required=True, help="the folder with bin/ and tests/")
-    parser.add_argument("--only", choices=SUITES, action="append", help="run just this suite")
-    parser.add_argument("--seconds", type=float, default=1, help="for each figure (default: 1)")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also save every report here")
+    add = parser.add_argument
+    add("--build", type=Path, required=True, help="the folder with bin/ and tests/")
+    add("--only", choices=SUITES, action="append", help="run just this suite")
+    add(
+        "--peers",
+        type=peer_names,
+        default=PEERS,
+        metavar="NAME,...",
+        help=f"time just these peers, or none (default: {','.join(PEERS)})",
+    )
+    add("--brief", action="store_true", help="leave the depth suite's crowds and memory out")
+    add("--seconds", type=float, default=1, help="for each figure (default: 1)")
+    add("--json", type=Path, metavar="FILE", help="also save every report here")
+    add("--chart", type=Path, metavar="FILE", help="draw jobs/s against clients here, as SVG")
     options = parser.parse_args()
     if not (options.build / "bin" / "kilnd").is_file():
         parser.error(f"there is no bin/kilnd in {options.build}; ./dev bench builds it")
+    for path in (options.json, options.chart):
+        if path and not path.parent.is_dir():
+            parser.error(f"there is no folder {path.parent} to write {path.name} in")
+    if options.chart and (options.brief or "depth" not in (options.only or SUITES)):
+        parser.error("--chart needs the depth suite, without --brief")
+    return options
 
-    results, tables = Results(), []
-    with private_daemon(options.build.resolve(), options.seconds) as setup:
-        device = setup.kiln("info")["device"]
-        for name in options.only or SUITES:
-            first = len(results.rows)
-            SUITES[name](setup, results)
-            tables.append(table(results.rows[first:]))
 
+def publish(
+    options: argparse.Namespace, device: Report, results: Results, starts: list[int]
+) -> None:
+    """Prints and saves what was measured. `starts` holds the first row of each suite."""
+    suites = [results.rows[start:end] for start, end in pairwise([*starts, len(results.rows)])]
+    tables = [table(rows) for rows in suites if rows]
+    if options.json:
+        options.json.write_text(json.dumps({"device": device, **asdict(results)}, indent=2) + "\n")
+    if options.chart:
+        title = f"32x32 depth jobs, 16 in flight for each client, on {device['name']}"
+        options.chart.write_text(chart.draw(title, results.curves))
     print(f"\n{device['name']} ({device['type']})", *tables, sep="\n\n", end="\n\n")
     for line in results.notes + [f"FAILED {failure}" for failure in results.failures]:
         print(line)
-    if options.json:
-        options.json.write_text(json.dumps({"device": device, **asdict(results)}, indent=2) + "\n")
+
+
+def main() -> int:
+    options = parse_options()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    results, starts = Results(), []
+    with private_daemon(options.build.resolve(), options.seconds) as daemon:
+        setup = replace(daemon, peers=options.peers, brief=options.brief)
+        device = setup.kiln("info")["device"]
+        try:
+            for name in options.only or SUITES:
+                starts.append(len(results.rows))
+                SUITES[name](setup, results)
+        except KeyboardInterrupt:
+            results.failures.append("the run was interrupted")
+        finally:
+            publish(options, device, results, starts)
     return 1 if results.failures else 0
 
 

@@ -15,6 +15,7 @@ from typing import Any
 
 PATIENCE_SECONDS = 120
 PEER_PYTHON = os.environ.get("PYTHON") or sys.executable
+PEERS = ("mps", "cuda", "cupy", "vulkan", "wgpu", "torch", "cub")
 ROUNDS, TRIAL_RUNS = 5, 4
 
 # Sums and scans are of random whole numbers up to this, which float32 adds exactly in any order.
@@ -52,6 +53,8 @@ class Setup:
     build: Path
     address: str  # of the private daemon
     seconds: float  # for each measurement
+    peers: tuple[str, ...] = PEERS  # those to time, where the machine has them
+    brief: bool = False  # leaves out the figures that need many processes
 
     def kiln(self, *words: object) -> Report:
         """Runs a kiln command, and returns what it prints with --json."""
@@ -114,3 +117,25 @@ class Results:
     notes: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)  # any of these fails the run
     reports: dict[str, dict[str, Report]] = field(default_factory=dict)  # by work, then contender
+    curves: dict[str, dict[int, float]] = field(default_factory=dict)  # jobs/s, by clients
+
+    def record(self, work: str, unit: str, contender: str, figure: float, remark: str = "") -> None:
+        """Puts a figure in its row, and shows it at once, in case the run is cut off."""
+        row = next((row for row in self.rows if (row.work, row.unit) == (work, unit)), None)
+        if row is None:
+            self.rows.append(row := Row(work, unit, {}))
+        row.figures[contender] = figure
+        remark = f" ({remark})" if remark else ""
+        print(f"{contender}: {work}: {figure:,.1f} {unit}{remark}", file=sys.stderr)
+
+    def fail(self, failure: str) -> None:
+        self.failures.append(failure)
+        print(f"FAILED {failure}", file=sys.stderr)
+
+    @contextmanager
+    def attempt(self, what: str) -> Iterator[None]:
+        """Keeps one figure's failure from ending the run."""
+        try:
+            yield
+        except MeasureError as error:
+            self.fail(f"{what}: {error}")

@@ -11,11 +11,12 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+from depth_peers import cupy_works
 from numpy.typing import NDArray
 from suite import PEER_PYTHON, MeasureError, Results, Row, Setup, last_line
-from suite_depth import CUPY_BEST, CUPY_COPIES, CUPY_MAPPED, cupy_works
 from workers import Workers
 
+CUPY_COPIES, CUPY_MAPPED, CUPY_BEST = "CuPy, pinned copies", "CuPy, mapped", "CuPy, best"
 WIDTH, HEIGHT = 640, 480
 FOCAL, CX, CY = 525, 319.5, 239.5
 RINGS = {count: f"{WIDTH}x{HEIGHT} uint16 to a cloud, {count} in flight" for count in (1, 16)}
@@ -40,12 +41,12 @@ def run_rings(setup: Setup, results: Results) -> None:
     results.reports |= {work: {} for work in RINGS.values()}
     with closing(Workers(str(setup.build / "tests" / "bench_cloud"), setup.address)) as workers:
         measure_rings(setup, results, "Kiln", workers, "mapped")
-    if cupy_works():
+    if "cupy" in setup.peers and cupy_works():
         script = Path(__file__).with_name("cupy_cloud.py")
         with closing(Workers(PEER_PYTHON, str(script))) as workers:
             measure_rings(setup, results, CUPY_COPIES, workers, "copies")
             measure_rings(setup, results, CUPY_MAPPED, workers, "mapped")
-    else:
+    elif "cupy" in setup.peers:
         results.notes.append(f"CuPy's clouds are left out: {PEER_PYTHON} cannot run it.")
     for work in RINGS.values():
         reports = results.reports[work]

@@ -1,87 +1,147 @@
-"""The depth job, from host memory to host memory: Kiln beside plain Vulkan and CuPy."""
+"""The depth job, from host memory to host memory: Kiln beside CUDA, MPS, CuPy, Vulkan and wgpu."""
 
-import subprocess
-import sys
 from collections.abc import Callable
-from contextlib import closing
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 
-from suite import PEER_PYTHON, MeasureError, Report, Results, Row, Setup
-from workers import Workers
+import nvidia
+from depth_peers import SMALL_SIDE, AbsentError, CheckError, CudaPeer, Peer, Work, start_peer
+from suite import MeasureError, Report, Results, Setup, private_daemon
 
-UNITS = {"p50_us": "us, median", "p99_us": "us, 99th percentile", "jobs_per_second": "jobs/s"}
-CUPY_COPIES, CUPY_MAPPED, CUPY_BEST = "CuPy, pinned copies", "CuPy, mapped", "CuPy, best"
-
-
-@dataclass(frozen=True)
-class Work:
-    name: str
-    side: int
-    processes: int
-    in_flight: int
-    figures: tuple[str, ...]
-
-
-WORKS = [
-    Work("32x32, one at a time", 32, 1, 1, ("p50_us", "p99_us")),
-    Work("1024x1024, one at a time", 1024, 1, 1, ("p50_us",)),
-    Work("4096x4096, one at a time", 4096, 1, 1, ("p50_us",)),
-    Work("32x32, 8 processes, 16 in flight each", 32, 8, 16, ("jobs_per_second",)),
-    Work("32x32, 8 processes, 1 in flight each", 32, 8, 1, ("jobs_per_second",)),
-]
+PEERS = ("mps", "cuda", "cupy", "vulkan", "wgpu")  # the strongest first, in case a run is cut off
+IN_FLIGHT = 16
+BUSY = Work(SMALL_SIDE, 8, IN_FLIGHT)
+USERS_KERNEL = Work(SMALL_SIDE, 8, IN_FLIGHT, hlsl=True)
+WAITING = Work(SMALL_SIDE, 8, 1)
+ALONE = Work(SMALL_SIDE, 1, 1)
+LARGE = [Work(1024, 1, 1), Work(4096, 1, 1)]
+WEIGHED = Work(SMALL_SIDE, 16, IN_FLIGHT)
+CROWD = Work(SMALL_SIDE, 256, IN_FLIGHT)
+CUDA_CLIENTS = (1, 2, 4, 8, 16, 32)
+KILN_CLIENTS = (*CUDA_CLIENTS, 64, 128)  # and then the crowd
+MEMORY_ROW = f"GPU memory with {WEIGHED.processes} small clients", "MiB"
+FIRST_RESULT_ROW = "a new process, to its first result", "ms, median"
+WARM_UP_SECONDS = 1.0  # under Vulkan, an idle GPU is slow to raise its clock
 
 
-def measure_kiln(setup: Setup, work: Work) -> Report:
+def enter(results: Results, name: str, work: Work, report: Report) -> None:
+    results.reports.setdefault(work.name, {})[name] = report
+    mode = report.get("mode", "")
+    if work.processes * work.in_flight > 1:
+        results.record(work.name, "jobs/s", name, report["jobs_per_second"], mode)
+    else:
+        results.record(work.name, "us, median", name, report["p50_us"], mode)
+    if work == ALONE:
+        results.record(work.name, "us, 99th percentile", name, report["p99_us"], mode)
+    if work == Work(SMALL_SIDE, work.processes, IN_FLIGHT):
+        results.curves.setdefault(name, {})[work.processes] = report["jobs_per_second"]
+
+
+def take(results: Results, name: str, work: Work, measure: Callable[[Work], Report]) -> Report:
+    """Measures one row of one contender. The report is empty if that fails."""
+    report: Report = {}
+    with results.attempt(f"{name}: {work.name}"):
+        report = measure(work)
+        enter(results, name, work, report)
+    return report
+
+
+def measure_kiln(setup: Setup, work: Work, seconds: float) -> Report:
     return setup.kiln(
         "bench",
         *("--clients", work.processes),
         *("--in-flight", work.in_flight),
         *("--size", f"{work.side}x{work.side}"),
-        *("--seconds", setup.seconds),
+        *("--seconds", seconds),
+        *(["--hlsl"] if work.hlsl else []),
     )
 
 
-def measure_peer(setup: Setup, workers: Workers, mode: str, work: Work) -> Report:
-    request = f"{work.side} {work.side} {work.in_flight} {setup.seconds} {mode}"
-    reports = workers.measure(work.processes, request)
-    if wrong := sum(report["wrong"] for report in reports):
-        raise MeasureError(f"{wrong} positions were wrong")
-    jobs = sum(report["jobs"] for report in reports)
-    rate = {"jobs_per_second": jobs / max(report["seconds"] for report in reports)}
-    return reports[0] | rate if len(reports) == 1 else {"processes": reports} | rate
+def weigh_kiln(setup: Setup) -> int:
+    """The most GPU memory that a new daemon and its clients add while they run."""
+    before = most = nvidia.used_mebibytes()
+    with private_daemon(setup.build, setup.seconds) as own, ThreadPoolExecutor() as pool:
+        load = pool.submit(measure_kiln, own, WEIGHED, 1)
+        while not load.done():
+            most = max(most, nvidia.used_mebibytes())
+        load.result()
+    return most - before
 
 
-def measure_all(results: Results, contender: str, measure: Callable[[Work], Report]) -> None:
-    for work in WORKS:
-        print(f"{contender}: {work.name}", file=sys.stderr)
+def run_kiln(setup: Setup, results: Results) -> None:
+    full = partial(measure_kiln, setup, seconds=setup.seconds)
+    short = partial(measure_kiln, setup, seconds=setup.seconds / 2)
+
+    def warmed(work: Work) -> Report:
+        measure_kiln(setup, work, min(WARM_UP_SECONDS, setup.seconds))
+        return full(work)
+
+    busy = take(results, "Kiln", BUSY, warmed)
+    for work in (USERS_KERNEL, WAITING, ALONE):
+        take(results, "Kiln", work, full)
+    for work in LARGE:
+        take(results, "Kiln", work, warmed)
+    if setup.brief:
+        return
+    for clients in KILN_CLIENTS:
+        if (work := Work(SMALL_SIDE, clients, IN_FLIGHT)) != BUSY:
+            take(results, "Kiln", work, short)
+    if (crowd := take(results, "Kiln", CROWD, full)) and busy:
+        kept = crowd["jobs_per_second"] / busy["jobs_per_second"]
+        results.record(CROWD.name, f"% of the rate of {BUSY.processes}", "Kiln", 100 * kept)
+        results.record(CROWD.name, "least share, % of mean", "Kiln", 100 * crowd["least_share"])
+    if nvidia.SMI:
+        with results.attempt(f"Kiln: {MEMORY_ROW[0]}"):
+            results.record(*MEMORY_ROW, "Kiln", weigh_kiln(setup))
+
+
+def run_crowds(peer: Peer, mode: str, counts: tuple[int, ...], idle_mebibytes: int) -> None:
+    """More and more clients, in the mode that was best for eight, until no more can run."""
+    for clients in counts:
+        if (work := Work(SMALL_SIDE, clients, IN_FLIGHT)) == BUSY:
+            continue
         try:
-            results.reports.setdefault(work.name, {})[contender] = measure(work)
+            enter(peer.results, peer.name, work, peer.measure(work, mode, peer.setup.seconds / 2))
+        except CheckError as error:
+            peer.results.fail(f"{peer.name}: {work.name}: {error}")
         except MeasureError as error:
-            results.failures.append(f"{contender}: {work.name}: {error}")
+            peer.results.notes.append(f"{peer.name} cannot run {clients} clients: {error}")
+            return
+        if work == WEIGHED and nvidia.SMI:  # just these workers live, and they keep their memory
+            peer.results.record(*MEMORY_ROW, peer.name, nvidia.used_mebibytes() - idle_mebibytes)
 
 
-def cupy_works() -> bool:
-    probe = [PEER_PYTHON, "-c", "import cupy; assert cupy.cuda.runtime.getDeviceCount()"]
-    return subprocess.run(probe, capture_output=True, check=False).returncode == 0
+def large_works(key: str, setup: Setup) -> list[Work]:
+    if key == "mps":
+        return []  # it adds nothing to one client's transfers
+    if key == "wgpu" and setup.kiln("info")["device"]["type"] == "cpu":
+        return LARGE[:1]  # lavapipe's bindings stop at 128 MiB, and wgpu holds to that
+    return LARGE
+
+
+def run_peer(key: str, setup: Setup, results: Results) -> None:
+    idle_mebibytes = nvidia.used_mebibytes() if nvidia.SMI else 0
+    with start_peer(key, setup, results) as peer:
+        busy = take(results, peer.name, BUSY, peer.measure_best)
+        for work in (WAITING, ALONE):
+            take(results, peer.name, work, peer.measure_best)
+        if isinstance(peer, CudaPeer) and not setup.brief:
+            with results.attempt(f"{peer.name}: {FIRST_RESULT_ROW[0]}"):
+                results.record(*FIRST_RESULT_ROW, peer.name, peer.first_result_ms())
+        if busy and key in ("cuda", "mps", "cupy") and not setup.brief:
+            counts = (WEIGHED.processes,) if key == "cupy" else CUDA_CLIENTS
+            run_crowds(peer, busy["mode"], counts, idle_mebibytes)
+        for work in large_works(key, setup):
+            take(results, peer.name, work, peer.measure_best)
 
 
 def run(setup: Setup, results: Results) -> None:
-    measure_all(results, "Kiln", partial(measure_kiln, setup))
-    with closing(Workers(str(setup.build / "tests" / "bench_vulkan"))) as workers:
-        measure_all(results, "plain Vulkan", partial(measure_peer, setup, workers, "mapped"))
-    if cupy_works():
-        script = Path(__file__).with_name("cupy_depth.py")
-        with closing(Workers(PEER_PYTHON, str(script))) as workers:
-            measure_all(results, CUPY_COPIES, partial(measure_peer, setup, workers, "copies"))
-            measure_all(results, CUPY_MAPPED, partial(measure_peer, setup, workers, "mapped"))
-    else:
-        results.notes.append(f"CuPy is left out: {PEER_PYTHON} lacks it, or CUDA has no device.")
-
-    for work in WORKS:
-        for key in work.figures:
-            figures = {name: report[key] for name, report in results.reports[work.name].items()}
-            if modes := [figures[name] for name in (CUPY_COPIES, CUPY_MAPPED) if name in figures]:
-                figures[CUPY_BEST] = max(modes) if key == "jobs_per_second" else min(modes)
-            results.rows.append(Row(work.name, UNITS[key], figures))
+    run_kiln(setup, results)
+    for key in PEERS:
+        if key in setup.peers:
+            try:
+                run_peer(key, setup, results)
+            except AbsentError as absence:
+                results.notes.append(str(absence))
+            except MeasureError as error:
+                results.fail(f"{key}: {error}")

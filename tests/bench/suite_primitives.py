@@ -200,14 +200,15 @@ def run(setup: Setup, results: Results) -> None:
     for work in works:
         record(results, work, KILN, partial(work.measure, setup, work.size))
     random_terms.cache_clear()
-    if has_torch():
+    if "torch" in setup.peers and has_torch():
         script = str(Path(__file__).with_name("torch_primitives.py"))
         measure_peer(setup, results, works, [TORCH, TORCH_HALF], PEER_PYTHON, script)
-    else:
+    elif "torch" in setup.peers:
         results.notes.append(f"PyTorch is left out: {PEER_PYTHON} lacks it.")
-    if (program := setup.build / "tests" / "bench_cub").is_file():
+    program = setup.build / "tests" / "bench_cub"
+    if "cub" in setup.peers and program.is_file():
         measure_peer(setup, results, works, [CUB], str(program))
-    else:
+    elif "cub" in setup.peers:
         results.notes.append(f"CUB is left out: there is no {program}, which needs nvcc.")
 
     results.notes.append("In brackets is Kiln's speed over that peer's.")

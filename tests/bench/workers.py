@@ -8,10 +8,13 @@ import json
 import select
 import subprocess
 import tempfile
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 
 from suite import PATIENCE_SECONDS, MeasureError, Report, last_line
+
+LEAVING_SECONDS = 5
 
 
 class Worker:
@@ -26,25 +29,31 @@ class Worker:
         with suppress(BrokenPipeError):  # receive says why it has gone
             self.process.stdin.write(f"{line}\n".encode())
 
-    def receive(self) -> str:
+    def receive(self, patience: float) -> str:
         assert self.process.stdout
-        if not select.select([self.process.stdout], [], [], PATIENCE_SECONDS)[0]:
-            raise MeasureError(f"no answer within {PATIENCE_SECONDS} s")
+        if not select.select([self.process.stdout], [], [], patience)[0]:
+            raise MeasureError(f"no answer within {patience:.0f} s")
         if line := self.process.stdout.readline():
             return line.decode(errors="replace").strip()
         status = self.process.wait()
         self.log.seek(0)
         raise MeasureError(last_line(self.log.read()) or f"it ended with status {status}")
 
-    def close(self) -> None:
-        self.process.kill()
-        self.process.communicate()
-        self.log.close()
+    def dismiss(self) -> None:
+        assert self.process.stdin
+        self.process.stdin.close()
+
+    def close(self, deadline: float) -> None:
+        """Killing is the last resort, since an MPS client that is killed can harm the others."""
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(max(0, deadline - time.monotonic()))
+        with self.process, self.log:
+            self.process.kill()
 
 
 class Workers:
-    def __init__(self, *command: str) -> None:
-        self.command = command
+    def __init__(self, *command: str, patience: float = PATIENCE_SECONDS) -> None:
+        self.command, self.patience = command, patience
         self.running: list[Worker] = []
 
     def measure(self, count: int, request: str) -> list[Report]:
@@ -61,8 +70,11 @@ class Workers:
     def ask(self, count: int, line: str) -> list[str]:
         for worker in self.running[:count]:
             worker.send(line)
-        return [worker.receive() for worker in self.running[:count]]
+        return [worker.receive(self.patience) for worker in self.running[:count]]
 
     def close(self) -> None:
+        for worker in self.running:
+            worker.dismiss()
+        deadline = time.monotonic() + LEAVING_SECONDS
         while self.running:
-            self.running.pop().close()
+            self.running.pop().close(deadline)
