@@ -5,11 +5,13 @@ import shutil
 import statistics
 import subprocess
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from suite import PATIENCE_SECONDS, MeasureError, Report, Results, Row, Setup, last_line
+from suite import PATIENCE_SECONDS, MeasureError, Report, Results, Setup, last_line
+from suite_depth import FIRST_RESULT_ROW
 
 TRANSFER_BYTES = 256 << 20
 STARTS_PER_SECOND, WARM_UP_STARTS = 300, 10
@@ -33,7 +35,7 @@ SCENES = [
 
 
 def add_row(results: Results, work: str, unit: str, figure: float) -> None:
-    results.rows.append(Row(work, unit, {"Kiln": figure}))
+    results.record(work, unit, "Kiln", figure)
 
 
 def measure_scene(scene: Scene, setup: Setup, results: Results) -> None:
@@ -90,7 +92,10 @@ def measure_start(program: str, library: str, setup: Setup, results: Results) ->
     kiln, source = setup.build / "bin" / "kiln", Path(__file__).with_name("scale.comp")
     run_once(kiln, "--connect", setup.address, "kernel", "add", "scale", source)
     command = [str(setup.build / "tests" / program), setup.address]
-    time_starts(f"a new process runs a named kernel, with {library}", command, setup, results)
+    work = f"a new process runs a named kernel, with {library}"
+    time_starts(work, command, setup, results)
+    if library == "libkiln.so":  # beside the peers, whose figures leave out the spawn and the exit
+        results.record(*FIRST_RESULT_ROW, "Kiln", results.reports[work]["Kiln"]["p50_us"] / 1e3)
 
 
 def measure_empty_start(setup: Setup, results: Results) -> None:
@@ -112,7 +117,7 @@ def run(setup: Setup, results: Results) -> None:
     # A CPU runs a few groups at a time, so it has no wave of long ones.
     on_cpu = setup.kiln("info")["device"]["type"] == "cpu"
     scenes = [scene for scene in SCENES if not (on_cpu and scene.neighbour == "long-groups")]
-    measures = {
+    measures: dict[str, Callable[[Setup, Results], None]] = {
         "idle": measure_idle,
         "an empty process": measure_empty_start,
         "a new process": partial(measure_start, "bench_start", "libkiln.so"),
@@ -123,4 +128,4 @@ def run(setup: Setup, results: Results) -> None:
         try:
             measure(setup, results)
         except (MeasureError, OSError, subprocess.TimeoutExpired) as error:
-            results.failures.append(f"{work}: {error}")
+            results.fail(f"{work}: {error}")

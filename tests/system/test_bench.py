@@ -225,6 +225,24 @@ def test_a_new_process_checks_its_result(start, tmp_path):
         assert "result is wrong" in scene("bench_start", stand_in).stderr
 
 
+@pytest.mark.parametrize(
+    "kind", ["clients", "small-buffers", "large-buffers", "chained-steps", "reads", "names"]
+)
+def test_growth_is_timed_at_both_sizes(start, kind):
+    done = scene("bench_growth", start(), kind, 2)
+    assert done.returncode == 0, done.stderr
+    phases = json.loads(done.stdout)["phases"]
+    usual, grown = ([each["phase"] for each in phases if each["count"] == n] for n in (2, 20))
+    assert usual == grown != []
+    assert all(phase["seconds"] > 0 for phase in phases)
+
+
+@pytest.mark.parametrize("kind", ["clients", "independent-steps", "chained-steps"])
+def test_wrong_results_fail_the_growth_suite(daemon, kind):
+    with faulty(daemon, setting("term", 11)) as stand_in:
+        assert "result is wrong" in scene("bench_growth", stand_in, kind, 2).stderr
+
+
 def test_vulkan_peer_checks_out():
     done = subprocess.run(
         [BUILD / "tests" / "bench_vulkan"],
