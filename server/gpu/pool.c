@@ -10,12 +10,11 @@
 
 // The fewest slots in a shared slab: more would call the driver less often, and waste more.
 enum {
-    MIN_SLOTS = 4,
-    LARGE_CLASS = POOL_CLASSES - 1
+    MIN_SLOTS = 4
 };
 
-_Static_assert((uint64_t)POOL_ALIGNMENT << (LARGE_CLASS - 1) == PAGE_BYTES,
-               "classes end at a page");
+_Static_assert((uint64_t)POOL_ALIGNMENT << (POOL_SMALL_CLASSES - 1) == PAGE_BYTES,
+               "small classes end at a page");
 
 struct slab {
     struct link link;
@@ -33,7 +32,10 @@ static int class_of(uint64_t size)
     if (size <= POOL_ALIGNMENT) {
         return 0;
     }
-    return size > PAGE_BYTES ? LARGE_CLASS : 64 - __builtin_clzll((size - 1) / POOL_ALIGNMENT);
+    if (size > PAGE_BYTES) {
+        return POOL_SMALL_CLASSES + (int)((size - 1) / PAGE_BYTES % POOL_LARGE_CLASSES);
+    }
+    return 64 - __builtin_clzll((size - 1) / POOL_ALIGNMENT);
 }
 
 uint64_t pool_slot_size(uint64_t size)

@@ -10,9 +10,12 @@ enum {
     POOL_ALIGNMENT = 256
 };
 
-// Slots of 256 bytes, 512, and so on up to 2 MiB; then one class for all that are larger.
+// Slots of 256 bytes, 512, and so on up to 2 MiB; then larger ones, spread over lists by their
+// size so that a search seldom passes a spare slab of another.
 enum {
-    POOL_CLASSES = 15
+    POOL_SMALL_CLASSES = 14,
+    POOL_LARGE_CLASSES = 64,
+    POOL_CLASSES = POOL_SMALL_CLASSES + POOL_LARGE_CLASSES,
 };
 
 struct pool {
