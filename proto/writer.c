@@ -9,16 +9,6 @@ void writer_free(struct writer *writer)
     *writer = (struct writer){0};
 }
 
-void writer_raw(struct writer *writer, const void *data, size_t size)
-{
-    if (writer->failed || !array_reserve(&writer->bytes, size)) {
-        writer->failed = true;
-    } else if (size) {
-        memcpy(writer->bytes.items + writer->bytes.count, data, size);
-        writer->bytes.count += size;
-    }
-}
-
 size_t writer_begin_frame(struct writer *writer)
 {
     size_t start = writer->bytes.count;
@@ -52,7 +42,7 @@ void writer_bool(struct writer *writer, bool value)
     (value ? msgpack_pack_true : msgpack_pack_false)(PACKER(writer));
 }
 
-void writer_uint(struct writer *writer, uint64_t value)
+__attribute__((flatten)) void writer_uint(struct writer *writer, uint64_t value)
 {
     msgpack_pack_uint64(PACKER(writer), value);
 }
@@ -72,7 +62,7 @@ void writer_string(struct writer *writer, const char *string)
     writer_text(writer, text_of(string));
 }
 
-void writer_text(struct writer *writer, struct text text)
+__attribute__((flatten)) void writer_text(struct writer *writer, struct text text)
 {
     msgpack_pack_str_with_body(PACKER(writer), text.data, text.size);
 }
@@ -82,7 +72,7 @@ void writer_binary(struct writer *writer, const void *data, size_t size)
     msgpack_pack_bin_with_body(PACKER(writer), data, size);
 }
 
-void writer_array(struct writer *writer, size_t count)
+__attribute__((flatten)) void writer_array(struct writer *writer, size_t count)
 {
     msgpack_pack_array(PACKER(writer), count);
 }

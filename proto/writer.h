@@ -16,7 +16,17 @@ struct writer {
 };
 
 void writer_free(struct writer *writer);
-void writer_raw(struct writer *writer, const void *data, size_t size);
+
+// Inline, because a small job's reply is a dozen of these.
+static inline void writer_raw(struct writer *writer, const void *data, size_t size)
+{
+    if (writer->failed || !array_reserve(&writer->bytes, size)) {
+        writer->failed = true;
+    } else if (size) {
+        memcpy(writer->bytes.items + writer->bytes.count, data, size);
+        writer->bytes.count += size;
+    }
+}
 
 // Write the message between these two calls, and the bulk bytes after them. writer_end_frame takes
 // what writer_begin_frame returned, and works out the header's message size.

@@ -12,13 +12,14 @@ add_library(engine STATIC
     builtins/reduce.c builtins/scan.c builtins/shader.c builtins/sort.c builtins/terrain.c
     builtins/terrain_normals.c builtins/terrain_picture.c builtins/texels.c builtins/transfer.c
     builtins/wave.c builtins/words.c
-    gpu/canvas.c gpu/descriptors.c gpu/device.c gpu/features.c gpu/image.c gpu/instance.c
-    gpu/memory.c gpu/pipeline.c gpu/pool.c gpu/queue.c gpu/record.c gpu/selection.c gpu/waiter.c)
+    gpu/bundle.c gpu/canvas.c gpu/descriptors.c gpu/device.c gpu/features.c gpu/image.c
+    gpu/instance.c gpu/memory.c gpu/pipeline.c gpu/pool.c gpu/queue.c gpu/record.c gpu/selection.c
+    gpu/waiter.c)
 add_subdirectory(engine)
 add_subdirectory(monitor)
 add_subdirectory(named)
 add_subdirectory(net)
-target_link_libraries(engine PUBLIC proto PkgConfig::ENGINE Threads::Threads PRIVATE shaders)
+target_link_libraries(engine PUBLIC proto PkgConfig::ENGINE Threads::Threads PRIVATE compile shaders)
 
 add_executable(kilnd main.c settings.c settings_file.c supervisor.c supervisor_sockets.c)
 target_link_libraries(kilnd PRIVATE engine compile PkgConfig::SERVICE)

@@ -75,6 +75,20 @@ static const char *parse_count(const char *text, void *target)
     return !*end && count > 0 && count <= UINT16_MAX ? NULL : "a number from 1 to 65535";
 }
 
+static const char *parse_bundling(const char *text, void *target)
+{
+    static const char *const words[] = {[GPU_BUNDLE_UNLESS_CPU] = "auto",
+                                        [GPU_BUNDLE_ALWAYS] = "always",
+                                        [GPU_BUNDLE_NEVER] = "never"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcmp(text, words[i]) == 0) {
+            *(enum gpu_bundling *)target = i;
+            return NULL;
+        }
+    }
+    return "auto, always or never";
+}
+
 static const char *parse_size(const char *text, void *target)
 {
     static const char units[] = "KMGT";
@@ -133,6 +147,8 @@ static const struct setting {
      "how long a TCP client may be silent before it is dropped"},
     {"idle-exit", "SECONDS", parse_seconds, AT(idle_exit), NULL,
      "leave after this long with no client and no named object"},
+    {"bundling", "WHEN", parse_bundling, AT(bundling), "auto",
+     "run many small jobs in one dispatch: always, never, or auto for where it pays"},
     {"no-shared-memory", NULL, parse_flag, AT(no_shared_memory), NULL,
      "have clients send all their data through the socket"},
     {"validate", NULL, parse_flag, AT(validate), NULL, "run under Vulkan's validation layer"},

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "proto/address.h"
+#include "server/gpu/gpu.h"
 
 enum {
     SETTINGS_MAX_ADDRESSES = 8
@@ -31,6 +32,7 @@ struct settings {
     uint32_t client_jobs;
     uint32_t owner_clients;
     double peer_timeout;
+    enum gpu_bundling bundling;
     bool no_shared_memory;
     bool validate;
     bool help;

@@ -264,7 +264,8 @@ static void print_text(const struct settings *settings, const struct report *rep
     const struct tally *all = &report->all;
     printf("load      %ux%u depth jobs%s; clients: %u, each with %u in flight\n",
            settings->load.size.size[0], settings->load.size.size[1],
-           settings->load.hlsl ? " in HLSL" : "", settings->clients, settings->load.in_flight);
+           settings->load.hlsl || settings->load.scattered ? " in HLSL" : "", settings->clients,
+           settings->load.in_flight);
     printf("rate      %.0f jobs/s over %.2f s, %.1f to a batch\n",
            (double)all->jobs / report->seconds, report->seconds, report->jobs_per_batch);
     printf("latency   %.1f us median, %.1f us at the 99th percentile\n", latency_us(report, 0.5),
@@ -286,7 +287,7 @@ static enum status print_json(const struct settings *settings, const struct repo
         {"in_flight", json_integer(settings->load.in_flight)},
         {"width", json_integer(settings->load.size.size[0])},
         {"height", json_integer(settings->load.size.size[1])},
-        {"hlsl", json_boolean(settings->load.hlsl)},
+        {"hlsl", json_boolean(settings->load.hlsl || settings->load.scattered)},
         {"seconds", json_real(report->seconds)},
         {"jobs_per_second", json_real((double)all->jobs / report->seconds)},
         {"p50_us", json_real(latency_us(report, 0.5))},
@@ -349,7 +350,9 @@ static const struct command_option options[] = {
     {"size", "WxH", parse_size, offsetof(struct settings, load.size), "the depth map's size",
      "32x32"},
     {"hlsl", NULL, parse_flag, offsetof(struct settings, load.hlsl),
-     "run an ordinary HLSL kernel instead of the built-in"},
+     "run the same algorithm as a user's HLSL kernel"},
+    {"scattered", NULL, parse_flag, offsetof(struct settings, load.scattered),
+     "run the simplest HLSL kernel, which stores a float3 for each thread"},
     {"seconds", "S", parse_seconds, offsetof(struct settings, seconds),
      "how long to measure, after a warm-up", "2"},
     {"json", NULL, parse_flag, offsetof(struct settings, json), "print JSON"},

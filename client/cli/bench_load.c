@@ -21,23 +21,46 @@ enum {
     LEAST_SLICE_PIXELS = 1024,
 };
 
-// The depth job as a Unity project would have it, with no tuning for Kiln or for the bus.
+// The depth job as a Unity project would have it: with the built-in's algorithm, or in the simplest
+// way, whose stores are scattered.
 static const char user_source[] =
-    "#pragma kernel DepthToPositions\n"
+    "#pragma kernel Depth\n"
     "\n"
     "StructuredBuffer<float> depth;\n"
-    "RWStructuredBuffer<float3> positions;\n"
     "uint width;\n"
     "uint count;\n"
     "float offset;\n"
     "\n"
+    "float3 Position(uint pixel)\n"
+    "{\n"
+    "    return float3(pixel % width, pixel / width, depth[pixel] * offset);\n"
+    "}\n"
+    "\n"
+    "#ifdef SCATTERED\n"
+    "RWStructuredBuffer<float3> positions;\n"
+    "\n"
     "[numthreads(256, 1, 1)]\n"
-    "void DepthToPositions(uint3 id : SV_DispatchThreadID)\n"
+    "void Depth(uint3 id : SV_DispatchThreadID)\n"
     "{\n"
     "    if (id.x < count) {\n"
-    "        positions[id.x] = float3(id.x % width, id.x / width, depth[id.x] * offset);\n"
+    "        positions[id.x] = Position(id.x);\n"
     "    }\n"
-    "}\n";
+    "}\n"
+    "#else\n"
+    "RWStructuredBuffer<float> positions;\n"
+    "groupshared float3 tile[256];\n"
+    "\n"
+    "[numthreads(256, 1, 1)]\n"
+    "void Depth(uint3 id : SV_DispatchThreadID, uint3 group : SV_GroupID,\n"
+    "           uint thread : SV_GroupIndex)\n"
+    "{\n"
+    "    tile[thread] = Position(id.x);\n"
+    "    GroupMemoryBarrierWithGroupSync();\n"
+    "    for (uint i = thread; i < 768 && 768 * group.x + i < 3 * count; i += 256) {\n"
+    "        positions[768 * group.x + i] = tile[i / 3][i % 3];\n"
+    "    }\n"
+    "}\n"
+    "#endif\n";
 
 struct slot {
     struct load *load;
@@ -223,10 +246,11 @@ static enum status create_shared(struct invocation *call, uint64_t size, kiln_bu
     return command_check(call, kiln_buffer_create(call->client, &desc, buffer));
 }
 
-static enum status load_user_kernel(struct load *load)
+static enum status load_user_kernel(struct load *load, bool scattered)
 {
-    kiln_kernel_desc desc =
-        KILN_DESC(kiln_kernel_desc, .path = "Depth.compute", .source = user_source);
+    const char *const defines[] = {scattered ? "SCATTERED" : NULL, NULL};
+    kiln_kernel_desc desc = KILN_DESC(kiln_kernel_desc, .path = "Depth.compute",
+                                      .source = user_source, .defines = defines);
     return command_check(load->call, kiln_kernel_load(load->call->client, &desc, &load->kernel));
 }
 
@@ -273,7 +297,8 @@ struct load *load_create(struct invocation *call, const struct load_desc *desc, 
     size_t all_pixels = slot_count * slot_pixels;
     if (create_shared(call, all_pixels * sizeof(float), &load->depth_buffer) ||
         create_shared(call, all_pixels * sizeof(float[3]), &load->position_buffer) ||
-        (desc->hlsl && load_user_kernel(load)) || prepare_job(load, desc->size)) {
+        ((desc->hlsl || desc->scattered) && load_user_kernel(load, desc->scattered)) ||
+        prepare_job(load, desc->size)) {
         load_destroy(load);
         return NULL;
     }

@@ -15,7 +15,8 @@ struct tally {
 struct load_desc {
     struct extent size;
     uint32_t in_flight;
-    bool hlsl; // a user's kernel does the work, instead of the built-in
+    bool hlsl;      // a user's kernel does the work, instead of the built-in
+    bool scattered; // the same, but a simpler one
 };
 
 struct load;

@@ -3,12 +3,12 @@
 
 #include <stdlib.h>
 
-#include "server/engine/chore.h"
+#include "server/engine/program.h"
 
 struct ready_variant {
     struct link link;
     struct variant variant;
-    struct gpu_pipeline *pipeline;
+    struct program program;
 };
 
 struct making {
@@ -38,7 +38,7 @@ static void make(struct chore *chore)
         .full_subgroups = shader->uses_subgroups,
     };
     memcpy(desc.bindings, shader->bindings, sizeof shader->bindings);
-    if (gpu_pipeline_create(chore->engine->gpu, &desc, &made->pipeline, &chore->error)) {
+    if (program_create(&made->program, chore->engine->gpu, &desc, &chore->error)) {
         free(made);
         return;
     }
@@ -55,12 +55,13 @@ static void after_making(struct chore *chore)
     chore_end(chore);
 }
 
-static const struct gpu_pipeline *pipeline_for(struct job *job, const struct variant *variant)
+static struct program *program_for(struct job *job, const struct variant *variant)
 {
     struct engine *engine = job->client->engine;
     list_for_each (struct ready_variant, ready, &engine->shaders, link) {
         if (memcmp(&ready->variant, variant, sizeof *variant) == 0) {
-            return ready->pipeline;
+            list_prepend(&engine->shaders, &ready->link);
+            return &ready->program;
         }
     }
     struct chore_key key = {CHORE_SHADER};
@@ -82,7 +83,7 @@ void shader_launch(struct job *job, struct variant variant, const struct use *us
                    const void *push, uint32_t groups_x, uint32_t groups_y)
 {
     const struct launch launch = {
-        .pipeline = pipeline_for(job, &variant),
+        .program = program_for(job, &variant),
         .uses = uses,
         .use_count = variant.shader->binding_count,
         .push = push,
@@ -95,7 +96,7 @@ void shader_launch(struct job *job, struct variant variant, const struct use *us
 void shader_free_all(struct engine *engine)
 {
     list_for_each (struct ready_variant, ready, &engine->shaders, link) {
-        gpu_pipeline_destroy(ready->pipeline);
+        program_free(&ready->program);
         free(ready);
     }
 }

@@ -13,8 +13,8 @@ foreach(name HLSLSupport.cginc UnityCG.cginc prelude.slang)
 endforeach()
 
 add_library(compile STATIC
-    arena.c binary.c compilation.c compiler.c declaration.c flow.c front_end.c interface.c layout.c
-    module.c names.c notes.c request.c
+    arena.c binary.c bundle.c compilation.c compiler.c declaration.c flow.c front_end.c interface.c
+    layout.c module.c names.c notes.c request.c
     hlsl/bodies.c hlsl/condition.c hlsl/declarations.c hlsl/embedded.c hlsl/hlsl.c hlsl/kernels.c
     hlsl/macro.c hlsl/preprocess.c hlsl/slang.c hlsl/syntax.c hlsl/token.c hlsl/truncate.c
     hlsl/constants.c hlsl/swizzles.c hlsl/words.c

@@ -43,6 +43,7 @@ enum chore_kind {
     CHORE_ACQUISITION,
     CHORE_SHADER,
     CHORE_KERNEL,
+    CHORE_TWIN,
     CHORE_CANVAS,
     CHORE_NAME,
     CHORE_SAVE,

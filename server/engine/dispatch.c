@@ -90,7 +90,7 @@ void dispatch_expand(struct job *job, const struct step *step, const struct argu
     const struct interface *interface = &step->kernel->interface;
     struct use uses[LIMIT_KERNEL_RESOURCES + 1];
     struct launch launch = {
-        .pipeline = step->kernel->pipeline,
+        .program = &step->kernel->program,
         .kernel = step->kernel,
         .uses = uses,
         .use_count = interface->binding_count,

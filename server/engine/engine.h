@@ -38,4 +38,5 @@ struct engine {
     uint64_t clients_ever;
     uint64_t compilers_running;
     uint64_t compilations;
+    uint64_t bundled; // dispatches
 };

@@ -24,6 +24,17 @@ enum {
 #define HOST_NS_PER_BYTE 0.03
 #define DEVICE_NS_PER_BYTE 0.001
 
+static struct job *allocate(void)
+{
+    struct job *job = calloc(1, sizeof *job);
+    for (int area = 0; job && area < JOB_AREAS; area++) {
+        job->areas[area].object.references = 1;
+        job->areas[area].on_host = area != JOB_SCRATCH;
+        job->areas[area].conflict_free = area != JOB_SCRATCH;
+    }
+    return job;
+}
+
 struct job *job_create(struct client *client, struct requester *requester, struct error *error)
 {
     struct engine *engine = client->engine;
@@ -31,21 +42,16 @@ struct job *job_create(struct client *client, struct requester *requester, struc
     if (job) {
         list_remove(&job->link);
         engine->spare_job_count--;
-    } else if (!(job = calloc(1, sizeof *job))) {
+    } else if (!(job = allocate())) {
         error_no_memory(error);
         return NULL;
     }
-    memset(job, 0, offsetof(struct job, arrays));
+    memset(job, 0, offsetof(struct job, areas));
     list_init(&job->link);
     job->client = client;
     job->requester = requester;
     job->error = error;
     job->deadline = UINT64_MAX;
-    for (struct buffer *area = job->areas; area < job->areas + JOB_AREAS; area++) {
-        area->object.references = 1;
-        area->on_host = area != &job->areas[JOB_SCRATCH];
-        area->conflict_free = area->on_host;
-    }
     return job;
 }
 
@@ -85,8 +91,11 @@ void job_discard(struct job *job)
     struct engine *engine = job->client->engine;
     struct job_arrays *arrays = &job->arrays;
     job_release_objects(job);
-    for (int area = 0; area < JOB_AREAS; area++) {
-        pool_give(&engine->pool, &job->areas[area].slot);
+    for (struct buffer *area = job->areas; area < job->areas + JOB_AREAS; area++) {
+        if (area->size) {
+            pool_give(&engine->pool, &area->slot);
+            area->size = 0;
+        }
     }
     if (engine->spare_job_count == MAX_SPARE_JOBS || array_bytes(arrays) > MAX_SPARE_BYTES) {
         job_free(job);
@@ -141,9 +150,7 @@ static void add_command(struct job *job, struct command command, const struct us
         // A client's kernel may touch any share of what it binds, so its cost is measured instead.
         uint64_t bytes =
             (command.kernel ? 0 : use->range.size) + (buffer->stale ? buffer->size : 0);
-        // A step writes its scratch before reading it, unless the client changes the input
-        // meanwhile.
-        job->areas[JOB_SCRATCH].stale |= buffer->holding.block != NULL;
+        job->uses_shared |= buffer->holding.block != NULL;
         job->cost_ns += (double)bytes * (buffer->on_host ? HOST_NS_PER_BYTE : DEVICE_NS_PER_BYTE);
     }
     if (command.kernel) {
@@ -163,9 +170,12 @@ void job_fill(struct job *job, struct range to, uint32_t value)
 
 void job_copy(struct job *job, struct range to, struct range from)
 {
-    if (from.size) {
-        add_command(job, (struct command){COMMAND_COPY, .use_count = 2},
-                    (struct use[]){{range_part(to, 0, from.size), true}, {from, false}}, NULL, 0);
+    uint64_t slice = job_crosses_bus(to, from) ? JOB_SLICE_BYTES : from.size;
+    for (uint64_t done = 0; done < from.size && !job->error->status; done += slice) {
+        uint64_t size = smaller(slice, from.size - done);
+        const struct use uses[] = {{range_part(to, done, size), true},
+                                   {range_part(from, done, size)}};
+        add_command(job, (struct command){COMMAND_COPY, .use_count = 2}, uses, NULL, 0);
     }
 }
 
@@ -197,7 +207,7 @@ void job_launch(struct job *job, const struct launch *launch)
         .kind = launch->indirect ? COMMAND_DISPATCH_INDIRECT : COMMAND_DISPATCH,
         .use_count = launch->use_count,
         .groups = {groups[0], groups[1], groups[2]},
-        .pipeline = launch->pipeline,
+        .program = launch->program,
         .kernel = launch->kernel,
     };
     // Nobody knows how long an indirect dispatch will take.
@@ -308,7 +318,8 @@ enum status job_allocate(struct job *job)
         account_check(&job->client->account, scratch, job->error)) {
         return error_within(job->error, "the job's scratch memory");
     }
-    job->areas[JOB_SCRATCH].stale &= scratch > 0;
+    // A step writes its scratch before reading it, unless the client changes the input meanwhile.
+    job->areas[JOB_SCRATCH].stale = scratch > 0 && job->uses_shared;
     job->bytes = array_bytes(&job->arrays) + job->areas[JOB_UPLOAD].size;
     for (struct buffer *area = &job->areas[JOB_UPLOAD + 1]; area < job->areas + JOB_AREAS; area++) {
         enum gpu_place place = area->on_host ? GPU_HOST : GPU_DEVICE;

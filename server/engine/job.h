@@ -7,12 +7,24 @@
 #include "server/engine/buffer.h"
 
 struct kernel;
+struct program;
 struct stream;
 
 // What any command is reckoned to cost, however little it does.
 enum {
     JOB_COMMAND_NS = 1000
 };
+
+// Copies over the bus are made in slices. Smaller ones would hold small jobs up less, and leave
+// more gaps on the bus: these cost about a twentieth of its speed.
+enum {
+    JOB_SLICE_BYTES = 8 << 20
+};
+
+static inline bool job_crosses_bus(struct range to, struct range from)
+{
+    return to.buffer->on_host || from.buffer->on_host;
+}
 
 struct use {
     struct range range;
@@ -36,7 +48,7 @@ struct command {
     uint32_t use_count;
     uint32_t payload; // where its value, boxes or push constants start
     uint32_t groups[3];
-    const struct gpu_pipeline *pipeline;
+    struct program *program;
     struct kernel *kernel; // if it is a client's
 
     // While its batch is recorded.
@@ -85,7 +97,9 @@ struct job {
     double cost_ns; // an estimate
     bool slow;
     bool draws;
+    bool wants_time;   // its client asked for that
     bool uses_named;   // buffers
+    bool uses_shared;  // ones
     bool has_suspects; // among its kernels
     bool isolated;     // it has the GPU to itself, one kernel at a time
     bool timed; // by the GPU's clock, if it takes the slow lane: it asked to be, or has a client's
@@ -97,10 +111,10 @@ struct job {
     size_t commands_submitted;
     size_t readbacks_sent;
 
-    struct buffer areas[JOB_AREAS];
     uint64_t scratch_used;
 
-    // These keep their memory from one job to the next.
+    // These are not cleared from one job to the next, and the arrays keep their memory.
+    struct buffer areas[JOB_AREAS];
     struct job_arrays {
         ARRAY(struct command) commands;
         ARRAY(struct use) uses;
@@ -112,7 +126,7 @@ struct job {
 };
 
 struct launch {
-    const struct gpu_pipeline *pipeline;
+    struct program *program;
     struct kernel *kernel;
     const struct use *uses;
     uint32_t use_count;

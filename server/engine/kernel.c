@@ -15,7 +15,8 @@ static void destroy(struct object *object)
 {
     struct kernel *kernel = (struct kernel *)object;
     list_remove(&kernel->link);
-    gpu_pipeline_destroy(kernel->pipeline);
+    program_free(&kernel->program);
+    free(kernel->code);
     interface_free(&kernel->interface);
     msgpack_zone_free(kernel->zone);
     free(kernel->reply);
@@ -41,12 +42,12 @@ static enum status create_pipeline(struct kernel *kernel, struct error *error)
 {
     interface_read(&kernel->interface, kernel->result, kernel->object.engine->device, error);
     struct text spirv = value_text(message_field(kernel->result, "spirv"), error);
-    uint32_t *aligned = error->status ? NULL : malloc(spirv.size);
-    if (!aligned) {
+    kernel->code = error->status ? NULL : malloc(spirv.size);
+    if (!kernel->code) {
         return error_no_memory(error);
     }
     struct gpu_pipeline_desc desc = {
-        .code = memcpy(aligned, spirv.data, spirv.size),
+        .code = memcpy(kernel->code, spirv.data, spirv.size),
         .code_size = spirv.size,
         .binding_count = kernel->interface.binding_count,
         .push_size = kernel->interface.push_size,
@@ -54,8 +55,11 @@ static enum status create_pipeline(struct kernel *kernel, struct error *error)
     for (uint32_t i = 0; i < kernel->interface.resource_count; i++) {
         desc.bindings[i] = kernel->interface.resources[i].kind;
     }
-    gpu_pipeline_create(kernel->object.engine->gpu, &desc, &kernel->pipeline, error);
-    free(aligned);
+    program_create(&kernel->program, kernel->object.engine->gpu, &desc, error);
+    kernel->program.keeper = &kernel->object;
+    if (kernel->interface.group_size[2] > 1) {
+        kernel->program.width = 0;
+    }
     return error->status;
 }
 
@@ -68,7 +72,7 @@ enum status kernel_create(struct engine *engine, const void *reply, size_t size,
     }
     kernel->object = (struct object){OBJECT_KERNEL, 0, engine, destroy};
     list_init(&kernel->link);
-    kernel->size = sizeof *kernel + size;
+    kernel->size = sizeof *kernel + 2 * size;
     kernel->reply = malloc(size);
     kernel->zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
     if (!kernel->reply || !kernel->zone) {
@@ -116,7 +120,8 @@ void kernel_free_cache(struct engine *engine)
 
 static struct kernel *find_cached(struct link *cache, const struct chore_key *key)
 {
-    list_for_each (struct kernel, kernel, cache, link) {
+    for (struct link *link = cache->previous; link != cache; link = link->previous) {
+        struct kernel *kernel = container_of(link, struct kernel, link);
         if (memcmp(&kernel->key, key, sizeof *key) == 0) {
             list_append(cache, &kernel->link);
             return kernel;
@@ -162,7 +167,7 @@ enum status kernel_request(const struct request *request, struct error *error)
     if (!kernel || account_check(&request->client->account, kernel->size, error)) {
         return error->status;
     }
-    if (!kernel->pipeline) {
+    if (!kernel->program.pipeline) {
         return error_set(error, STATUS_SYSTEM, "the compiler answered another question");
     }
     client_adopt(request->client, id, &kernel->object);

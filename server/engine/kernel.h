@@ -4,6 +4,7 @@
 #include "server/engine/chore.h"
 #include "server/engine/client.h"
 #include "server/engine/interface.h"
+#include "server/engine/program.h"
 
 // The answer to `entries` is cached as a kernel too, one without a pipeline.
 struct kernel {
@@ -13,7 +14,8 @@ struct kernel {
     uint64_t fingerprint; // see blame.h
     bool suspected;
     uint64_t size; // of what it keeps in memory, roughly
-    struct gpu_pipeline *pipeline;
+    struct program program;
+    uint32_t *code;
     struct interface interface;
     bool warm;           // a CPU device has compiled it
     double ns_per_group; // when it last ran on the slow lane; 0 if that is not known

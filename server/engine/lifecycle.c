@@ -30,6 +30,9 @@ enum {
     TRIM_MS = 3000,
     // When stopping, how long clients get to read the last results.
     FAREWELL_MS = 2000,
+    // With many clients, one look at the sockets brings more jobs than the CPU's cache holds. So
+    // many are submitted without waiting for the rest.
+    ENOUGH_JOBS = 64,
 };
 
 static const char pipeline_cache_name[] = "pipelines";
@@ -133,12 +136,8 @@ static void on_spin(uv_idle_t *spin)
     (void)spin;
 }
 
-// Runs just before the loop looks at its sockets, so whatever the last look brought in, from all
-// clients, goes to the GPU together, and each client's replies leave in one write.
-static void on_turn(uv_prepare_t *turn)
+static void serve(struct engine *engine)
 {
-    struct process *process = container_of(turn, struct process, turn);
-    struct engine *engine = &process->engine;
     struct error error = {0};
     if (!crash_check(&error) && !scheduler_retire(&engine->scheduler, &error)) {
         net_resume(&engine->net);
@@ -153,6 +152,23 @@ static void on_turn(uv_prepare_t *turn)
         _exit(EXIT_FAILURE);
     }
     net_flush(&engine->net);
+}
+
+static void on_read(struct net *net)
+{
+    struct engine *engine = container_of(net, struct engine, net);
+    if (engine->scheduler.intake_count >= ENOUGH_JOBS) {
+        serve(engine);
+    }
+}
+
+// Runs just before the loop looks at its sockets, so whatever the last look brought in, from all
+// clients, goes to the GPU together, and each client's replies leave in one write.
+static void on_turn(uv_prepare_t *turn)
+{
+    struct process *process = container_of(turn, struct process, turn);
+    struct engine *engine = &process->engine;
+    serve(engine);
     keep_house(process);
     if (!net_is_settled(&engine->net) || !list_is_empty(&engine->woken_streams) ||
         !scheduler_rest(&engine->scheduler)) {
@@ -189,8 +205,8 @@ static void save_pipeline_cache(struct engine *engine)
 static enum status open_device(struct engine *engine, struct error *error)
 {
     const struct settings *settings = engine->start->settings;
-    const struct gpu_desc desc = {settings->device, settings->validate,
-                                  !settings->no_shared_memory};
+    const struct gpu_desc desc = {settings->device, settings->validate, !settings->no_shared_memory,
+                                  settings->bundling};
     if (gpu_create(&desc, &engine->gpu, error)) {
         return error->status;
     }
@@ -241,7 +257,7 @@ static enum status start_up(struct process *process, struct error *error)
         list_init(lists[i]);
     }
     pool_init(&engine->pool);
-    net_init(&engine->net, &engine->loop);
+    net_init(&engine->net, &engine->loop, on_read);
 
     signal(SIGXFSZ, SIG_IGN); // a limit on files' sizes is just one more way for a disk to be full
     struct rlimit files;

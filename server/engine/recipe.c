@@ -25,6 +25,7 @@ static void destroy(struct object *object)
     free(recipe->values.constants.items);
     free(recipe->changed.arguments.items);
     free(recipe->changed.constants.items);
+    free(recipe->changes.items);
     free(recipe);
 }
 
@@ -219,8 +220,9 @@ static enum status apply_change(struct recipe *recipe, const msgpack_object chan
                          "the prepared job has no argument %zu in a step %zu", entry, index);
     }
     const struct step *step = &recipe->steps.items[index];
-    if (assign(recipe, step, recipe->targets.items[step->first_target + entry], &change[2],
-               &recipe->changed, error)) {
+    struct target target = recipe->targets.items[step->first_target + entry];
+    recipe->changes.items[recipe->changes.count++] = (struct touched){step, target};
+    if (assign(recipe, step, target, &change[2], &recipe->changed, error)) {
         return within_step(recipe, step, error);
     }
     return STATUS_OK;
@@ -232,13 +234,35 @@ static bool copy_values(struct values *to, const struct values *from)
            array_copy(&to->constants, &from->constants);
 }
 
+// Takes time only for what the last run changed, however long the job is.
+static bool undo_changes(struct recipe *recipe)
+{
+    const struct values *from = &recipe->values;
+    struct values *to = &recipe->changed;
+    const struct step *restored = NULL;
+    while (recipe->changes.count) {
+        const struct touched *change = &recipe->changes.items[--recipe->changes.count];
+        const struct step *step = change->step;
+        size_t index = step->first_argument + change->target.index;
+        if (change->target.kind == TARGET_ARGUMENT) {
+            to->arguments.items[index] = from->arguments.items[index];
+        } else if (step != restored) {
+            memcpy(to->constants.items + step->first_constant,
+                   from->constants.items + step->first_constant,
+                   step->kernel->interface.constants_size);
+            restored = step;
+        }
+    }
+    return to->constants.items || copy_values(to, from);
+}
+
 static enum status apply_changes(struct recipe *recipe, msgpack_object_array changes,
                                  struct error *error)
 {
     if (changes.size % 3 || recipe->steps.count == 0) {
         return error_set(error, STATUS_INVALID, "changes come in threes: step, argument, value");
     }
-    if (!copy_values(&recipe->changed, &recipe->values)) {
+    if (!undo_changes(recipe) || !array_reserve(&recipe->changes, changes.size / 3)) {
         return error_no_memory(error);
     }
     for (size_t i = 0; i < changes.size && !error->status; i += 3) {
@@ -281,7 +305,12 @@ bool recipe_takes_number(const struct recipe *recipe, uint64_t step_index, uint6
     }
     const struct step *step = &recipe->steps.items[step_index];
     struct target target = recipe->targets.items[step->first_target + entry];
-    return target.kind != TARGET_ARGUMENT || rule_of(step, target.index)->kind >= ARGUMENT_COUNT;
+    if (target.kind != TARGET_ARGUMENT) {
+        return true;
+    }
+    enum argument_kind kind = rule_of(step, target.index)->kind;
+    return kind == ARGUMENT_COUNT || kind == ARGUMENT_NUMBER || kind == ARGUMENT_FLAG ||
+           kind == ARGUMENT_SIZE;
 }
 
 enum status recipe_expand(struct recipe *recipe, msgpack_object_array changes, struct job *job)
@@ -290,6 +319,7 @@ enum status recipe_expand(struct recipe *recipe, msgpack_object_array changes, s
         return job->error->status;
     }
     const struct values *values = changes.size ? &recipe->changed : &recipe->values;
+    job->wants_time = recipe->timed;
     job->slow = recipe->timed;
     job->timed = recipe->timed;
     for (size_t i = 0; i < recipe->steps.count; i++) {

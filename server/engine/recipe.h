@@ -32,6 +32,11 @@ struct values {
     ARRAY(uint8_t) constants;
 };
 
+struct touched {
+    const struct step *step;
+    struct target target;
+};
+
 struct recipe {
     struct object object;
     struct client *client;
@@ -41,7 +46,8 @@ struct recipe {
     ARRAY(struct target) targets;
     ARRAY(struct object *) held;
     struct values values;
-    struct values changed; // a copy for the run in hand
+    struct values changed;         // a copy for the run in hand, made by the first that has changes
+    ARRAY(struct touched) changes; // where the copy differs
 };
 
 // Reads the message of a `job` or a `prepare`. The caller gets one reference, or NULL.

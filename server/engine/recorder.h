@@ -7,15 +7,29 @@
 #include "server/gpu/gpu.h"
 
 struct command;
+struct engine;
 
 // More commands in a batch would save few submits, and make the first of them wait longer.
 enum {
-    RECORDER_COMMANDS = 4096
+    RECORDER_COMMANDS = 4096,
+    RECORDER_BUNDLES = 8
+};
+
+// Dispatches of one wave that wait for more of their kind.
+struct open_bundle {
+    uint32_t count;
+    const struct command *commands[GPU_BUNDLE_WIDTH];
 };
 
 struct recorder {
+    struct engine *engine;
     struct gpu_queue *queue;
     bool launches_nothing; // each dispatch gets no groups
+    struct open_bundle bundles[RECORDER_BUNDLES];
+    size_t bundle_count;
+    size_t bundled;        // commands of this batch
+    uint32_t slow_streak;  // of batches whose bundles were no gain
+    uint64_t rest_batches; // how many more go without bundles
     struct waves waves;
     size_t command_count;
     uint32_t last_wave;
@@ -28,3 +42,7 @@ void recorder_begin(struct recorder *recorder, struct gpu_queue *queue);
 void recorder_add(struct recorder *recorder, struct command *command);
 
 void recorder_end(struct recorder *recorder);
+
+// Tells how long a batch took that had so many commands in bundles, and so many in all.
+void recorder_learn(struct recorder *recorder, size_t bundled, size_t commands,
+                    uint64_t nanoseconds);

@@ -38,7 +38,7 @@ static enum status info_request(const struct request *request, struct error *err
     const struct engine *engine = request->client->engine;
     size_t start;
     struct writer *reply = request_begin_reply(request, &start);
-    writer_map(reply, 13);
+    writer_map(reply, 14);
     writer_field_string(reply, "version", KILN_RELEASE);
     writer_field_uint(reply, "protocol", PROTOCOL_VERSION);
     writer_field_uint(reply, "engine_pid", (uint64_t)getpid());
@@ -48,6 +48,7 @@ static enum status info_request(const struct request *request, struct error *err
     writer_field_uint(reply, "clients", engine->client_count);
     writer_field_uint(reply, "jobs", engine->scheduler.jobs_finished);
     writer_field_uint(reply, "batches", engine->scheduler.batches_finished);
+    writer_field_uint(reply, "bundled", engine->bundled);
     writer_field_uint(reply, "compilations", engine->compilations);
     writer_field_uint(reply, "restarts", engine->start->ledger->counters.restarts);
     writer_field_string(reply, "owner", request->client->owner->name);

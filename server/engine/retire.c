@@ -63,6 +63,7 @@ static void retire_batch(struct scheduler *scheduler, enum gpu_lane which, uint6
     struct lane *lane = &scheduler->lanes[which];
     struct batch *batch = lane_batch(lane, ++lane->retired);
     uint64_t elapsed = now - running_since(lane, batch);
+    recorder_learn(&scheduler->recorder, batch->bundled_count, batch->command_count, elapsed);
     if (which == GPU_QUICK) {
         retire_quick(batch, elapsed);
     } else if (!batch->is_warm_up) {

@@ -5,6 +5,7 @@
 #include "server/engine/blame.h"
 #include "server/engine/estimate.h"
 #include "server/engine/kernel.h"
+#include "server/engine/part.h"
 #include "server/engine/waiting.h"
 #include "server/named/durable.h"
 
@@ -40,6 +41,7 @@ static void wake_loop(void *wake)
 enum status scheduler_init(struct scheduler *scheduler, struct engine *engine, struct error *error)
 {
     scheduler->engine = engine;
+    scheduler->recorder.engine = engine;
     scheduler->next_expiry = UINT64_MAX;
     list_init(&scheduler->ready);
     uv_timer_init(&engine->loop, &scheduler->deadline);
@@ -145,9 +147,17 @@ static enum status close_batch(struct scheduler *scheduler, enum gpu_lane which,
     bool follows = which == GPU_SLOW && quick->retired < quick->submitted;
     recorder_end(&scheduler->recorder);
     uint64_t now = uv_hrtime();
-    lane_batch(lane, ++lane->submitted)->submitted_at = now;
+    struct batch *batch = lane_batch(lane, ++lane->submitted);
+    batch->submitted_at = now;
+    batch->command_count = scheduler->recorder.command_count;
+    batch->bundled_count = scheduler->recorder.bundled;
     scheduler->poll_until = now + POLL_NS;
     return gpu_queue_submit(lane->queue, follows ? quick->queue : NULL, quick->submitted, error);
+}
+
+static unsigned quick_flags(const struct scheduler *scheduler)
+{
+    return in_flight(scheduler, GPU_SLOW) && !scheduler->slow_draws ? GPU_URGENT : 0;
 }
 
 // A quick batch while it is being gathered.
@@ -164,9 +174,12 @@ static void gather_from(struct scheduler *scheduler, struct gathering *gathering
     for (int taken = 0; taken < JOBS_PER_TURN && gathering->cost_ns < QUICK_BATCH_NS; taken++) {
         struct job *job = waiting_first(client, gathering->now);
         double cost = job ? estimate_job(job) : 0;
-        if (!job || lane_for(job, cost, gathering->now) != GPU_QUICK ||
-            (list_is_empty(&gathering->batch->jobs) &&
-             open_batch(scheduler, GPU_QUICK, 0, error))) {
+        if (job && lane_for(job, cost, gathering->now) != GPU_QUICK) {
+            scheduler->has_passed_over = true;
+            return;
+        }
+        if (!job || (list_is_empty(&gathering->batch->jobs) &&
+                     open_batch(scheduler, GPU_QUICK, quick_flags(scheduler), error))) {
             return;
         }
         start_job(job, &gathering->served, gathering->now);
@@ -201,12 +214,16 @@ static bool submit_quick(struct scheduler *scheduler, struct error *error)
 
 static struct job *start_slow_job(struct scheduler *scheduler)
 {
+    if (!scheduler->has_passed_over) {
+        return NULL;
+    }
     uint64_t now = uv_hrtime();
     list_for_each (struct client, client, &scheduler->ready, ready_link) {
         struct job *job = waiting_first(client, now);
         double cost = job ? estimate_job(job) : 0;
         if (job && lane_for(job, cost, now) == GPU_SLOW) {
             scheduler->slow_cost_ns = cost;
+            scheduler->slow_draws = job->draws;
             scheduler->isolating = job->isolated;
             start_job(job, &scheduler->ready, now);
             client->slow_jobs++;
@@ -216,38 +233,8 @@ static struct job *start_slow_job(struct scheduler *scheduler)
             return job;
         }
     }
+    scheduler->has_passed_over = false;
     return NULL;
-}
-
-// Where the job next goes on from one of the client's kernels to another.
-static size_t kernel_change(const struct job *job)
-{
-    const struct kernel *first = NULL;
-    size_t end = job->commands_submitted;
-    for (; end < job->arrays.commands.count; end++) {
-        const struct kernel *kernel = job->arrays.commands.items[end].kernel;
-        first = first ? first : kernel;
-        if (kernel && kernel != first) {
-            break;
-        }
-    }
-    return end;
-}
-
-// A part ends after a run of reads, so that their data leaves while the rest of the job runs.
-static size_t part_end(const struct job *job)
-{
-    size_t end = 0;
-    for (size_t i = job->readbacks_sent; i < job->arrays.readbacks.count; i++) {
-        size_t after_read = job->arrays.readbacks.items[i].commands;
-        if (end && after_read > end + 1) {
-            break;
-        }
-        end = after_read > job->commands_submitted ? after_read : 0;
-    }
-    end = smaller(end ? end : job->arrays.commands.count,
-                  job->commands_submitted + RECORDER_COMMANDS);
-    return job->isolated ? smaller(end, kernel_change(job)) : end;
 }
 
 // A CPU device compiles a kernel at its first dispatch, which must not count as the job's time. So
@@ -296,6 +283,8 @@ static bool submit_slow(struct scheduler *scheduler, struct error *error)
 
 enum status scheduler_submit(struct scheduler *scheduler, struct error *error)
 {
+    scheduler->intake_time = 0;
+    scheduler->intake_count = 0;
     while (scheduler->changed && !error->status) {
         bool quick = has_room(scheduler, GPU_QUICK) && submit_quick(scheduler, error);
         bool slow = has_room(scheduler, GPU_SLOW) && submit_slow(scheduler, error);

@@ -19,6 +19,8 @@ struct job;
 struct batch {
     struct link jobs; // those that end with it
     size_t job_count;
+    size_t command_count;
+    size_t bundled_count;
     struct batch_note *note;
     uint64_t submitted_at;
     // On the slow lane, a batch is a part of one job.
@@ -42,9 +44,13 @@ struct scheduler {
     struct link ready;      // clients with waiting jobs, the longest unserved first
     struct job *unfinished; // the slow job that has parts yet to be submitted
     bool changed;           // something has happened that may let a job start
+    bool has_passed_over;   // a job that the quick lane could not take may be waiting
     bool isolating;         // an isolated job has started, and has not ended
     double slow_cost_ns;    // the estimate for the latest job on the slow lane
-    uint64_t next_expiry;   // when to look for jobs that are past their deadlines
+    bool slow_draws;
+    uint64_t intake_time; // one reading of the clock serves all the jobs of a turn
+    size_t intake_count;
+    uint64_t next_expiry; // when to look for jobs that are past their deadlines
     uint64_t poll_until;
     uv_async_t wake;
     uv_timer_t deadline;

@@ -79,17 +79,13 @@ union descriptor {
     VkBufferView texels;
 };
 
-// Vulkan has no empty range, but a null descriptor behaves as one.
 static void describe(struct gpu_queue *queue, const struct gpu_bound *bound,
                      VkWriteDescriptorSet *write, union descriptor *descriptor)
 {
-    const struct gpu_span *span = &bound->span;
     switch (write->descriptorType) {
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER:
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER:
-        descriptor->buffer =
-            span->size ? (VkDescriptorBufferInfo){span->block->buffer, span->offset, span->size}
-                       : (VkDescriptorBufferInfo){.range = VK_WHOLE_SIZE};
+        descriptor->buffer = descriptor_of_span(bound->span);
         write->pBufferInfo = &descriptor->buffer;
         return;
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:

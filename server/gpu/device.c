@@ -177,6 +177,9 @@ static enum status open_device(struct gpu *gpu, struct error *error)
     gpu->info.has_wide_atomics = features.v12.shaderBufferInt64Atomics &&
                                  features.core.features.shaderInt64 &&
                                  features.v12.vulkanMemoryModelDeviceScope;
+    gpu->can_bundle = features.core.features.shaderStorageBufferArrayDynamicIndexing &&
+                      features.core.features.shaderUniformBufferArrayDynamicIndexing;
+    gpu->binds_partly = features.v12.descriptorBindingPartiallyBound;
     gpu->info.has_half_matrices = has_half_matrices(gpu, &features);
     const VkDeviceCreateInfo device = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
@@ -210,6 +213,8 @@ enum status gpu_create(const struct gpu_desc *desc, struct gpu **result, struct 
     if (choose_queues(gpu, error) || open_device(gpu, error)) {
         goto fail;
     }
+    gpu->can_bundle &= desc->bundling == GPU_BUNDLE_ALWAYS ||
+                       (desc->bundling == GPU_BUNDLE_UNLESS_CPU && !gpu->info.is_cpu);
     gpu->info.can_import = desc->import && memory_can_import(gpu);
     *result = gpu;
     return STATUS_OK;

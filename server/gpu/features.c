@@ -30,6 +30,11 @@ static const struct feature {
     FEATURE(v13, dynamicRendering, true),
     FEATURE(v13, computeFullSubgroups, true),
 
+    // What bundles use.
+    FEATURE(core.features, shaderStorageBufferArrayDynamicIndexing, false),
+    FEATURE(core.features, shaderUniformBufferArrayDynamicIndexing, false),
+    FEATURE(v12, descriptorBindingPartiallyBound, false),
+
     // What kernels may use, where the device has it.
     FEATURE(core.features, shaderFloat64, false),
     FEATURE(core.features, shaderInt64, false),

@@ -22,7 +22,7 @@ struct gpu_queue;
 // ---- The device
 
 enum {
-    GPU_MAX_FEATURES = 48,
+    GPU_MAX_FEATURES = 64,
     GPU_MAX_PUSH_BYTES = 256
 };
 
@@ -68,10 +68,18 @@ struct gpu_info {
     size_t feature_count;
 };
 
+// A CPU device compiles a kernel's twin in the middle of a batch, and gains little by it.
+enum gpu_bundling {
+    GPU_BUNDLE_UNLESS_CPU,
+    GPU_BUNDLE_ALWAYS,
+    GPU_BUNDLE_NEVER
+};
+
 struct gpu_desc {
     const char *device; // "auto", "cpu", an index, or part of a name
     bool validate;      // log what the validation layer says, with its synchronisation checks
     bool import;        // try to use clients' memory in place
+    enum gpu_bundling bundling;
 };
 
 enum status gpu_create(const struct gpu_desc *desc, struct gpu **result,
@@ -175,6 +183,7 @@ struct gpu_pipeline_desc {
     const uint32_t *constants; // specialisation constants 0, 1, 2, ...
     uint32_t constant_count;
     bool full_subgroups; // every one has gpu_info's subgroup_size
+    uint32_t width;      // if not 0, the code has been rewritten for bundles of up to this many
 };
 
 enum status gpu_pipeline_create(struct gpu *gpu, const struct gpu_pipeline_desc *desc,
@@ -224,6 +233,9 @@ void gpu_queue_destroy(struct gpu_queue *queue);
 enum gpu_batch_flags {
     GPU_TIMED = 1,
     GPU_DRAWS = 2, // only on the slow lane
+    // Only on the quick lane: its groups should start ahead of those of a slow batch. That costs
+    // some microseconds: an H100 honours no priorities, but favours the family that can draw.
+    GPU_URGENT = 4,
 };
 
 // Record a batch between these. It starts once batch `serial` of `after` has ended, if that is
@@ -249,6 +261,26 @@ void gpu_record_arguments(struct gpu_queue *queue, const struct gpu_pipeline *pi
                           const struct gpu_bound *bindings, const void *push);
 void gpu_record_dispatch(struct gpu_queue *queue, const uint32_t groups[3]);
 void gpu_record_dispatch_indirect(struct gpu_queue *queue, struct gpu_span groups);
+
+enum {
+    GPU_BUNDLE_WIDTH = 64,
+    GPU_BUNDLE_BINDINGS = 8
+};
+
+// Several jobs' dispatches of one kernel, all of one size and one group deep.
+struct gpu_bundle {
+    const struct gpu_pipeline *pipeline;
+    uint32_t groups[2];
+    uint32_t count;
+    struct gpu_span spans[GPU_BUNDLE_BINDINGS][GPU_BUNDLE_WIDTH];
+    const void *pushes[GPU_BUNDLE_WIDTH];
+};
+
+// The most jobs that a bundle of this kernel can have, or 0. For any thread.
+uint32_t gpu_bundle_width(const struct gpu *gpu, const struct gpu_pipeline_desc *desc);
+
+// False if the batch has no room for another.
+bool gpu_record_bundle(struct gpu_queue *queue, const struct gpu_bundle *bundle);
 
 // Clears the target to the four floats that `push` starts with, and makes the indirect draw that
 // the first binding starts with. Nearer fragments have greater depth.

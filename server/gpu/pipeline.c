@@ -11,17 +11,25 @@ static enum status create_layout(struct gpu_pipeline *pipeline, struct error *er
 {
     VkDevice device = pipeline->gpu->device;
     VkDescriptorSetLayoutBinding bindings[LIMIT_KERNEL_RESOURCES];
+    VkDescriptorBindingFlags partly[LIMIT_KERNEL_RESOURCES];
     for (uint32_t i = 0; i < pipeline->binding_count; i++) {
         bindings[i] = (VkDescriptorSetLayoutBinding){
             .binding = i,
             .descriptorType = pipeline->bindings[i],
-            .descriptorCount = 1,
+            .descriptorCount = pipeline->width ? pipeline->width : 1,
             .stageFlags = pipeline->stage,
         };
+        partly[i] = VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT;
     }
+    const VkDescriptorSetLayoutBindingFlagsCreateInfo flags = {
+        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO,
+        .bindingCount = pipeline->binding_count,
+        .pBindingFlags = partly,
+    };
     const VkDescriptorSetLayoutCreateInfo set = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-        .flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR,
+        .pNext = pipeline->width && pipeline->gpu->binds_partly ? &flags : NULL,
+        .flags = pipeline->width ? 0 : VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR,
         .bindingCount = pipeline->binding_count,
         .pBindings = bindings,
     };
@@ -34,7 +42,7 @@ static enum status create_layout(struct gpu_pipeline *pipeline, struct error *er
         .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
         .setLayoutCount = 1,
         .pSetLayouts = &pipeline->set_layout,
-        .pushConstantRangeCount = pipeline->push_size > 0,
+        .pushConstantRangeCount = pipeline->push_size && !pipeline->width,
         .pPushConstantRanges = &push,
     };
     return vulkan_check(vkCreatePipelineLayout(device, &layout, NULL, &pipeline->layout),
@@ -97,6 +105,10 @@ enum status pipeline_prepare(struct gpu *gpu, const struct gpu_pipeline_desc *de
     pipeline->binding_count = desc->binding_count;
     for (uint32_t i = 0; i < desc->binding_count; i++) {
         pipeline->bindings[i] = types[desc->bindings[i]];
+    }
+    pipeline->width = desc->width;
+    if (desc->width && desc->push_size) {
+        pipeline->bindings[pipeline->binding_count++] = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
     }
     if (create_layout(pipeline, error)) {
         gpu_pipeline_destroy(pipeline);

@@ -94,6 +94,7 @@ void pool_give(struct pool *pool, struct slot *slot)
 {
     struct slab *slab = slot->slab;
     if (!slab) {
+        *slot = (struct slot){0};
         return;
     }
     slab->free_slots[slab->free_count++] = (uint16_t)(slot->span.offset / slab->slot_size);

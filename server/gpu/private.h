@@ -22,6 +22,8 @@ struct gpu {
     uint32_t queue_indices[GPU_LANES];
     uint32_t timestamp_bits; // on the slow lane
     double timestamp_ns;
+    bool can_bundle;
+    bool binds_partly; // elements of an array that are not used need no descriptor
     VkSampler samplers[2][GPU_WRAPS][GPU_WRAPS][GPU_WRAPS]; // made when first used
     PFN_vkCmdPushDescriptorSetKHR push_descriptors;
     PFN_vkGetMemoryHostPointerPropertiesEXT host_pointer_properties;
@@ -59,6 +61,7 @@ struct gpu_pipeline {
     VkDescriptorType bindings[LIMIT_KERNEL_RESOURCES];
     uint32_t binding_count;
     uint32_t push_size;
+    uint32_t width; // of a bundle. Its push constants are then the last of `bindings`
 };
 
 // Command buffers for one Vulkan queue.
@@ -68,15 +71,25 @@ struct ring {
     VkCommandBuffer buffers[GPU_QUEUE_DEPTH];
 };
 
+// What one batch's bundles have taken.
+struct bundles {
+    VkDescriptorPool pool;
+    uint32_t sets;
+    uint32_t descriptors;
+    uint64_t push_bytes;
+};
+
 struct gpu_queue {
     struct gpu *gpu;
     struct ring computing;
-    struct ring drawing;     // only if the other cannot draw
+    struct ring general;     // only if the other cannot draw
     const struct ring *ring; // of the latest batch
     bool changed_ring;
     VkSemaphore timeline;
     uint64_t submitted;
     ARRAY(VkBufferView) texel_views[GPU_QUEUE_DEPTH]; // each lives as long as its batch
+    struct bundles bundles[GPU_QUEUE_DEPTH];
+    struct gpu_block *pushes;
     VkQueryPool queries;
     struct gpu_block *timestamps;
     struct waiter *waiter;
@@ -140,6 +153,19 @@ enum status pipeline_load_module(const struct gpu *gpu, const uint32_t *code, si
 enum status image_build(struct gpu_image *image, const VkImageCreateInfo *info,
                         VkImageAspectFlags aspect, struct error *error);
 void image_release(struct gpu_image *image);
+
+void record_pipeline(struct gpu_queue *queue, const struct gpu_pipeline *pipeline);
+
+enum status bundles_create(struct gpu_queue *queue, struct error *error);
+void bundles_reset(struct gpu_queue *queue, size_t batch);
+void bundles_destroy(struct gpu_queue *queue);
+
+// Vulkan has no empty range, but a null descriptor behaves as one.
+static inline VkDescriptorBufferInfo descriptor_of_span(struct gpu_span span)
+{
+    return span.size ? (VkDescriptorBufferInfo){span.block->buffer, span.offset, span.size}
+                     : (VkDescriptorBufferInfo){.range = VK_WHOLE_SIZE};
+}
 
 void descriptors_push(struct gpu_queue *queue, const struct gpu_pipeline *pipeline,
                       const struct gpu_bound *bindings);

@@ -59,7 +59,7 @@ enum status gpu_queue_create(struct gpu *gpu, enum gpu_lane lane, void (*wake)(v
     }
     queue->gpu = gpu;
     queue->ring = &queue->computing;
-    bool draws_apart = lane == GPU_SLOW && gpu->drawing_family != gpu->families[lane];
+    bool has_general = gpu->drawing_family != gpu->families[lane];
 
     const VkSemaphoreTypeCreateInfo timeline = {
         .sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
@@ -76,13 +76,14 @@ enum status gpu_queue_create(struct gpu *gpu, enum gpu_lane lane, void (*wake)(v
     };
     if (create_ring(gpu->device, &queue->computing, gpu->families[lane], gpu->queue_indices[lane],
                     error) ||
-        (draws_apart && create_ring(gpu->device, &queue->drawing, gpu->drawing_family, 0, error)) ||
+        (has_general && create_ring(gpu->device, &queue->general, gpu->drawing_family, 0, error)) ||
         vulkan_check(vkCreateSemaphore(gpu->device, &semaphore, NULL, &queue->timeline),
                      "make a semaphore", error) ||
         vulkan_check(vkCreateQueryPool(gpu->device, &queries, NULL, &queue->queries),
                      "make a query pool", error) ||
         gpu_block_create(gpu, GPU_HOST, QUERY_COUNT * sizeof(uint64_t), &queue->timestamps,
                          error) ||
+        (gpu->can_bundle && bundles_create(queue, error)) ||
         waiter_create(gpu->device, queue->timeline, wake, context, &queue->waiter, error)) {
         gpu_queue_destroy(queue);
         return error->status;
@@ -99,7 +100,8 @@ void gpu_queue_destroy(struct gpu_queue *queue)
     VkDevice device = queue->gpu->device;
     waiter_destroy(queue->waiter);
     destroy_ring(device, &queue->computing);
-    destroy_ring(device, &queue->drawing);
+    destroy_ring(device, &queue->general);
+    bundles_destroy(queue);
     gpu_block_destroy(queue->timestamps);
     vkDestroyQueryPool(device, queue->queries, NULL);
     vkDestroySemaphore(device, queue->timeline, NULL);
@@ -113,14 +115,16 @@ void gpu_queue_destroy(struct gpu_queue *queue)
 enum status gpu_queue_begin(struct gpu_queue *queue, unsigned flags, struct error *error)
 {
     uint64_t serial = queue->submitted + 1;
-    const struct ring *ring =
-        flags & GPU_DRAWS && queue->drawing.queue ? &queue->drawing : &queue->computing;
+    const struct ring *ring = flags & (GPU_DRAWS | GPU_URGENT) && queue->general.queue
+                                  ? &queue->general
+                                  : &queue->computing;
     queue->changed_ring = ring != queue->ring;
     queue->ring = ring;
     queue->commands = ring->buffers[serial % GPU_QUEUE_DEPTH];
     queue->bound = NULL;
     queue->timed = flags & GPU_TIMED;
     descriptors_free_views(queue, serial % GPU_QUEUE_DEPTH);
+    bundles_reset(queue, serial % GPU_QUEUE_DEPTH);
     const VkCommandBufferBeginInfo begin = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
         .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,

@@ -85,13 +85,18 @@ void gpu_record_copy_texels(struct gpu_queue *queue, const struct gpu_bound side
     }
 }
 
-void gpu_record_arguments(struct gpu_queue *queue, const struct gpu_pipeline *pipeline,
-                          const struct gpu_bound *bindings, const void *push)
+void record_pipeline(struct gpu_queue *queue, const struct gpu_pipeline *pipeline)
 {
     if (queue->bound != pipeline) {
         vkCmdBindPipeline(queue->commands, pipeline->bind_point, pipeline->pipeline);
         queue->bound = pipeline;
     }
+}
+
+void gpu_record_arguments(struct gpu_queue *queue, const struct gpu_pipeline *pipeline,
+                          const struct gpu_bound *bindings, const void *push)
+{
+    record_pipeline(queue, pipeline);
     descriptors_push(queue, pipeline, bindings);
     if (pipeline->push_size) {
         vkCmdPushConstants(queue->commands, pipeline->layout, pipeline->stage, 0,

@@ -124,11 +124,13 @@ static void on_event(uv_poll_t *poll, int status, int events)
     }
     if (events & UV_READABLE && !connection->paused && receive(connection)) {
         digest(connection);
+        connection->net->has_read(connection->net);
     }
 }
 
-void net_init(struct net *net, uv_loop_t *loop)
+void net_init(struct net *net, uv_loop_t *loop, void (*has_read)(struct net *net))
 {
+    net->has_read = has_read;
     net->loop = loop;
     list_init(&net->resumed);
     list_init(&net->unflushed);

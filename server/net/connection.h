@@ -25,6 +25,7 @@ struct connection_handler {
 // The connections that have something to do before the loop next sleeps.
 struct net {
     uv_loop_t *loop;
+    void (*has_read)(struct net *net); // after each connection's turn to be read
     struct link resumed;
     struct link unflushed;
 };
@@ -49,7 +50,7 @@ struct connection {
     uv_timer_t heart;
 };
 
-void net_init(struct net *net, uv_loop_t *loop);
+void net_init(struct net *net, uv_loop_t *loop, void (*has_read)(struct net *net));
 void net_resume(struct net *net);
 void net_flush(struct net *net);
 bool net_is_settled(const struct net *net);

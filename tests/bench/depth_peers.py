@@ -30,7 +30,7 @@ class Work:
     side: int
     processes: int
     in_flight: int
-    hlsl: bool = False  # a user's kernel instead of the built-in, which only Kiln tells apart
+    kernel: str = ""  # a flag of kiln bench that picks a user's kernel instead of the built-in
 
     @property
     def name(self) -> str:
@@ -38,7 +38,7 @@ class Work:
         if self.processes * self.in_flight == 1:
             return f"{size}, one at a time"
         who = "1 process" if self.processes == 1 else f"{self.processes} processes"
-        kernel = ", a user's HLSL" if self.hlsl else ""
+        kernel = f", {self.kernel}" if self.kernel else ""
         return f"{size}, {who}, {self.in_flight} in flight each{kernel}"
 
     def speed(self, report: Report) -> float:

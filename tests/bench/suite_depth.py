@@ -11,7 +11,7 @@ from suite import MeasureError, Report, Results, Setup, private_daemon
 PEERS = ("mps", "cuda", "cupy", "vulkan", "wgpu")  # the strongest first, in case a run is cut off
 IN_FLIGHT = 16
 BUSY = Work(SMALL_SIDE, 8, IN_FLIGHT)
-USERS_KERNEL = Work(SMALL_SIDE, 8, IN_FLIGHT, hlsl=True)
+USERS_KERNELS = [Work(SMALL_SIDE, 8, IN_FLIGHT, kernel) for kernel in ("--hlsl", "--scattered")]
 WAITING = Work(SMALL_SIDE, 8, 1)
 ALONE = Work(SMALL_SIDE, 1, 1)
 LARGE = [Work(1024, 1, 1), Work(4096, 1, 1)]
@@ -53,7 +53,7 @@ def measure_kiln(setup: Setup, work: Work, seconds: float) -> Report:
         *("--in-flight", work.in_flight),
         *("--size", f"{work.side}x{work.side}"),
         *("--seconds", seconds),
-        *(["--hlsl"] if work.hlsl else []),
+        *([work.kernel] if work.kernel else []),
     )
 
 
@@ -77,9 +77,9 @@ def run_kiln(setup: Setup, results: Results) -> None:
         return full(work)
 
     busy = take(results, "Kiln", BUSY, warmed)
-    for work in (USERS_KERNEL, WAITING, ALONE):
+    for work in (WAITING, ALONE):
         take(results, "Kiln", work, full)
-    for work in LARGE:
+    for work in (*USERS_KERNELS, *LARGE):
         take(results, "Kiln", work, warmed)
     if setup.brief:
         return

@@ -45,9 +45,10 @@ def test_many_clients(kiln):
 
 
 @pytest.mark.parametrize("size", ["32x32", "1x1", "257x131"])
-def test_a_users_kernel_carries_the_same_load(start, tmp_path, size):
+@pytest.mark.parametrize("kernel", ["--hlsl", "--scattered"])
+def test_a_users_kernel_carries_the_same_load(start, tmp_path, size, kernel):
     kiln = Command(start(), tmp_path)
-    report = bench(kiln, "--hlsl", "--clients", 3, "--in-flight", 4, "--size", size)
+    report = bench(kiln, kernel, "--clients", 3, "--in-flight", 4, "--size", size)
     assert (report["hlsl"], report["wrong"]) == (True, 0)
     assert report["verified_whole"] >= 3
     assert kiln.info()["compilations"] == 1

@@ -1,0 +1,18 @@
+// Rewrites a finished kernel so that one dispatch runs it for many jobs.
+//
+// Each binding becomes an array with an element for each job, and the push constants become one
+// more such binding, a storage buffer. A group's z picks its job, and is hidden from the kernel's
+// own code.
+#pragma once
+
+#include "proto/writer.h"
+
+struct bundle_shape {
+    uint32_t width;        // of the arrays
+    uint32_t push_binding; // the first that the kernel does not use
+};
+
+// The kernel must bind only buffers, and its groups must be one thread deep. This fails for the few
+// that handle their pointers in unusual ways. For any thread.
+enum status bundle_rewrite(struct text spirv, struct bundle_shape shape, struct writer *result,
+                           struct error *error);
