@@ -75,14 +75,13 @@ static const char *parse_count(const char *text, void *target)
     return !*end && count > 0 && count <= UINT16_MAX ? NULL : "a number from 1 to 65535";
 }
 
-static const char *parse_bundling(const char *text, void *target)
+static const char *parse_when(const char *text, void *target)
 {
-    static const char *const words[] = {[GPU_BUNDLE_UNLESS_CPU] = "auto",
-                                        [GPU_BUNDLE_ALWAYS] = "always",
-                                        [GPU_BUNDLE_NEVER] = "never"};
+    static const char *const words[] = {
+        [WHEN_AUTO] = "auto", [WHEN_ALWAYS] = "always", [WHEN_NEVER] = "never"};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (strcmp(text, words[i]) == 0) {
-            *(enum gpu_bundling *)target = i;
+            *(enum when *)target = i;
             return NULL;
         }
     }
@@ -147,8 +146,10 @@ static const struct setting {
      "how long a TCP client may be silent before it is dropped"},
     {"idle-exit", "SECONDS", parse_seconds, AT(idle_exit), NULL,
      "leave after this long with no client and no named object"},
-    {"bundling", "WHEN", parse_bundling, AT(bundling), "auto",
+    {"bundling", "WHEN", parse_when, AT(bundling), "auto",
      "run many small jobs in one dispatch: always, never, or auto for where it pays"},
+    {"polling", "WHEN", parse_when, AT(polling), "auto",
+     "spend CPU time on quicker replies: always, never, or auto for on a GPU"},
     {"no-shared-memory", NULL, parse_flag, AT(no_shared_memory), NULL,
      "have clients send all their data through the socket"},
     {"validate", NULL, parse_flag, AT(validate), NULL, "run under Vulkan's validation layer"},

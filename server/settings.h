@@ -7,10 +7,15 @@
 #include <stdio.h>
 
 #include "proto/address.h"
-#include "server/gpu/gpu.h"
 
 enum {
     SETTINGS_MAX_ADDRESSES = 8
+};
+
+enum when {
+    WHEN_AUTO,
+    WHEN_ALWAYS,
+    WHEN_NEVER
 };
 
 struct settings {
@@ -32,7 +37,8 @@ struct settings {
     uint32_t client_jobs;
     uint32_t owner_clients;
     double peer_timeout;
-    enum gpu_bundling bundling;
+    enum when bundling;
+    enum when polling;
     bool no_shared_memory;
     bool validate;
     bool help;

@@ -1,7 +1,6 @@
 // Makes plain buffers, shared buffers and textures.
 #include "client/lib/buffer.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -9,6 +8,7 @@
 
 #include "client/lib/client.h"
 #include "client/lib/texture.h"
+#include "proto/memfd.h"
 #include "proto/protocol.h"
 #include "proto/texel.h"
 
@@ -72,20 +72,6 @@ enum status buffer_resolve(const kiln_buffer *buffer, uint64_t offset, uint64_t 
 }
 
 // The seals let the daemon map the memory without fear of SIGBUS.
-static int make_sealed_memory(size_t size, struct error *error)
-{
-    int memory = memfd_create("kiln", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (memory < 0 || ftruncate(memory, (off_t)size) < 0 ||
-        fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0) {
-        error_errno(error, STATUS_SYSTEM, "cannot make %zu bytes of shared memory", size);
-        if (memory >= 0) {
-            close(memory);
-        }
-        return -1;
-    }
-    return memory;
-}
-
 // Returns the descriptor to send, or -1 if the buffer is mirrored or there is a failure.
 static int map_memory(kiln_buffer *buffer, struct error *error)
 {
@@ -96,7 +82,7 @@ static int map_memory(kiln_buffer *buffer, struct error *error)
     }
     buffer->mapped_size = (size + SHARED_GRANULE - 1) / SHARED_GRANULE * SHARED_GRANULE;
     bool mirrored = !buffer->object.client->shared_memory;
-    int memory = mirrored ? -1 : make_sealed_memory(buffer->mapped_size, error);
+    int memory = mirrored ? -1 : memfd_make(buffer->mapped_size, error);
     if (error->status) {
         return -1;
     }

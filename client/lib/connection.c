@@ -21,12 +21,14 @@ static enum status parse_hello(void *subject, const msgpack_object *result, stru
                          (unsigned)version, PROTOCOL_VERSION);
     }
     msgpack_object_array features = value_array(message_field(result, "features"), SIZE_MAX, error);
+    bool polls = false;
     for (size_t i = 0; i < features.size; i++) {
         struct text feature = value_text((struct value){&features.ptr[i], "features"}, error);
         client->shared_memory |= text_is(feature, "shared_memory") && !client->link.tunnel;
+        polls |= text_is(feature, "hatches") && !client->link.tunnel;
     }
     struct text device_type = value_text_or(message_field(result, "device_type"), "cpu", error);
-    spin_init(&client->spin, text_is(device_type, "cpu"));
+    spin_init(&client->spin, polls, text_is(device_type, "cpu"));
     return error->status;
 }
 
@@ -64,6 +66,7 @@ static enum status open_connection(kiln_client *client, int64_t deadline, struct
     client->forks = client_forks();
     client->shared_memory = false;
     client->ending = (struct error){0};
+    client->spin = (struct spin){0};
     client->silence = (struct silence){0};
     if (!client->info_strings) {
         client->info_strings = msgpack_zone_new(ZONE_BYTES);

@@ -14,6 +14,8 @@ enum {
     SHORTEST_SPIN_NS = 100000,
     LONGEST_SPIN_NS = 1000000,
     FEWEST_CORES_TO_SPIN = 4,
+    // A program that waits less often than this would not earn back what hatches cost to set up.
+    SPINS_BEFORE_HATCHES = 16,
 };
 
 typedef bool condition_fn(const kiln_client *client, const void *context);
@@ -23,11 +25,12 @@ static int64_t least(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
-void spin_init(struct spin *spin, bool device_is_cpu)
+void spin_init(struct spin *spin, bool daemon_polls, bool device_is_cpu)
 {
     cpu_set_t cores;
-    spin->allowed = !device_is_cpu && sched_getaffinity(0, sizeof cores, &cores) == 0 &&
-                    CPU_COUNT(&cores) >= FEWEST_CORES_TO_SPIN;
+    bool has_cores = sched_getaffinity(0, sizeof cores, &cores) == 0 &&
+                     CPU_COUNT(&cores) >= FEWEST_CORES_TO_SPIN;
+    *spin = (struct spin){.allowed = daemon_polls && (has_cores || device_is_cpu)};
 }
 
 // Long enough to outlast a typical wait, or nothing if that would be too long.
@@ -92,20 +95,31 @@ static void sleep_on_socket(kiln_client *client, int64_t deadline)
     }
 }
 
+// If this fails or is refused, the socket still serves.
+static void offer_hatches(kiln_client *client)
+{
+    struct error error = {0};
+    struct request *request = request_begin(client, FRAME_HATCHES, &error);
+    if (request) {
+        request->internal = true;
+        request->descriptor = link_add_hatches(&client->link, &error);
+        writer_map(request->writer, 0);
+        request_queue(request, NULL, NULL, &error);
+        flush(client);
+    }
+}
+
 // Waits until something is received or can be sent, or until the deadline.
 static void wait_once(kiln_client *client, int64_t deadline)
 {
     int64_t start = clock_now();
     int64_t budget = kiln_events(client) & POLLOUT ? 0 : spin_budget(&client->spin);
-    int64_t spin_end = least(start + budget, deadline);
-    for (int64_t now = start; now < spin_end; now = clock_now()) {
-        if (inbox_receive(client) || client->ending.status) {
-            spin_learn(&client->spin, now - start);
-            return;
-        }
-        sched_yield(); // many clients on few cores must not starve the daemon
+    if (budget && ++client->spin.count == SPINS_BEFORE_HATCHES) {
+        offer_hatches(client);
     }
-    sleep_on_socket(client, deadline);
+    if (!budget || !link_spin(&client->link, least(start + budget, deadline))) {
+        sleep_on_socket(client, deadline);
+    }
     spin_learn(&client->spin, clock_now() - start);
     inbox_receive(client);
 }

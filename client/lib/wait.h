@@ -9,10 +9,12 @@
 struct spin {
     bool allowed;
     int64_t typical_wait_ns;
+    uint64_t count;
 };
 
-// Spinning pays only if the GPU is a real one, and the daemon has cores left to run on.
-void spin_init(struct spin *spin, bool device_is_cpu);
+// Spinning pays only if the daemon polls too, and has cores left to run on. One that polls on a CPU
+// device has been told to, whatever it costs.
+void spin_init(struct spin *spin, bool daemon_polls, bool device_is_cpu);
 
 // Times how long the daemon says nothing while a reply is awaited.
 struct silence {

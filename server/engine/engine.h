@@ -18,6 +18,8 @@ struct engine {
     struct gpu *gpu;
     const struct gpu_info *device;
     uint32_t loop_limit;
+    bool polls;
+    bool bundles;
     struct pool pool;
     struct scheduler scheduler;
     struct vault vault;

@@ -30,9 +30,6 @@ enum {
     TRIM_MS = 3000,
     // When stopping, how long clients get to read the last results.
     FAREWELL_MS = 2000,
-    // With many clients, one look at the sockets brings more jobs than the CPU's cache holds. So
-    // many are submitted without waiting for the rest.
-    ENOUGH_JOBS = 64,
 };
 
 static const char pipeline_cache_name[] = "pipelines";
@@ -154,12 +151,14 @@ static void serve(struct engine *engine)
     net_flush(&engine->net);
 }
 
-static void on_read(struct net *net)
+static bool may_sleep(struct engine *engine)
 {
-    struct engine *engine = container_of(net, struct engine, net);
-    if (engine->scheduler.intake_count >= ENOUGH_JOBS) {
-        serve(engine);
+    if (!net_is_settled(&engine->net) || !list_is_empty(&engine->woken_streams) ||
+        !scheduler_rest(&engine->scheduler)) {
+        return false;
     }
+    net_look_away(&engine->net);
+    return net_is_settled(&engine->net);
 }
 
 // Runs just before the loop looks at its sockets, so whatever the last look brought in, from all
@@ -170,11 +169,10 @@ static void on_turn(uv_prepare_t *turn)
     struct engine *engine = &process->engine;
     serve(engine);
     keep_house(process);
-    if (!net_is_settled(&engine->net) || !list_is_empty(&engine->woken_streams) ||
-        !scheduler_rest(&engine->scheduler)) {
-        uv_idle_start(&process->spin, on_spin);
-    } else {
+    if (may_sleep(engine)) {
         uv_idle_stop(&process->spin);
+    } else {
+        uv_idle_start(&process->spin, on_spin);
     }
 }
 
@@ -205,14 +203,20 @@ static void save_pipeline_cache(struct engine *engine)
 static enum status open_device(struct engine *engine, struct error *error)
 {
     const struct settings *settings = engine->start->settings;
-    const struct gpu_desc desc = {settings->device, settings->validate, !settings->no_shared_memory,
-                                  settings->bundling};
+    const struct gpu_desc desc = {settings->device, settings->validate,
+                                  !settings->no_shared_memory};
     if (gpu_create(&desc, &engine->gpu, error)) {
         return error->status;
     }
     const struct gpu_info *device = gpu_info(engine->gpu);
     engine->device = device;
+    // Polling would take a core from a CPU device.
+    engine->polls =
+        settings->polling == WHEN_ALWAYS || (settings->polling == WHEN_AUTO && !device->is_cpu);
     engine->memory_limit = settings->client_memory ? settings->client_memory : device->memory;
+    // Such a device compiles a kernel's twin in the middle of a batch, and gains little by it.
+    engine->bundles =
+        settings->bundling == WHEN_ALWAYS || (settings->bundling == WHEN_AUTO && !device->is_cpu);
     load_pipeline_cache(engine);
     if (probe_loop_limit(engine->gpu, &engine->loop_limit, error)) {
         return error->status;
@@ -257,7 +261,7 @@ static enum status start_up(struct process *process, struct error *error)
         list_init(lists[i]);
     }
     pool_init(&engine->pool);
-    net_init(&engine->net, &engine->loop, on_read);
+    net_init(&engine->net, &engine->loop);
 
     signal(SIGXFSZ, SIG_IGN); // a limit on files' sizes is just one more way for a disk to be full
     struct rlimit files;

@@ -123,8 +123,8 @@ static void close_bundles(struct recorder *recorder)
 static struct open_bundle *bundle_for(struct recorder *recorder, const struct command *command)
 {
     struct program *program = command->program;
-    if (recorder->launches_nothing || recorder->rest_batches || command->kind != COMMAND_DISPATCH ||
-        !program->width || command->groups[2] > 1 ||
+    if (!recorder->engine->bundles || recorder->launches_nothing || recorder->rest_batches ||
+        command->kind != COMMAND_DISPATCH || !program->width || command->groups[2] > 1 ||
         (uint64_t)command->groups[0] * command->groups[1] > MOST_BUNDLED_GROUPS) {
         return NULL;
     }
@@ -231,7 +231,7 @@ void recorder_learn(struct recorder *recorder, size_t bundled, size_t commands,
                     uint64_t nanoseconds)
 {
     if (bundled < LEAST_JUDGED_COMMANDS ||
-        recorder->engine->start->settings->bundling == GPU_BUNDLE_ALWAYS) {
+        recorder->engine->start->settings->bundling == WHEN_ALWAYS) {
         return;
     }
     recorder->slow_streak =

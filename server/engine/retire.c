@@ -150,9 +150,8 @@ static void on_deadline(uv_timer_t *timer)
 
 bool scheduler_rest(struct scheduler *scheduler)
 {
-    // Polling would take a core from a CPU device.
     uint64_t now = uv_hrtime();
-    if (now < scheduler->poll_until && !scheduler->engine->device->is_cpu) {
+    if (now < scheduler->poll_until && scheduler->engine->polls) {
         return false;
     }
     for (struct lane *lane = scheduler->lanes; lane < scheduler->lanes + GPU_LANES; lane++) {

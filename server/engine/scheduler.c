@@ -284,7 +284,6 @@ static bool submit_slow(struct scheduler *scheduler, struct error *error)
 enum status scheduler_submit(struct scheduler *scheduler, struct error *error)
 {
     scheduler->intake_time = 0;
-    scheduler->intake_count = 0;
     while (scheduler->changed && !error->status) {
         bool quick = has_room(scheduler, GPU_QUICK) && submit_quick(scheduler, error);
         bool slow = has_room(scheduler, GPU_SLOW) && submit_slow(scheduler, error);

@@ -49,7 +49,6 @@ struct scheduler {
     double slow_cost_ns;    // the estimate for the latest job on the slow lane
     bool slow_draws;
     uint64_t intake_time; // one reading of the clock serves all the jobs of a turn
-    size_t intake_count;
     uint64_t next_expiry; // when to look for jobs that are past their deadlines
     uint64_t poll_until;
     uv_async_t wake;

@@ -3,9 +3,9 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "proto/memfd.h"
 #include "server/arithmetic.h"
 #include "server/engine/chore.h"
 
@@ -135,23 +135,6 @@ enum status supply_image(struct requester *requester, const struct gpu_image_des
                : start_acquiring(requester, (struct acquisition){.image = *desc}, error);
 }
 
-// Without the seal, the client could cut the file short under the daemon's mapping.
-static enum status check_memfd(int memfd, uint64_t size, struct error *error)
-{
-    int seals = fcntl(memfd, F_GET_SEALS);
-    if (seals < 0 || !(seals & F_SEAL_SHRINK)) {
-        return error_set(error, STATUS_INVALID,
-                         "shared memory must be a memfd that is sealed with F_SEAL_SHRINK");
-    }
-    struct stat file;
-    if (fstat(memfd, &file) != 0 || (uint64_t)file.st_size < size) {
-        return error_set(error, STATUS_INVALID,
-                         "the shared memory is shorter than the %" PRIu64 " bytes that it needs",
-                         size);
-    }
-    return STATUS_OK;
-}
-
 enum status supply_import(struct requester *requester, int memfd, uint64_t size,
                           struct holding *holding, struct error *error)
 {
@@ -162,7 +145,7 @@ enum status supply_import(struct requester *requester, int memfd, uint64_t size,
         return error_set(error, STATUS_UNSUPPORTED, "this daemon does not take shared memory");
     }
     size = round_up(size, GPU_IMPORT_ALIGNMENT);
-    if (check_memfd(memfd, size, error)) {
+    if (memfd_check(memfd, size, error)) {
         return error->status;
     }
     // The chore may outlive the connection, and so the frame's own descriptor.

@@ -19,7 +19,6 @@ void waiting_add(struct scheduler *scheduler, struct job *job)
 {
     struct client *client = job->client;
     scheduler->intake_time = scheduler->intake_time ? scheduler->intake_time : uv_hrtime();
-    scheduler->intake_count++;
     job->admitted_at = scheduler->intake_time;
     if (list_is_empty(&client->waiting_jobs)) {
         list_append(&scheduler->ready, &client->ready_link);

@@ -213,8 +213,6 @@ enum status gpu_create(const struct gpu_desc *desc, struct gpu **result, struct 
     if (choose_queues(gpu, error) || open_device(gpu, error)) {
         goto fail;
     }
-    gpu->can_bundle &= desc->bundling == GPU_BUNDLE_ALWAYS ||
-                       (desc->bundling == GPU_BUNDLE_UNLESS_CPU && !gpu->info.is_cpu);
     gpu->info.can_import = desc->import && memory_can_import(gpu);
     *result = gpu;
     return STATUS_OK;

@@ -68,18 +68,10 @@ struct gpu_info {
     size_t feature_count;
 };
 
-// A CPU device compiles a kernel's twin in the middle of a batch, and gains little by it.
-enum gpu_bundling {
-    GPU_BUNDLE_UNLESS_CPU,
-    GPU_BUNDLE_ALWAYS,
-    GPU_BUNDLE_NEVER
-};
-
 struct gpu_desc {
     const char *device; // "auto", "cpu", an index, or part of a name
     bool validate;      // log what the validation layer says, with its synchronisation checks
     bool import;        // try to use clients' memory in place
-    enum gpu_bundling bundling;
 };
 
 enum status gpu_create(const struct gpu_desc *desc, struct gpu **result,

@@ -2,15 +2,23 @@
 #include "server/net/connection.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "proto/handshake.h"
+#include "proto/memfd.h"
 #include "server/log.h"
 
 // With this much of its replies unread, a peer's further requests wait.
 enum {
     BACKLOG_BYTES = 1 << 20
+};
+
+// Each turn looks at every open hatch, so that of a peer who has been quiet for this long is
+// closed.
+enum {
+    ATTENTION_MS = 50
 };
 
 static void on_event(uv_poll_t *poll, int status, int events);
@@ -93,6 +101,24 @@ static bool receive(struct connection *connection)
     return received > 0;
 }
 
+static void attend(struct connection *connection)
+{
+    if (connection->hatches) {
+        hatch_open(&connection->inbox.hatch);
+        connection->heard_ms = uv_now(connection->net->loop);
+        list_append(&connection->net->attentive, &connection->attentive_link);
+    }
+}
+
+static void look_away(struct connection *connection)
+{
+    list_remove(&connection->attentive_link);
+    hatch_close(&connection->inbox.hatch);
+    if (inbox_has_unread(&connection->inbox) && !connection->paused) {
+        list_append(&connection->net->resumed, &connection->resumed_link);
+    }
+}
+
 static void digest(struct connection *connection)
 {
     struct error error = {0};
@@ -103,9 +129,10 @@ static void digest(struct connection *connection)
             connection_break_off(connection, &error);
         } else if (state != INBOX_HUNGRY) {
             connection->paused = !deliver(connection, state);
-        } else if (connection->channel && channel_has_unread(connection->channel)) {
+        } else if (inbox_has_unread(&connection->inbox)) {
             receive(connection);
         } else {
+            attend(connection);
             break;
         }
     }
@@ -124,20 +151,32 @@ static void on_event(uv_poll_t *poll, int status, int events)
     }
     if (events & UV_READABLE && !connection->paused && receive(connection)) {
         digest(connection);
-        connection->net->has_read(connection->net);
     }
 }
 
-void net_init(struct net *net, uv_loop_t *loop, void (*has_read)(struct net *net))
+void net_init(struct net *net, uv_loop_t *loop)
 {
-    net->has_read = has_read;
+    list_init(&net->attentive);
     net->loop = loop;
     list_init(&net->resumed);
     list_init(&net->unflushed);
 }
 
+void net_look_away(struct net *net)
+{
+    list_for_each (struct connection, connection, &net->attentive, attentive_link) {
+        look_away(connection);
+    }
+}
+
 void net_resume(struct net *net)
 {
+    list_for_each (struct connection, open, &net->attentive, attentive_link) {
+        if (hatch_is_filled(&open->inbox.hatch) ||
+            uv_now(net->loop) > open->heard_ms + ATTENTION_MS) {
+            look_away(open);
+        }
+    }
     struct connection *connection;
     while ((connection = list_first(&net->resumed, struct connection, resumed_link))) {
         list_remove(&connection->resumed_link);
@@ -164,6 +203,7 @@ enum status connection_open(struct connection *connection, struct net *net, int 
     *connection = (struct connection){.net = net, .handler = handler, .socket = socket};
     list_init(&connection->resumed_link);
     list_init(&connection->unflushed_link);
+    list_init(&connection->attentive_link);
     int failure = uv_poll_init(net->loop, &connection->poll, socket);
     if (failure) {
         return error_set(error, STATUS_SYSTEM, "cannot watch a socket: %s", uv_strerror(failure));
@@ -206,8 +246,30 @@ void connection_secure(struct connection *connection, struct channel *channel, u
     }
 }
 
+enum status connection_add_hatches(struct connection *connection, int memfd, struct error *error)
+{
+    if (connection->hatches) {
+        return error_set(error, STATUS_INVALID, "this connection has its hatches already");
+    }
+    if (memfd_check(memfd, sizeof(struct hatches), error)) {
+        return error->status;
+    }
+    struct hatches *hatches =
+        mmap(NULL, sizeof *hatches, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
+    if (hatches == MAP_FAILED) {
+        return error_errno(error, STATUS_INVALID, "cannot map the shared memory for writing");
+    }
+    connection->hatches = hatches;
+    connection->inbox.hatch.hatch = &hatches->requests;
+    connection->outbox.hatch.hatch = &hatches->replies;
+    return STATUS_OK;
+}
+
 static void finish(struct connection *connection)
 {
+    if (connection->hatches) {
+        munmap(connection->hatches, sizeof *connection->hatches);
+    }
     close(connection->socket);
     inbox_free(&connection->inbox);
     outbox_free(&connection->outbox);
@@ -235,6 +297,7 @@ void connection_close(struct connection *connection)
 {
     if (!connection->closing) {
         connection->closing = true;
+        list_remove(&connection->attentive_link);
         list_remove(&connection->resumed_link);
         list_remove(&connection->unflushed_link);
         if (connection->channel) {

@@ -25,8 +25,8 @@ struct connection_handler {
 // The connections that have something to do before the loop next sleeps.
 struct net {
     uv_loop_t *loop;
-    void (*has_read)(struct net *net); // after each connection's turn to be read
     struct link resumed;
+    struct link attentive; // those with an open hatch
     struct link unflushed;
 };
 
@@ -43,6 +43,10 @@ struct connection {
     struct inbox inbox;
     struct outbox outbox;
 
+    struct hatches *hatches; // if the peer has shared some
+    struct link attentive_link;
+    uint64_t heard_ms;
+
     // On TCP only.
     struct channel *channel;
     const char *origin; // for the log
@@ -50,8 +54,11 @@ struct connection {
     uv_timer_t heart;
 };
 
-void net_init(struct net *net, uv_loop_t *loop, void (*has_read)(struct net *net));
+void net_init(struct net *net, uv_loop_t *loop);
 void net_resume(struct net *net);
+// Closes the hatches, for a loop that is about to sleep. The net may then no longer be settled.
+void net_look_away(struct net *net);
+
 void net_flush(struct net *net);
 bool net_is_settled(const struct net *net);
 
@@ -63,6 +70,8 @@ enum status connection_open(struct connection *connection, struct net *net, int 
 // closes if the peer gives no sign of life for `patience_ms`.
 void connection_secure(struct connection *connection, struct channel *channel, uint32_t patience_ms,
                        const char *origin);
+
+enum status connection_add_hatches(struct connection *connection, int memfd, struct error *error);
 
 void connection_close(struct connection *connection);
 

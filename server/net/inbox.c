@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "proto/socket.h"
 #include "server/arithmetic.h"
 
 enum {
@@ -127,8 +126,9 @@ ssize_t inbox_receive(struct inbox *inbox, int socket)
     }
 
     int descriptor = -1;
-    ssize_t received = inbox->channel ? channel_receive(inbox->channel, socket, target, room)
-                                      : socket_receive(socket, target, room, &descriptor);
+    ssize_t received = inbox->channel
+                           ? channel_receive(inbox->channel, socket, target, room)
+                           : hatch_receive(&inbox->hatch, socket, target, room, &descriptor);
     if (descriptor >= 0) {
         if (inbox->descriptor_count == COUNT_OF(inbox->descriptors)) {
             close(descriptor);

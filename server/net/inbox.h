@@ -6,6 +6,7 @@
 #include "proto/array.h"
 #include "proto/channel.h"
 #include "proto/frame.h"
+#include "proto/hatch.h"
 
 struct frame {
     struct frame_header header;
@@ -22,6 +23,7 @@ enum inbox_state {
 
 struct inbox {
     struct channel *channel; // that the bytes come through, if any
+    struct hatch_reader hatch;
     ARRAY(uint8_t) bytes;
     size_t start; // of the current frame
     int descriptors[4];
@@ -46,3 +48,9 @@ void inbox_pop(struct inbox *inbox);
 
 // Reads once, for a hungry inbox. Returns as recv does.
 ssize_t inbox_receive(struct inbox *inbox, int socket);
+
+// Whether inbox_receive has bytes that poll will not tell of.
+static inline bool inbox_has_unread(const struct inbox *inbox)
+{
+    return inbox->channel ? channel_has_unread(inbox->channel) : hatch_has_unread(&inbox->hatch);
+}

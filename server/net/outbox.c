@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "proto/socket.h"
 #include "server/arithmetic.h"
 
 enum {
@@ -101,9 +100,9 @@ static void compact(struct outbox *outbox)
     outbox->sent = 0;
     outbox->attachments_sent = 0;
     if (!has_bytes(outbox) && outbox->writer.bytes.capacity > KEEP_BYTES) {
-        struct channel *channel = outbox->channel;
+        const struct outbox empty = {outbox->channel, outbox->hatch};
         outbox_free(outbox);
-        outbox->channel = channel;
+        *outbox = empty;
     }
 }
 
@@ -118,7 +117,7 @@ bool outbox_send(struct outbox *outbox, int socket)
     struct iovec parts[MAX_PARTS];
     size_t count = gather(outbox, parts);
     ssize_t sent = outbox->channel ? channel_send(outbox->channel, socket, parts, count)
-                                   : socket_send(socket, parts, count, -1);
+                                   : hatch_send(&outbox->hatch, socket, parts, count, -1);
     if (sent < 0) {
         return errno == EAGAIN;
     }
