@@ -137,7 +137,7 @@ static void serve(struct engine *engine)
 {
     struct error error = {0};
     if (!crash_check(&error) && !scheduler_retire(&engine->scheduler, &error)) {
-        net_resume(&engine->net);
+        net_digest(&engine->net);
         stream_advance_all(engine);
         scheduler_submit(&engine->scheduler, &error);
     }

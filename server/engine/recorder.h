@@ -43,6 +43,7 @@ void recorder_add(struct recorder *recorder, struct command *command);
 
 void recorder_end(struct recorder *recorder);
 
-// Tells how long a batch took that had so many commands in bundles, and so many in all.
+// Tells how long, at the least, a batch took that had so many commands in bundles, and so many in
+// all.
 void recorder_learn(struct recorder *recorder, size_t bundled, size_t commands,
                     uint64_t nanoseconds);

@@ -63,7 +63,8 @@ static void retire_batch(struct scheduler *scheduler, enum gpu_lane which, uint6
     struct lane *lane = &scheduler->lanes[which];
     struct batch *batch = lane_batch(lane, ++lane->retired);
     uint64_t elapsed = now - running_since(lane, batch);
-    recorder_learn(&scheduler->recorder, batch->bundled_count, batch->command_count, elapsed);
+    recorder_learn(&scheduler->recorder, batch->bundled_count, batch->command_count,
+                   lane->busy_at - smaller(lane->busy_at, running_since(lane, batch)));
     if (which == GPU_QUICK) {
         retire_quick(batch, elapsed);
     } else if (!batch->is_warm_up) {
@@ -131,6 +132,7 @@ enum status scheduler_retire(struct scheduler *scheduler, struct error *error)
         while (scheduler->lanes[i].retired < reached[i]) {
             retire_batch(scheduler, i, now);
         }
+        scheduler->lanes[i].busy_at = now;
     }
     waiting_expire(scheduler, now);
     uint64_t deadline;

@@ -80,8 +80,12 @@ static bool has_room(const struct scheduler *scheduler, enum gpu_lane which)
     bool side_by_side = scheduler->engine->device->has_second_queue;
     uint64_t slow = in_flight(scheduler, GPU_SLOW);
     if (which == GPU_QUICK) {
+        // A batch costs as much as a dozen jobs, so none is queued behind a larger one.
+        const struct lane *lane = &scheduler->lanes[GPU_QUICK];
         return !scheduler->isolating && (side_by_side || !slow) &&
-               in_flight(scheduler, GPU_QUICK) < BATCHES_IN_FLIGHT;
+               in_flight(scheduler, GPU_QUICK) < BATCHES_IN_FLIGHT &&
+               scheduler->waiting_count >=
+                   lane->batches[lane->submitted % GPU_QUEUE_DEPTH].job_count;
     }
     bool may_queue = side_by_side && !scheduler->isolating &&
                      (scheduler->unfinished || scheduler->slow_cost_ns < LONG_JOB_NS);

@@ -34,6 +34,7 @@ struct lane {
     struct gpu_queue *queue;
     uint64_t submitted;
     uint64_t retired;
+    uint64_t busy_at;    // when a batch was last found still running
     uint64_t free_since; // when the batch that is now first got its turn
     struct batch batches[GPU_QUEUE_DEPTH];
 };
@@ -41,7 +42,8 @@ struct lane {
 struct scheduler {
     struct engine *engine;
     struct lane lanes[GPU_LANES];
-    struct link ready;      // clients with waiting jobs, the longest unserved first
+    struct link ready; // clients with waiting jobs, the longest unserved first
+    size_t waiting_count;
     struct job *unfinished; // the slow job that has parts yet to be submitted
     bool changed;           // something has happened that may let a job start
     bool has_passed_over;   // a job that the quick lane could not take may be waiting

@@ -25,11 +25,13 @@ void waiting_add(struct scheduler *scheduler, struct job *job)
     }
     list_append(&client->waiting_jobs, &job->link);
     scheduler->next_expiry = smaller(scheduler->next_expiry, job->deadline);
+    scheduler->waiting_count++;
     scheduler->changed = true;
 }
 
 static void unlink_job(struct job *job)
 {
+    job->client->engine->scheduler.waiting_count--;
     list_remove(&job->link);
     if (list_is_empty(&job->client->waiting_jobs)) {
         list_remove(&job->client->ready_link);

@@ -10,15 +10,15 @@
 #include "proto/memfd.h"
 #include "server/log.h"
 
-// With this much of its replies unread, a peer's further requests wait.
 enum {
-    BACKLOG_BYTES = 1 << 20
-};
-
-// Each turn looks at every open hatch, so that of a peer who has been quiet for this long is
-// closed.
-enum {
-    ATTENTION_MS = 50
+    // With this much of its replies unread, a peer's further requests wait.
+    BACKLOG_BYTES = 1 << 20,
+    // After so many, other connections wait for the next turn. More would fill larger batches, but
+    // with many clients their jobs would have left the CPU's cache before they were recorded.
+    FRAMES_PER_TURN = 128,
+    // Each turn looks at every open hatch, so that of a peer who has been quiet this long is
+    // closed.
+    ATTENTION_MS = 50,
 };
 
 static void on_event(uv_poll_t *poll, int status, int events);
@@ -81,6 +81,7 @@ static bool deliver(struct connection *connection, enum inbox_state state)
         return false;
     }
     inbox_pop(inbox);
+    connection->net->frames++;
     return true;
 }
 
@@ -101,6 +102,14 @@ static bool receive(struct connection *connection)
     return received > 0;
 }
 
+// One that is in the queue already keeps its place.
+static void enqueue(struct connection *connection)
+{
+    if (!connection->closing && list_is_empty(&connection->ready_link)) {
+        list_append(&connection->net->ready, &connection->ready_link);
+    }
+}
+
 static void attend(struct connection *connection)
 {
     if (connection->hatches) {
@@ -115,7 +124,7 @@ static void look_away(struct connection *connection)
     list_remove(&connection->attentive_link);
     hatch_close(&connection->inbox.hatch);
     if (inbox_has_unread(&connection->inbox) && !connection->paused) {
-        list_append(&connection->net->resumed, &connection->resumed_link);
+        enqueue(connection);
     }
 }
 
@@ -149,8 +158,9 @@ static void on_event(uv_poll_t *poll, int status, int events)
     if (events & UV_WRITABLE) {
         list_append(&connection->net->unflushed, &connection->unflushed_link);
     }
-    if (events & UV_READABLE && !connection->paused && receive(connection)) {
-        digest(connection);
+    if (events & UV_READABLE && !connection->paused && list_is_empty(&connection->ready_link) &&
+        receive(connection)) {
+        enqueue(connection);
     }
 }
 
@@ -158,7 +168,7 @@ void net_init(struct net *net, uv_loop_t *loop)
 {
     list_init(&net->attentive);
     net->loop = loop;
-    list_init(&net->resumed);
+    list_init(&net->ready);
     list_init(&net->unflushed);
 }
 
@@ -169,7 +179,7 @@ void net_look_away(struct net *net)
     }
 }
 
-void net_resume(struct net *net)
+void net_digest(struct net *net)
 {
     list_for_each (struct connection, open, &net->attentive, attentive_link) {
         if (hatch_is_filled(&open->inbox.hatch) ||
@@ -178,8 +188,10 @@ void net_resume(struct net *net)
         }
     }
     struct connection *connection;
-    while ((connection = list_first(&net->resumed, struct connection, resumed_link))) {
-        list_remove(&connection->resumed_link);
+    net->frames = 0;
+    while (net->frames < FRAMES_PER_TURN &&
+           (connection = list_first(&net->ready, struct connection, ready_link))) {
+        list_remove(&connection->ready_link);
         digest(connection);
     }
 }
@@ -194,14 +206,14 @@ void net_flush(struct net *net)
 
 bool net_is_settled(const struct net *net)
 {
-    return list_is_empty(&net->resumed) && list_is_empty(&net->unflushed);
+    return list_is_empty(&net->ready) && list_is_empty(&net->unflushed);
 }
 
 enum status connection_open(struct connection *connection, struct net *net, int socket,
                             const struct connection_handler *handler, struct error *error)
 {
     *connection = (struct connection){.net = net, .handler = handler, .socket = socket};
-    list_init(&connection->resumed_link);
+    list_init(&connection->ready_link);
     list_init(&connection->unflushed_link);
     list_init(&connection->attentive_link);
     int failure = uv_poll_init(net->loop, &connection->poll, socket);
@@ -242,7 +254,7 @@ void connection_secure(struct connection *connection, struct channel *channel, u
     uv_timer_start(&connection->heart, on_heartbeat, period, period);
     // The channel may hold requests already. They are not taken if a refusal is on its way out.
     if (outbox_is_empty(&connection->outbox)) {
-        list_append(&connection->net->resumed, &connection->resumed_link);
+        enqueue(connection);
     }
 }
 
@@ -298,7 +310,7 @@ void connection_close(struct connection *connection)
     if (!connection->closing) {
         connection->closing = true;
         list_remove(&connection->attentive_link);
-        list_remove(&connection->resumed_link);
+        list_remove(&connection->ready_link);
         list_remove(&connection->unflushed_link);
         if (connection->channel) {
             uv_timer_stop(&connection->heart);
@@ -309,8 +321,8 @@ void connection_close(struct connection *connection)
 
 void connection_resume(struct connection *connection)
 {
-    if (connection->paused && !connection->closing) {
-        list_append(&connection->net->resumed, &connection->resumed_link);
+    if (connection->paused) {
+        enqueue(connection);
     }
 }
 

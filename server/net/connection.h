@@ -25,7 +25,8 @@ struct connection_handler {
 // The connections that have something to do before the loop next sleeps.
 struct net {
     uv_loop_t *loop;
-    struct link resumed;
+    size_t frames;         // taken in this turn
+    struct link ready;     // those with frames to take, in order of arrival
     struct link attentive; // those with an open hatch
     struct link unflushed;
 };
@@ -38,7 +39,7 @@ struct connection {
     int events;
     bool paused;
     bool closing;
-    struct link resumed_link;
+    struct link ready_link;
     struct link unflushed_link;
     struct inbox inbox;
     struct outbox outbox;
@@ -55,7 +56,7 @@ struct connection {
 };
 
 void net_init(struct net *net, uv_loop_t *loop);
-void net_resume(struct net *net);
+void net_digest(struct net *net);
 // Closes the hatches, for a loop that is about to sleep. The net may then no longer be settled.
 void net_look_away(struct net *net);
 
