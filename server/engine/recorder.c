@@ -16,7 +16,7 @@ enum {
     SLOW_COMMAND_NS = 3000,
     LEAST_JUDGED_COMMANDS = 16,
     SLOW_STREAK = 4,
-    REST_BATCHES = 4096,
+    REST_BATCHES = 1024,
 };
 
 void recorder_begin(struct recorder *recorder, struct gpu_queue *queue)
