@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "server/engine/uniforms.h"
+
 const struct argument_rule *binding_rule(const struct resource *resource)
 {
     static const struct argument_rule buffer = {.kind = ARGUMENT_RANGE};
@@ -34,10 +36,11 @@ static void check_elements(const struct resource *resource, struct range range, 
 
 static struct range bind_uniforms(struct job *job, const struct resource *resource,
                                   const struct argument *argument, bool has_parameters,
-                                  const uint8_t *constants)
+                                  const uint8_t *constants, bool is_only)
 {
     if (!argument->given) {
-        return job_uniforms(job, constants + resource->constants_offset, resource->stride);
+        return (is_only ? uniforms_place : job_uniforms)(
+            job, constants + resource->constants_offset, resource->stride);
     }
     if (has_parameters) {
         error_set(job->error, STATUS_INVALID, "either bind the block or set its members, not both");
@@ -153,8 +156,8 @@ static struct use bind_resource(struct job *job, const struct step *step, uint32
         use.range = job_upload(job, 0); // it has no memory
         use.view.sampler = choose_sampler(job, resource, argument, arguments);
     } else if (resource->kind == GPU_UNIFORM_BUFFER) {
-        use.range =
-            bind_uniforms(job, resource, argument, step->set_blocks >> index & 1, constants);
+        use.range = bind_uniforms(job, resource, argument, step->set_blocks >> index & 1, constants,
+                                  step->kernel->interface.block_count == 1);
     } else if (!argument->given) {
         error_set(job->error, STATUS_INVALID, "the kernel uses it, but nothing is bound to it");
     } else if (resource->kind == GPU_STORAGE_BUFFER) {

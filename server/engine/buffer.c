@@ -116,6 +116,20 @@ struct buffer *buffer_restore(struct requester *requester, const msgpack_object 
     return buffer;
 }
 
+struct buffer *buffer_create_constant(struct engine *engine, const void *data, size_t size)
+{
+    struct buffer *buffer = create(engine, &(struct error){0});
+    if (!buffer || !pool_take(&engine->pool, GPU_HOST, size, &buffer->slot)) {
+        object_release((struct object *)buffer);
+        return NULL;
+    }
+    buffer->size = size;
+    buffer->on_host = true;
+    buffer->conflict_free = true;
+    memcpy(gpu_span_data(buffer->slot.span), data, size);
+    return buffer;
+}
+
 static void share_name(struct buffer *buffer, struct named *named)
 {
     if (buffer && named) {

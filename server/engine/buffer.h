@@ -45,6 +45,10 @@ request_fn buffer_request;
 struct buffer *buffer_restore(struct requester *requester, const msgpack_object *description,
                               struct account *account, struct error *error);
 
+// A copy of `data` on the host, which is nobody's and is never written. The caller gets one
+// reference, or NULL if the pool has no room at once.
+struct buffer *buffer_create_constant(struct engine *engine, const void *data, size_t size);
+
 // The buffer's counter, or NULL after a failure, which may be STATUS_BUSY.
 struct buffer *buffer_counter(struct buffer *buffer, struct requester *requester,
                               struct error *error);

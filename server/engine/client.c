@@ -8,6 +8,7 @@
 #include "server/engine/requests.h"
 #include "server/engine/stream.h"
 #include "server/engine/supply.h"
+#include "server/engine/uniforms.h"
 #include "server/engine/waiting.h"
 
 // A client's credit. More lets it keep the GPU busy over longer gaps, and costs the daemon memory.
@@ -111,6 +112,7 @@ static void on_closed(struct connection *connection)
         object_release(client->objects.items[id]);
     }
     free(client->objects.items);
+    uniforms_forget(client);
     msgpack_zone_destroy(&client->zone);
     list_remove(&client->requester.link);
     list_remove(&client->link);

@@ -9,6 +9,13 @@
 #include "server/engine/object.h"
 #include "server/net/peer.h"
 
+// The uniform block that the client's last step brought: see uniforms.h.
+struct recent_uniforms {
+    size_t size;
+    struct buffer *copy; // once it has come twice
+    uint8_t bytes[POOL_ALIGNMENT];
+};
+
 struct client {
     struct connection connection;
     struct link link;
@@ -23,6 +30,7 @@ struct client {
     uint32_t object_count;
     struct link streams;
     msgpack_zone zone;
+    struct recent_uniforms uniforms;
 
     // What has been got together for the current frame, over several tries.
     struct requester requester;

@@ -119,6 +119,7 @@ static void read_resource(struct interface *interface, const msgpack_object *map
     if (uniform) {
         resource->constants_offset = interface->constants_size;
         interface->constants_size += resource->stride;
+        interface->block_count++;
     } else if (resource->kind != GPU_STORAGE_BUFFER && resource->kind != GPU_SAMPLER) {
         read_texels(resource, map, error);
     }

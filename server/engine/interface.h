@@ -53,6 +53,7 @@ struct interface {
     uint32_t push_size;
     uint32_t constants_size;
     uint32_t resource_count;
+    uint32_t block_count;   // of uniforms
     uint32_t binding_count; // the resources, then their counters
     struct resource resources[LIMIT_KERNEL_RESOURCES];
     ARRAY(struct parameter) parameters;

@@ -135,3 +135,15 @@ def test_it_can_be_switched_off(start):
         for _ in range(5):
             check_ids(wire)
         assert wire.call(INFO, {})["bundled"] == 0
+
+
+def test_steps_that_repeat_a_uniform_block_each_keep_their_own_values(wire):
+    wire.call(KERNEL, glsl(1, IDS, defines={"AXIS": "2"}))
+    create(wire, 2, 9 * SLOT)
+    added = [5, 5, 5, 6, 6, 5, 7, 7, 7]
+    steps = [dispatch(1, values=span(2, i * SLOT, 4), added=n) for i, n in enumerate(added)]
+    for runs in 1, 2:
+        (got,) = wire.job(*steps, read(2))
+        assert np.frombuffer(got, "u4")[:: SLOT // 4].tolist() == [
+            runs * (101000 + n) for n in added
+        ]
