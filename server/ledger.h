@@ -60,6 +60,7 @@ struct suspect {
 
 struct ledger {
     struct counters counters;
+    bool has_had_gpu;
     // Set by an engine that gives up, or by the supervisor for one that crashed. An engine that was
     // killed from outside leaves its kernels blameless.
     bool engine_faulted;

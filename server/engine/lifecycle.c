@@ -16,7 +16,6 @@
 #include "server/engine/entrance.h"
 #include "server/engine/job.h"
 #include "server/engine/kernel.h"
-
 #include "server/engine/store.h"
 #include "server/engine/stream.h"
 #include "server/engine/supply.h"
@@ -36,7 +35,6 @@ static const char pipeline_cache_name[] = "pipelines";
 
 struct process {
     struct engine engine;
-
     uv_prepare_t turn;
     uv_idle_t spin;
     uv_timer_t trim;
@@ -200,6 +198,11 @@ static void save_pipeline_cache(struct engine *engine)
     free(data);
 }
 
+static bool is_on(enum when when, const struct gpu_info *device)
+{
+    return when == WHEN_ALWAYS || (when == WHEN_AUTO && !device->is_cpu);
+}
+
 static enum status open_device(struct engine *engine, struct error *error)
 {
     const struct settings *settings = engine->start->settings;
@@ -209,14 +212,17 @@ static enum status open_device(struct engine *engine, struct error *error)
         return error->status;
     }
     const struct gpu_info *device = gpu_info(engine->gpu);
+    if (engine->start->ledger->has_had_gpu && device->is_cpu) {
+        return error_set(error, STATUS_SYSTEM,
+                         "the GPU has gone; restart kilnd to use the CPU instead");
+    }
+    engine->start->ledger->has_had_gpu = !device->is_cpu;
     engine->device = device;
-    // Polling would take a core from a CPU device.
-    engine->polls =
-        settings->polling == WHEN_ALWAYS || (settings->polling == WHEN_AUTO && !device->is_cpu);
     engine->memory_limit = settings->client_memory ? settings->client_memory : device->memory;
-    // Such a device compiles a kernel's twin in the middle of a batch, and gains little by it.
-    engine->bundles =
-        settings->bundling == WHEN_ALWAYS || (settings->bundling == WHEN_AUTO && !device->is_cpu);
+    // Polling would take a core from a CPU device, which also compiles twins in the middle of a
+    // batch.
+    engine->polls = is_on(settings->polling, device);
+    engine->bundles = is_on(settings->bundling, device);
     load_pipeline_cache(engine);
     if (probe_loop_limit(engine->gpu, &engine->loop_limit, error)) {
         return error->status;

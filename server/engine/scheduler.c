@@ -30,8 +30,7 @@ enum {
 };
 
 _Static_assert((int)BATCHES_IN_FLIGHT <= GPU_QUEUE_DEPTH, "each batch needs a command buffer");
-
-_Static_assert(GPU_LANES *GPU_QUEUE_DEPTH <= LEDGER_BATCHES, "each batch needs a note");
+_Static_assert(LEDGER_BATCHES >= GPU_LANES * GPU_QUEUE_DEPTH, "each batch needs a note");
 
 static void wake_loop(void *wake)
 {
