@@ -16,6 +16,18 @@ SCALAR_LIST(X)
 
 _Static_assert(KILN_MAX_AXES == LIMIT_SHAPE_AXES, "a shape must fit a descriptor");
 
+// A caller's padding holds anything. If a descriptor ended in some, a later release would read a
+// new field from it, and an earlier one would take it for a field that it does not know. So fields
+// that are added leave no padding, before or after them.
+#define ENDS_WITH(type, field)                                                                     \
+    _Static_assert(offsetof(type, field) + sizeof((type){0}.field) == sizeof(type), #type)
+ENDS_WITH(kiln_buffer_desc, sampler);
+ENDS_WITH(kiln_connect_desc, user);
+ENDS_WITH(kiln_kernel_desc, name);
+ENDS_WITH(kiln_sampler_desc, wrap);
+ENDS_WITH(kiln_stream_desc, user);
+ENDS_WITH(kiln_token_desc, expires);
+
 // These bound a client's memory. The first two are well above what keeps the daemon busy.
 enum {
     MOST_PENDING_REQUESTS = 4096,

@@ -125,12 +125,17 @@ kiln_status kiln_reconnect(kiln_client *client)
     close_connection(client, "the client reconnected");
     object_table_lose(&client->objects);
     int64_t deadline = clock_after_ms(client->route.connect_timeout_ms);
+    struct interrupt *interrupt = &client->route.interrupt;
+    interrupt->raised = false;
     int64_t pause_ms = SHORTEST_PAUSE_MS;
     while (may_pass(open_connection(client, deadline, &error)) &&
            clock_after_ms(2 * pause_ms) < deadline) {
         close_connection(client, error.message);
+        interrupt_await(interrupt, -1, 0, clock_after_ms(pause_ms));
         error = (struct error){0};
-        poll(NULL, 0, (int)pause_ms);
+        if (interrupt_explain(interrupt, &error)) {
+            break;
+        }
         pause_ms = pause_ms < LONGEST_PAUSE_MS ? 2 * pause_ms : pause_ms;
     }
     return client_report(client, &error);

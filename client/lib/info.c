@@ -37,6 +37,7 @@ static enum status parse_info(void *subject, const msgpack_object *result, struc
         .compilations = reply_number(result, "compilations", UINT64_MAX, error),
         .restarts = reply_number(result, "restarts", UINT64_MAX, error),
         .owner = info_string(client, result, "owner", error),
+        .bundled = reply_number(result, "bundled", UINT64_MAX, error),
     };
     return error->status;
 }

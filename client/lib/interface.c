@@ -1,6 +1,7 @@
 // Turns the daemon's description of a kernel into the public structs.
 #include "client/lib/client.h"
 #include "client/lib/kernel.h"
+#include "client/lib/reply.h"
 #include "proto/texel.h"
 
 struct parser {
@@ -68,22 +69,6 @@ static const char *const counter_names[] = {
     [KILN_COUNT] = "count",
 };
 
-// Gives the index of the value among `names`.
-static size_t parse_choice(const struct parser *parser, struct value value,
-                           const char *const *names, size_t count)
-{
-    struct text name = value_text_or(value, "", parser->error);
-    for (size_t i = 0; i < count; i++) {
-        if (text_is(name, names[i])) {
-            return i;
-        }
-    }
-    error_set(parser->error, STATUS_UNSUPPORTED,
-              "a resource of %s '%.*s' needs a later release of libkiln than %s", value.name,
-              TEXT_ARGUMENTS(name), KILN_RELEASE);
-    return 0;
-}
-
 static const void *parse_resource(const struct parser *parser, const msgpack_object *map)
 {
     kiln_resource *resource = zone_allocate(parser->zone, 1, sizeof *resource, parser->error);
@@ -94,14 +79,14 @@ static const void *parse_resource(const struct parser *parser, const msgpack_obj
     *resource = (kiln_resource){
         .name = parse_string(parser, message_field(map, "name").object),
         .aliases = parse_list(parser, map, "aliases", parse_string),
-        .kind = (kiln_resource_kind)parse_choice(parser, message_field(map, "kind"), kind_names,
-                                                 COUNT_OF(kind_names)),
+        .kind = (kiln_resource_kind)reply_choice(message_field(map, "kind"), kind_names,
+                                                 COUNT_OF(kind_names), parser->error),
         .writable = value_flag(message_field(map, "writable"), parser->error),
         .header = parse_number(parser, map, "header", 0),
         .stride = parse_number(parser, map, "stride", 0),
         .fields = parse_list(parser, map, "fields", parse_field),
-        .counter = (kiln_counter_use)parse_choice(parser, message_field(map, "counter"),
-                                                  counter_names, COUNT_OF(counter_names)),
+        .counter = (kiln_counter_use)reply_choice(message_field(map, "counter"), counter_names,
+                                                  COUNT_OF(counter_names), parser->error),
         .texture =
             (kiln_texture_kind)value_texture_kind(message_field(map, "texture"), parser->error),
         .format = format ? texel_info(format)->name : NULL,

@@ -51,7 +51,7 @@ static kiln_buffer_desc parse_desc(kiln_client *client, const msgpack_object *ma
     kiln_buffer_desc desc = {
         .struct_size = sizeof desc,
         .size = value_uint(message_field(map, "size"), INT64_MAX, error),
-        .stride = (uint32_t)value_uint_or(message_field(map, "stride"), 0, UINT32_MAX, error),
+        .stride = (uint32_t)reply_number(map, "stride", UINT32_MAX, error),
         .type = reply_string(client, message_field(map, "type"), error),
         .axes = shape.size,
         .format = reply_string(client, message_field(map, "format"), error),

@@ -22,14 +22,14 @@ uint64_t reply_number(const msgpack_object *map, const char *key, uint64_t maxim
 
 size_t reply_choice(struct value value, const char *const *words, size_t count, struct error *error)
 {
-    struct text text = value_text(value, error);
+    struct text text = value_text_or(value, "", error);
     for (size_t i = 0; i < count; i++) {
         if (text_is(text, words[i])) {
             return i;
         }
     }
-    error_set(error, STATUS_UNSUPPORTED, "this library knows no %s '%.*s'", value.name,
-              TEXT_ARGUMENTS(text));
+    error_set(error, STATUS_UNSUPPORTED, "the %s '%.*s' needs a later release of libkiln than %s",
+              value.name, TEXT_ARGUMENTS(text), KILN_RELEASE);
     return 0;
 }
 

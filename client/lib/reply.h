@@ -12,7 +12,7 @@ const char *reply_string(kiln_client *client, struct value value, struct error *
 uint64_t reply_number(const msgpack_object *map, const char *key, uint64_t maximum,
                       struct error *error);
 
-// The index of a word among `count` of them.
+// The index of a word among `count` of them. A missing word is the empty one.
 size_t reply_choice(struct value value, const char *const *words, size_t count,
                     struct error *error);
 

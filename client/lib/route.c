@@ -34,7 +34,20 @@ static int connect_until(int peer, const struct sockaddr_un *target, int64_t dea
     return connect(peer, (const struct sockaddr *)target, sizeof *target);
 }
 
-static int dial(const char *address, int64_t deadline, struct error *error)
+static bool reach(int peer, const struct sockaddr_un *target, struct interrupt *interrupt,
+                  int64_t deadline)
+{
+    while (connect_until(peer, target, interrupt_bound(interrupt, deadline)) < 0) {
+        bool may_retry = (errno == EINTR || errno == EAGAIN) && clock_left(deadline);
+        if (!may_retry || interrupt_check(interrupt, errno == EINTR)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static int dial(const char *address, struct interrupt *interrupt, int64_t deadline,
+                struct error *error)
 {
     struct sockaddr_un target;
     if (address_parse(address, &target, error)) {
@@ -46,8 +59,7 @@ static int dial(const char *address, int64_t deadline, struct error *error)
         return -1;
     }
     setsockopt(peer, SOL_SOCKET, SO_SNDBUF, &(int){SEND_BUFFER_BYTES}, sizeof(int));
-    if (TEMP_FAILURE_RETRY(connect_until(peer, &target, deadline)) < 0 ||
-        fcntl(peer, F_SETFL, O_NONBLOCK) < 0) {
+    if (!reach(peer, &target, interrupt, deadline) || fcntl(peer, F_SETFL, O_NONBLOCK) < 0) {
         error_errno(error, errno == EACCES || errno == EPERM ? STATUS_DENIED : STATUS_UNREACHABLE,
                     "cannot connect to a daemon at %s", address);
         close(peer);
@@ -81,10 +93,11 @@ static bool service_is_set_up(void)
     return exists;
 }
 
-static int dial_system(const char *user_address, int64_t deadline, struct error *error)
+static int dial_system(const char *user_address, struct interrupt *interrupt, int64_t deadline,
+                       struct error *error)
 {
     struct error attempt = {0};
-    int peer = dial(ADDRESS_SYSTEM, deadline, &attempt);
+    int peer = dial(ADDRESS_SYSTEM, interrupt, deadline, &attempt);
     if (attempt.status == STATUS_DENIED) {
         error_set(error, STATUS_DENIED,
                   "%s; join the group kiln (sudo usermod -aG kiln $USER), then log in again",
@@ -107,10 +120,10 @@ static int discover(struct route *route, int64_t deadline, struct error *error)
 {
     char user_address[ADDRESS_BYTES];
     address_of_user(user_address);
-    int peer = dial(user_address, deadline, &(struct error){0});
+    int peer = dial(user_address, &route->interrupt, deadline, &(struct error){0});
     route->is_users_own = peer >= 0;
-    if (peer < 0) {
-        peer = dial_system(user_address, deadline, error);
+    if (peer < 0 && !route->interrupt.raised) {
+        peer = dial_system(user_address, &route->interrupt, deadline, error);
     }
     if (peer >= 0) {
         snprintf(route->address, ADDRESS_BYTES, "%s",
@@ -144,6 +157,7 @@ void route_init(struct route *route, const kiln_connect_desc *given)
     route->connect_timeout_ms =
         desc.connect_timeout_ms ? desc.connect_timeout_ms : CONNECT_TIMEOUT_MS;
     route->read_timeout_ms = desc.read_timeout_ms;
+    route->interrupt = (struct interrupt){.ask = desc.interrupted, .user = desc.user};
     const char *from_environment = secure_getenv("KILN_ADDR");
     if (desc.address) {
         take_address(route, desc.address, &desc);
@@ -160,13 +174,14 @@ enum status route_open(struct route *route, struct link *link, int64_t deadline,
         return error->status;
     }
     if (address_is_tcp(route->address)) {
-        return tcp_open(link, route->address, &route->token, route->read_timeout_ms, deadline,
-                        error);
+        tcp_open(route, link, deadline, error);
+    } else if (route->address[0]) {
+        link->socket = dial(route->address, &route->interrupt, deadline, error);
+    } else {
+        link->socket = discover(route, deadline, error);
     }
-    link->socket = route->address[0] ? dial(route->address, deadline, error)
-                                     : discover(route, deadline, error);
     if (link->socket >= 0 && route->is_users_own) {
         check_owner(link->socket, route->address, error);
     }
-    return error->status;
+    return interrupt_explain(&route->interrupt, error);
 }

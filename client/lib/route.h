@@ -3,6 +3,7 @@
 
 #include <kiln/kiln.h>
 
+#include "client/lib/interrupt.h"
 #include "client/lib/link.h"
 #include "proto/address.h"
 #include "proto/token.h"
@@ -14,7 +15,8 @@ struct route {
     struct token token;
     uint32_t connect_timeout_ms;
     uint32_t read_timeout_ms; // 0 is for ever
-    struct error mistake;     // in what the caller asked for
+    struct interrupt interrupt;
+    struct error mistake; // in what the caller asked for
 };
 
 // `given` may be NULL.

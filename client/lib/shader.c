@@ -65,7 +65,7 @@ static const char *write_name(struct writer *writer, const char *setting)
 // Returns whether the text is wholly an integer, in decimal or hexadecimal.
 static bool write_integer(struct writer *writer, const char *text)
 {
-    text += strspn(text, " \t");
+    text += strspn(text, " \t\n\v\f\r"); // all that strtoull skips, which would hide a minus
     int base = strpbrk(text, "xX") ? 16 : 10;
     char *end = NULL;
     errno = 0;

@@ -11,23 +11,14 @@
 #include "proto/address.h"
 #include "proto/handshake.h"
 
-// False, with errno, unless the socket is ready in time.
-static bool await(int peer, short events, int64_t deadline)
-{
-    long ready = TEMP_FAILURE_RETRY(clock_poll(peer, events, deadline));
-    if (ready == 0) {
-        errno = ETIMEDOUT;
-    }
-    return ready > 0;
-}
-
-static bool reach(int peer, const struct addrinfo *target, int64_t deadline)
+static bool reach(int peer, const struct addrinfo *target, struct interrupt *interrupt,
+                  int64_t deadline)
 {
     if (connect(peer, target->ai_addr, target->ai_addrlen) == 0) {
         return true;
     }
     int failure = 0;
-    if (errno != EINPROGRESS || !await(peer, POLLOUT, deadline) ||
+    if (errno != EINPROGRESS || !interrupt_await(interrupt, peer, POLLOUT, deadline) ||
         getsockopt(peer, SOL_SOCKET, SO_ERROR, &failure, &(socklen_t){sizeof failure}) < 0) {
         return false;
     }
@@ -35,10 +26,11 @@ static bool reach(int peer, const struct addrinfo *target, int64_t deadline)
     return failure == 0;
 }
 
-static int dial_one(const struct addrinfo *target, int64_t deadline, struct error *error)
+static int dial_one(const struct addrinfo *target, struct interrupt *interrupt, int64_t deadline,
+                    struct error *error)
 {
     int peer = socket(target->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (peer >= 0 && reach(peer, target, deadline)) {
+    if (peer >= 0 && reach(peer, target, interrupt, deadline)) {
         setsockopt(peer, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
         return peer;
     }
@@ -50,10 +42,10 @@ static int dial_one(const struct addrinfo *target, int64_t deadline, struct erro
 }
 
 // Each of a name's addresses gets its share of the time, so a dead one cannot use it all.
-static int dial(const char *address, int64_t deadline, struct error *error)
+static int dial(struct route *route, int64_t deadline, struct error *error)
 {
     struct addrinfo *found;
-    if (address_resolve(address, &found, error)) {
+    if (address_resolve(route->address, &found, error)) {
         return -1;
     }
     int64_t untried = 0;
@@ -63,7 +55,8 @@ static int dial(const char *address, int64_t deadline, struct error *error)
     struct error first = {0};
     int peer = -1;
     for (const struct addrinfo *target = found; untried && peer < 0; target = target->ai_next) {
-        peer = dial_one(target, clock_now() + clock_left(deadline) / untried--, &first);
+        peer = dial_one(target, &route->interrupt, clock_now() + clock_left(deadline) / untried--,
+                        &first);
     }
     freeaddrinfo(found);
     if (peer < 0) {
@@ -73,14 +66,15 @@ static int dial(const char *address, int64_t deadline, struct error *error)
 }
 
 static enum status exchange(int peer, const struct handshake_message *call,
-                            struct handshake_message *answer, int64_t deadline, struct error *error)
+                            struct handshake_message *answer, struct interrupt *interrupt,
+                            int64_t deadline, struct error *error)
 {
     // A new socket has room for the whole of it.
     if (send(peer, call->bytes, call->size, MSG_NOSIGNAL) != (ssize_t)call->size) {
         return error_errno(error, STATUS_UNREACHABLE, "cannot send the handshake");
     }
     for (size_t lacking; (lacking = handshake_answer_lacks(answer));) {
-        ssize_t size = await(peer, POLLIN, deadline)
+        ssize_t size = interrupt_await(interrupt, peer, POLLIN, deadline)
                            ? recv(peer, answer->bytes + answer->size, lacking, 0)
                            : -1;
         if (size == 0) {
@@ -94,19 +88,19 @@ static enum status exchange(int peer, const struct handshake_message *call,
     return STATUS_OK;
 }
 
-enum status tcp_open(struct link *link, const char *address, const struct token *token,
-                     uint32_t patience_ms, int64_t deadline, struct error *error)
+enum status tcp_open(struct route *route, struct link *link, int64_t deadline, struct error *error)
 {
     struct noise noise = {0};
     struct handshake_message call = {0};
     struct handshake_message answer = {0};
     struct channel *channel = NULL;
-    link->socket = dial(address, deadline, error);
-    if (link->socket >= 0 && !handshake_call(&noise, token, patience_ms, &call, error) &&
-        !exchange(link->socket, &call, &answer, deadline, error) &&
+    link->socket = dial(route, deadline, error);
+    if (link->socket >= 0 &&
+        !handshake_call(&noise, &route->token, route->read_timeout_ms, &call, error) &&
+        !exchange(link->socket, &call, &answer, &route->interrupt, deadline, error) &&
         !handshake_finish(&noise, &answer, &channel, error)) {
         link_secure(link, channel, error);
     }
     noise_wipe(&noise);
-    return error_within(error, "the daemon at %s", address);
+    return error_within(error, "the daemon at %s", route->address);
 }

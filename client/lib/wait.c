@@ -87,12 +87,16 @@ static int64_t watch_silence(kiln_client *client)
     return silence->deadline;
 }
 
-static void sleep_on_socket(kiln_client *client, int64_t deadline)
+// True if a signal cut it short.
+static bool sleep_on_socket(kiln_client *client, int64_t deadline)
 {
     deadline = least(deadline, watch_silence(client));
-    if (clock_poll(client->link.socket, kiln_events(client), deadline) < 0 && errno != EINTR) {
+    bool failed = clock_poll(client->link.socket, kiln_events(client), deadline) < 0;
+    if (failed && errno != EINTR) {
         error_errno(&client->ending, STATUS_SYSTEM, "cannot wait for the daemon");
+        return false;
     }
+    return failed;
 }
 
 // If this fails or is refused, the socket still serves.
@@ -109,29 +113,41 @@ static void offer_hatches(kiln_client *client)
     }
 }
 
-// Waits until something is received or can be sent, or until the deadline.
-static void wait_once(kiln_client *client, int64_t deadline)
+// Waits until something is received or can be sent, or until the deadline. True if a signal came
+// first.
+static bool wait_once(kiln_client *client, int64_t deadline)
 {
     int64_t start = clock_now();
     int64_t budget = kiln_events(client) & POLLOUT ? 0 : spin_budget(&client->spin);
     if (budget && ++client->spin.count == SPINS_BEFORE_HATCHES) {
         offer_hatches(client);
     }
-    if (!budget || !link_spin(&client->link, least(start + budget, deadline))) {
-        sleep_on_socket(client, deadline);
-    }
+    bool has_news = budget && link_spin(&client->link, least(start + budget, deadline));
+    bool signalled = !has_news && sleep_on_socket(client, deadline);
     spin_learn(&client->spin, clock_now() - start);
     inbox_receive(client);
+    flush(client);
+    return signalled;
+}
+
+static bool has_passed(int64_t deadline)
+{
+    return deadline != NEVER && !clock_left(deadline);
 }
 
 static void wait_until(kiln_client *client, condition_fn *is_met, const void *context,
                        int64_t deadline)
 {
+    struct interrupt *interrupt = &client->route.interrupt;
+    bool signalled = false;
     flush(client);
     while (!client->ending.status && !is_met(client, context)) {
-        wait_once(client, deadline);
-        flush(client);
-        if (deadline != NEVER && clock_now() >= deadline) {
+        if (interrupt_check(interrupt, signalled)) {
+            interrupt_explain(interrupt, &client->ending);
+            break;
+        }
+        signalled = wait_once(client, interrupt_bound(interrupt, deadline));
+        if (has_passed(deadline)) {
             break;
         }
     }
@@ -225,9 +241,16 @@ void wait_for_all(kiln_client *client, int64_t deadline)
     wait_until(client, is_idle, NULL, deadline);
 }
 
-static bool has_delivered(const kiln_client *client, const void *earlier)
+// Unlike the other waits, this one can be given up at no cost, so a signal simply ends it.
+static void wait_for_delivery(kiln_client *client, int64_t deadline)
 {
-    return client->deliveries != *(const uint64_t *)earlier || is_idle(client, NULL);
+    uint64_t earlier = client->deliveries;
+    flush(client);
+    while (!client->ending.status && client->deliveries == earlier && !is_idle(client, NULL)) {
+        if (wait_once(client, deadline) || has_passed(deadline)) {
+            break;
+        }
+    }
 }
 
 kiln_status kiln_dispatch(kiln_client *client, int timeout_ms)
@@ -242,9 +265,7 @@ kiln_status kiln_dispatch(kiln_client *client, int timeout_ms)
         flush(client);
         watch_silence(client);
     } else {
-        uint64_t earlier = client->deliveries;
-        int64_t deadline = timeout_ms < 0 ? NEVER : clock_after_ms(timeout_ms);
-        wait_until(client, has_delivered, &earlier, deadline);
+        wait_for_delivery(client, timeout_ms < 0 ? NEVER : clock_after_ms(timeout_ms));
     }
     return conclude(client, &error);
 }

@@ -73,18 +73,18 @@ def test_exports_the_header_and_nothing_else(libraries, name, flag):
     assert exported == set(declared)
 
 
-def test_header_is_also_cpp():
-    run(
-        "c++",
-        "-xc++",
-        "-Wall",
-        "-Wextra",
-        "-Werror",
-        "-fsyntax-only",
-        "-include",
-        HEADER,
-        os.devnull,
-    )
+@pytest.mark.parametrize(
+    ("language", "standard", "use"),
+    [
+        ("c", "c11", "kiln_buffer_desc desc = KILN_DESC(kiln_buffer_desc, .size = 4);"),
+        ("c++", "c++11", "kiln_buffer_desc desc{}; desc.struct_size = sizeof desc;"),
+    ],
+)
+def test_header_is_standard(tmp_path, language, standard, use):
+    source = tmp_path / "use"
+    source.write_text(f"int main(void) {{ {use} return desc.shared; }}\n")
+    strict = ["-Wall", "-Wextra", "-pedantic", "-Werror", "-fsyntax-only"]
+    run("cc", f"-x{language}", f"-std={standard}", *strict, "-include", HEADER, source)
 
 
 @pytest.mark.parametrize("static", [False, True])

@@ -24,15 +24,19 @@
  * BLOCKING. A function blocks only where its comment says so. The others queue a request, which
  * kiln_flush or kiln_dispatch sends. If one of them returns an error its callback is never called;
  * otherwise it is called exactly once, from kiln_dispatch, a blocking call or kiln_close. A
- * callback may queue requests and destroy objects. It may not block, dispatch or close the client.
+ * callback may queue requests and destroy objects, except a job during its kiln_job_prepare. It may
+ * not block, dispatch or close the client.
  *
  * OWNERSHIP. Arguments are copied unless the comment says otherwise. Objects belong to their
  * client, and kiln_close destroys those that are left. Destructors accept NULL. An object may be
  * destroyed while submitted jobs use it.
  *
  * COMPATIBILITY. Descriptors begin with their size, only grow at the end, and take zero to mean the
- * default: write `&KILN_DESC(kiln_buffer_desc, .size = 4096)`. Structs that the library hands out
- * also grow at the end, and enumerations gain values.
+ * default: write `&KILN_DESC(kiln_buffer_desc, .size = 4096)`. In C++, which has no such literals,
+ * write `kiln_buffer_desc desc{}; desc.struct_size = sizeof desc;`. Structs that the library hands
+ * out also grow at the end, so if you copy a descriptor from it, set the copy's `struct_size`.
+ * Enumerations gain values. A program works with the release that it was built for and with every
+ * later one, of the library and of the daemon.
  */
 #ifndef KILN_KILN_H
 #define KILN_KILN_H
@@ -47,9 +51,11 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-#define KILN_ABI_VERSION 1
+#define KILN_ABI_VERSION 1 /* as in libkiln.so.1 */
 
+#ifndef __cplusplus
 #define KILN_DESC(type, ...) ((type){.struct_size = sizeof(type), __VA_ARGS__})
+#endif
 
 typedef struct kiln_client kiln_client;
 typedef struct kiln_buffer kiln_buffer;
@@ -121,6 +127,12 @@ typedef struct kiln_connect_desc {
      * TCP its heartbeats count, so jobs may take longer, and the default is 30 s. Over a Unix
      * socket only replies count, and the default is for ever. */
     uint32_t read_timeout_ms;
+    /* Every blocking call but kiln_dispatch asks this, on its own thread, when a signal cuts its
+     * sleep short and about every 100 ms while it waits. True ends the connection: pending requests
+     * end as KILN_NOT_RUN or KILN_OUTCOME_UNKNOWN, and kiln_reconnect makes a new one. It may not
+     * use the client. Default: signals do not end a wait. */
+    bool (*interrupted)(void *user);
+    void *user;
 } kiln_connect_desc;
 
 /* Connects; blocks. `desc` may be NULL. Even on failure `*client` must be passed to kiln_close,
@@ -146,8 +158,9 @@ short kiln_events(const kiln_client *client);
 kiln_status kiln_flush(kiln_client *client);
 
 /* Flushes, and runs the callbacks of what has arrived. If nothing has and requests are pending, it
- * blocks for up to `timeout_ms`: 0 is never, and -1 is until something does. It fails only if the
- * connection has ended, and has then ended every pending request. */
+ * blocks for up to `timeout_ms`: 0 is never, and -1 is until something does. A signal that cuts its
+ * sleep short makes it return early, with KILN_OK, so call it in a loop. Outside a callback it
+ * fails only if the connection has ended, and has then ended every pending request. */
 kiln_status kiln_dispatch(kiln_client *client, int timeout_ms);
 
 /* Blocks until no request is pending. */
@@ -176,6 +189,7 @@ typedef struct kiln_info {
     uint64_t compilations; /* compilers started in this generation */
     uint64_t restarts;     /* of the engine, since the daemon started */
     const char *owner;     /* whose named objects this client has: "user:UID" or "token:NAME" */
+    uint64_t bundled;      /* dispatches that shared a launch with others, in this generation */
 } kiln_info;
 
 /* Asks the daemon about itself; blocks. `*info` is the client's, until this is called again. */
@@ -307,7 +321,7 @@ kiln_status kiln_buffer_read(kiln_buffer *buffer, uint64_t offset, size_t size, 
 
 /* The counter that Append, Consume and IncrementCounter use, as a buffer of one uint32 that starts
  * at zero: write, fill, read or copy it. It lives as long as `buffer`, and destroying it does
- * nothing. NULL when out of memory. */
+ * nothing. NULL for a counter, and when out of memory. */
 kiln_buffer *kiln_buffer_counter(kiln_buffer *buffer);
 
 /* ---- Kernels -------------------------------------------------------------------------------- */

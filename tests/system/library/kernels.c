@@ -63,6 +63,8 @@ static void constants_and_defines_reach_the_kernel(void **state)
     assert_float_equal(run_for_result(*state, &desc), 2, 0);
     desc.constants = (const char *[]){"STEPS=-0x10", "1=0.25", "ON=true", NULL};
     assert_float_equal(run_for_result(*state, &desc), 97, 0);
+    desc.constants = (const char *[]){"STEPS=4", "GAIN=\n-1", "ON=true", NULL};
+    assert_float_equal(run_for_result(*state, &desc), 97, 0);
     kiln_kernel *kernel;
     desc.constants = (const char *[]){"STEPS=many", NULL};
     assert_status(*state, kiln_kernel_load(*state, &desc, &kernel), KILN_INVALID, "STEPS=many");

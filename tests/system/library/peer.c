@@ -1,10 +1,13 @@
 // The library against a peer that the test plays, for what a real daemon will not do on demand.
 // It makes its socket and files in the working folder.
+#include <arpa/inet.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -14,6 +17,9 @@
 
 // A message is a string literal of msgpack.
 #define REPLY(type, tag, message, bulk) reply(type, tag, message, sizeof(message) - 1, bulk)
+#define TEN_ONES "1111111111"
+#define WORTHLESS_TOKEN                                                                            \
+    "kiln1_" TEN_ONES TEN_ONES TEN_ONES TEN_ONES TEN_ONES TEN_ONES TEN_ONES TEN_ONES
 #define SUCCESS "\x93\x00\xa0\xc0"
 
 enum {
@@ -173,6 +179,85 @@ static void a_silent_peer_times_out(void **state)
     close(peer);
 }
 
+static void ignore_signal(int number)
+{
+    (void)number;
+}
+
+// With 0, it stops.
+static void signal_every(suseconds_t microseconds)
+{
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = ignore_signal}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, microseconds}, {0, microseconds}}, NULL);
+}
+
+static bool count_down(void *questions)
+{
+    return --*(int *)questions == 0;
+}
+
+static void a_wait_can_be_interrupted(void **state)
+{
+    (void)state;
+    int listener = listen_at_address();
+    int questions = 1000;
+    kiln_connect_desc desc = KILN_DESC(kiln_connect_desc, .address = "unix:peer.sock",
+                                       .interrupted = count_down, .user = &questions);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, welcome, &listener), 0);
+    kiln_client *client;
+    assert_int_equal(kiln_connect(&desc, &client), KILN_OK);
+    pthread_join(thread, NULL);
+    struct tally tally = {0};
+    ask_for_buffer(client, count_result, &tally);
+
+    // Without the signals' help, so many questions would outlast the test.
+    questions = 5000;
+    signal_every(50);
+    assert_ok(client, kiln_dispatch(client, -1));
+    assert_int_equal(questions, 5000);
+    assert_status(client, kiln_get_info(client, &(const kiln_info *){NULL}), KILN_OUTCOME_UNKNOWN,
+                  "interrupted");
+    signal_every(0);
+    assert_int_equal(questions, 0);
+    assert_int_equal(tally.of[KILN_OUTCOME_UNKNOWN], 1);
+
+    // Nobody accepts: two wait for the greeting, and fill the backlog for the third. The fourth
+    // finds no socket, and waits to try again.
+    for (int attempt = 0; attempt < 4; attempt++) {
+        if (attempt == 3) {
+            assert_int_equal(unlink(address.sun_path), 0);
+        }
+        questions = 2;
+        assert_status(client, kiln_reconnect(client), KILN_UNREACHABLE, "interrupted");
+        assert_int_equal(questions, 0);
+    }
+    kiln_close(client);
+    close(listener);
+    close(peer);
+}
+
+static void a_handshake_can_be_interrupted(void **state)
+{
+    (void)state;
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
+    struct sockaddr_in local = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    assert_int_equal(bind(listener, (struct sockaddr *)&local, sizeof local), 0);
+    assert_int_equal(listen(listener, 1), 0);
+    getsockname(listener, (struct sockaddr *)&local, &(socklen_t){sizeof local});
+    char text[32];
+    snprintf(text, sizeof text, "tcp:127.0.0.1:%u", ntohs(local.sin_port));
+    int questions = 3;
+    kiln_client *client;
+    kiln_status status =
+        kiln_connect(&KILN_DESC(kiln_connect_desc, .address = text, .token = WORTHLESS_TOKEN,
+                                .interrupted = count_down, .user = &questions),
+                     &client);
+    assert_status(client, status, KILN_UNREACHABLE, "interrupted");
+    kiln_close(client);
+    close(listener);
+}
+
 static void try_to_block(void *client, const kiln_result *result)
 {
     assert_int_equal(result->status, KILN_OK);
@@ -235,6 +320,8 @@ int main(void)
         PEER_TEST(a_read_of_the_wrong_size_is_not_stored),
         PEER_TEST(a_write_that_is_refused_early_is_still_sent_whole),
         cmocka_unit_test(a_silent_peer_times_out),
+        cmocka_unit_test(a_wait_can_be_interrupted),
+        cmocka_unit_test(a_handshake_can_be_interrupted),
         PEER_TEST(mistakes_are_refused_and_the_connection_lives),
         PEER_TEST(includes_are_found_and_sent_once),
     };
