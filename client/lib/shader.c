@@ -8,6 +8,7 @@
 
 #include "client/lib/client.h"
 #include "client/lib/source.h"
+#include "proto/message.h"
 
 struct language {
     const char *name;          // on the wire
@@ -122,6 +123,51 @@ static void write_files(struct writer *writer, const kiln_kernel_desc *desc,
     source_write_files(writer, desc, language->is_text, error);
 }
 
+// What write_files writes. A packed kernel is a map of these.
+static const char *const file_fields[] = {"language", "defines", "files"};
+
+static void write_packed(struct writer *writer, const kiln_kernel_desc *desc, struct error *error)
+{
+    if (count_strings(desc->defines) || count_strings(desc->include_paths)) {
+        error_set(error, STATUS_INVALID,
+                  "a packed kernel's defines and includes were fixed when it was packed");
+        return;
+    }
+    msgpack_zone zone;
+    if (!msgpack_zone_init(&zone, MSGPACK_ZONE_CHUNK_SIZE)) {
+        error_no_memory(error);
+        return;
+    }
+    msgpack_object map;
+    bool is_whole = desc->source && !message_unpack(desc->source, desc->source_size, &zone, &map,
+                                                    &(struct error){0});
+    for (size_t i = 0; is_whole && i < COUNT_OF(file_fields); i++) {
+        const msgpack_object *field = message_field(&map, file_fields[i]).object;
+        is_whole = field != NULL;
+        if (field) {
+            writer_string(writer, file_fields[i]);
+            writer_object(writer, field);
+        }
+    }
+    if (!is_whole) {
+        error_set(error, STATUS_INVALID, "the source's %zu bytes are not a packed kernel",
+                  desc->source_size);
+    }
+    msgpack_zone_destroy(&zone);
+}
+
+static void write_source(struct writer *writer, const kiln_kernel_desc *desc, struct error *error)
+{
+    if (desc->language == KILN_PACKED) {
+        write_packed(writer, desc, error);
+        return;
+    }
+    const struct language *language = language_of(desc, error);
+    if (language) {
+        write_files(writer, desc, language, error);
+    }
+}
+
 static enum status check_named(const kiln_kernel_desc *desc, struct error *error)
 {
     if (desc->path || desc->source || desc->language || count_strings(desc->defines) ||
@@ -141,10 +187,9 @@ enum status shader_gather(struct shader *shader, const kiln_kernel_desc *given, 
     if (descriptor_copy(&desc, sizeof desc, given, error)) {
         return error->status;
     }
-    const struct language *language = desc.name ? NULL : language_of(&desc, error);
-    if (language) {
-        write_files(&shader->fields, &desc, language, error);
-    } else if (desc.name && !check_named(&desc, error)) {
+    if (!desc.name) {
+        write_source(&shader->fields, &desc, error);
+    } else if (!check_named(&desc, error)) {
         writer_field_string(&shader->fields, "named", desc.name);
     }
     writer_field_map(&shader->fields, "constants", count_strings(desc.constants));
@@ -175,10 +220,31 @@ kiln_status kiln_kernel_files(kiln_client *client, const kiln_kernel_desc *desc,
 {
     struct error error = {0};
     kiln_kernel_desc copy = {0};
-    bool has_files = !descriptor_copy(&copy, sizeof copy, desc, &error) && !copy.name;
+    bool has_files = !descriptor_copy(&copy, sizeof copy, desc, &error) && !copy.name &&
+                     copy.language != KILN_PACKED;
     const struct language *language = has_files ? language_of(&copy, &error) : NULL;
     if (language) {
         source_visit_files(&copy, language->is_text, visit, user, &error);
     }
+    return client_report(client, &error);
+}
+
+kiln_status kiln_kernel_pack(kiln_client *client, const kiln_kernel_desc *desc,
+                             kiln_data_fn *receive, void *user)
+{
+    struct error error = {0};
+    struct writer writer = {0};
+    kiln_kernel_desc copy = {0};
+    if (!descriptor_copy(&copy, sizeof copy, desc, &error)) {
+        writer_map(&writer, COUNT_OF(file_fields));
+        write_source(&writer, &copy, &error);
+    }
+    if (writer.failed) {
+        error_no_memory(&error);
+    }
+    if (receive && !error.status) {
+        receive(user, writer.bytes.items, writer.bytes.count);
+    }
+    writer_free(&writer);
     return client_report(client, &error);
 }

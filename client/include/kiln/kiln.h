@@ -362,6 +362,7 @@ typedef enum kiln_language {
     KILN_GLSL,
     KILN_SPIRV,
     KILN_HLSL,
+    KILN_PACKED, /* `source` is from kiln_kernel_pack, with its includes and defines */
 } kiln_language;
 
 typedef struct kiln_kernel_desc {
@@ -398,6 +399,13 @@ kiln_status kiln_kernel_entries(kiln_client *client, const kiln_kernel_desc *des
 /* Calls `visit` with the path of each file that loading would read. It does not ask the daemon. */
 kiln_status kiln_kernel_files(kiln_client *client, const kiln_kernel_desc *desc,
                               kiln_name_fn *visit, void *user);
+
+/* Gives `receive` the file, those that it includes and the defines as one run of bytes, which lives
+ * until it returns. Any machine can load that as KILN_PACKED. It does not ask the daemon, and
+ * `client` only takes the message, so its connection may have failed. */
+typedef void kiln_data_fn(void *user, const void *data, size_t size);
+kiln_status kiln_kernel_pack(kiln_client *client, const kiln_kernel_desc *desc,
+                             kiln_data_fn *receive, void *user);
 
 /* Scalars of one type: a single one, a vector (one row), a matrix, or an array of those. Each is at
  * offset + index * array_stride + row * row_stride + column * column_stride. */
@@ -537,7 +545,6 @@ kiln_step *kiln_job_read(kiln_job *job, kiln_buffer *from, uint64_t offset, size
 
 /* Hands the bytes to `receive` as soon as they arrive, with the `user` of that submission (NULL
  * for kiln_job_run). They live until it returns. */
-typedef void kiln_data_fn(void *user, const void *data, size_t size);
 kiln_step *kiln_job_receive(kiln_job *job, kiln_buffer *from, uint64_t offset, uint64_t size,
                             kiln_data_fn *receive);
 

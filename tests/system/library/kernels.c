@@ -70,6 +70,26 @@ static void constants_and_defines_reach_the_kernel(void **state)
     assert_status(*state, kiln_kernel_load(*state, &desc, &kernel), KILN_INVALID, "STEPS=many");
 }
 
+static void load_packed(void *client, const void *data, size_t size)
+{
+    kiln_kernel_desc desc =
+        KILN_DESC(kiln_kernel_desc, .language = KILN_PACKED, .source = data, .source_size = size);
+    assert_float_equal(run_for_result(client, &desc), 7, 0);
+    kiln_kernel *kernel;
+    desc.source_size--;
+    assert_status(client, kiln_kernel_load(client, &desc, &kernel), KILN_INVALID, "not a packed");
+}
+
+static void a_packed_kernel_keeps_its_defines(void **state)
+{
+    const char *source = GLSL "layout(binding = 0) buffer R { float result[]; };\n"
+                              "void main() { result[0] = VALUE; }\n";
+    kiln_kernel_desc desc =
+        KILN_DESC(kiln_kernel_desc, .source = source, .defines = (const char *[]){"VALUE=7", NULL});
+    assert_status(*state, kiln_kernel_pack(*state, &desc, load_packed, *state), KILN_OK,
+                  "not a packed");
+}
+
 static void hlsl_kernels_are_listed_and_described(void **state)
 {
     kiln_kernel_desc desc =
@@ -156,6 +176,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CLIENT_TEST(constants_and_defines_reach_the_kernel),
+        CLIENT_TEST(a_packed_kernel_keeps_its_defines),
         CLIENT_TEST(hlsl_kernels_are_listed_and_described),
         CLIENT_TEST(a_counter_sizes_an_indirect_dispatch),
         CLIENT_TEST(includes_are_found_as_unity_finds_them),
