@@ -41,6 +41,12 @@ endif()
 if(KILN_SERVER)
     list(APPEND CPACK_COMPONENTS_ALL daemon)
     add_manual(kilnd $<TARGET_FILE:kilnd> daemon)
+    # kilnd links these statically, so their notices go with it. Other systems keep them elsewhere.
+    foreach(package libshaderc-dev glslang-dev spirv-tools)
+        string(REGEX REPLACE "^lib|-dev$" "" name ${package})
+        install(FILES /usr/share/doc/${package}/copyright RENAME copyright.${name} OPTIONAL
+                DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kilnd COMPONENT daemon)
+    endforeach()
 endif()
 
 include(Debian.cmake)

@@ -28,8 +28,8 @@ add_executable(kiln
     compact.c matmul.c operand.c reduce.c scan.c sort.c
     hologram.c view.c wave.c
     planet.c surface.c terrain.c
-    job/batch.c job/choices.c job/contents.c job/destination.c job/document.c job/job.c job/link.c
-    job/making.c job/node.c job/plan.c job/player.c job/reading.c job/resource.c job/setting.c
-    job/shader.c job/step.c)
+    job/batch.c job/builtin.c job/choices.c job/complete.c job/contents.c job/destination.c
+    job/document.c job/job.c job/link.c job/making.c job/node.c job/plan.c job/player.c
+    job/reading.c job/resource.c job/setting.c job/shader.c job/step.c)
 target_link_libraries(kiln PRIVATE Threads::Threads cli_data kiln_static PkgConfig::JANSSON)
 install(TARGETS kiln)

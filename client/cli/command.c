@@ -98,12 +98,19 @@ static struct choice *find_choice(struct parser *parser, int code)
     return NULL;
 }
 
+// getopt_long also takes the start of a name. Then hologram would take depth's --color PICTURE for
+// its own --colors FILE, and overwrite the picture.
+static bool is_abbreviated(const char *word, const struct command_option *option)
+{
+    return strncmp(word, "--", 2) == 0 && strcspn(word + 2, "=") != strlen(option->name);
+}
+
 static enum status take_option(struct invocation *call, struct parser *parser, int code,
                                const char *word)
 {
     bool refused = code == '?' || code == ':';
     struct choice *choice = find_choice(parser, refused ? optopt : code);
-    if (!choice) {
+    if (!choice || is_abbreviated(word, choice->option)) {
         return command_misused(call, "there is no option '%s'", word);
     }
     const struct command_option *option = choice->option;

@@ -1,6 +1,7 @@
 // Connects to a daemon, and starts one for this user if none is running or set up.
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <signal.h>
 #include <spawn.h>
@@ -8,12 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "client/cli/command.h"
 #include "proto/address.h"
+#include "proto/folder.h"
 
 #define IDLE_SECONDS "600"
 
@@ -51,12 +52,10 @@ static enum status find_log(char path[PATH_MAX], struct error *error)
     if (length >= PATH_MAX) {
         return error_set(error, STATUS_INVALID, "set HOME or XDG_STATE_HOME, for its log");
     }
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (mkdir(path, 0700) != 0 && errno != EEXIST) {
-            return error_errno(error, STATUS_SYSTEM, "cannot make %s", path);
-        }
-        *slash = '/';
+    char copy[PATH_MAX];
+    const char *folder = dirname(memcpy(copy, path, (size_t)length + 1));
+    if (!folder_make(folder, 0700)) {
+        return error_errno(error, STATUS_SYSTEM, "cannot make %s", folder);
     }
     return STATUS_OK;
 }

@@ -6,12 +6,12 @@
 #include "client/cli/pattern.h"
 #include "client/cli/transfer.h"
 #include "client/cli/view.h"
+#include "proto/draw.h"
 
-// These follow the "depth", "depth_camera" and "draw" built-ins.
+// These follow the "depth" and "depth_camera" built-ins.
 enum {
     USUAL_OFFSET = 10,
-    SCENE_LOOP_SECONDS = 8,
-    FRAMING_BYTES = 48
+    SCENE_LOOP_SECONDS = 8
 };
 
 enum {
@@ -60,6 +60,11 @@ struct hologram {
     char path[PATH_MAX];
 };
 
+static bool is_png(const char *path)
+{
+    return format_of_path(path) == &format_png;
+}
+
 static enum status check_options(struct invocation *call, bool has_input)
 {
     const struct settings *settings = call->settings;
@@ -72,8 +77,13 @@ static enum status check_options(struct invocation *call, bool has_input)
     if (has_input && settings->frames > 1 && settings->view.eye.given) {
         return command_misused(call, "--frames swings the fitted camera, not one at --eye");
     }
-    if (format_of_path(settings->output) != &format_png) {
+    if (!is_png(settings->output)) {
         return command_misused(call, "-o takes a .png file, not %s", settings->output);
+    }
+    if ((settings->matrices && is_png(settings->matrices)) ||
+        (settings->colors && is_png(settings->colors))) {
+        return command_misused(call, "--matrices and --colors write numbers, such as a .npy file, "
+                                     "and take no picture");
     }
     return view_check(call, &settings->view) ? call->error.status
                                              : depth_check_options(call, &settings->depth);
@@ -201,8 +211,8 @@ static enum status add_picture(struct hologram *hologram)
     struct invocation *call = hologram->call;
     const struct view_options *view = &hologram->settings->view;
     kiln_buffer *framing = NULL;
-    if (transfer_zeros(call, SCALAR_FLOAT32, (struct shape){1, {FRAMING_BYTES / sizeof(float)}},
-                       &framing)) {
+    if (transfer_zeros(call, SCALAR_FLOAT32,
+                       (struct shape){1, {DRAW_FRAMING_BYTES / sizeof(float)}}, &framing)) {
         return call->error.status;
     }
     kiln_step *step = view_draw(call, view, hologram->job, hologram->positions, &hologram->picture);

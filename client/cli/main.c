@@ -1,5 +1,7 @@
 // The kiln command.
+#include <fcntl.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "client/cli/command.h"
 
@@ -29,8 +31,25 @@ static const struct command kiln_command = {
     .subcommands = commands,
 };
 
+// The daemon's socket or an output file would take a closed stream's number, and get what is
+// printed. Each stand-in is open the wrong way round, so that using it fails as it should.
+static bool hold_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0 &&
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) != stream) {
+            return false;
+        }
+    }
+    return true;
+}
+
 int main(int count, char **arguments)
 {
+    if (!hold_closed_streams()) {
+        command_note("a standard stream is closed, and /dev/null cannot take its place");
+        return EXIT_REFUSED;
+    }
     // A write that fails is then reported like any other error, and leaves no partial file.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

@@ -24,7 +24,6 @@ enum status surface_plan(struct invocation *call, struct surface *surface)
         any |= options->paths[i] != NULL;
     }
     if (output_check_distinct(outputs, SURFACE_PARTS, &call->error)) {
-        call->failure = EXIT_USAGE;
         return call->error.status;
     }
     if (!any) {

@@ -55,6 +55,10 @@ def test_help_has_an_example(command):
         ("buffer put x", "NAME FILE"),
         ("info extra", "extra"),
         ("info --jason", "--jason"),
+        ("info --js", "no option '--js'"),
+        ("job a --in A=a.npy", "no option '--in'"),
+        ("hologram -o a.png --color=photo.png", "no option '--color"),
+        ("hologram -o a.png --colors photo.png", "no picture"),
         ("info --json=1", "no value"),
         ("depth a", "--output"),
         ("depth a -o", "needs OUT"),
@@ -82,6 +86,18 @@ def test_help_has_an_example(command):
 )
 def test_wrong_usage(kiln, line, named):
     assert named in kiln.refuses(*line.split(), status=2)
+
+
+def test_a_closed_stream_is_not_mistaken_for_the_daemon(kiln, depth):
+    def without(stream, *words):
+        return kiln.attempt(*words, preexec_fn=lambda: os.close(stream))
+
+    noting = without(2, *depth, "-", "--intrinsics", "1,1,0,0")
+    assert (noting.returncode, noting.stdout) == (0, "0 0 1\n2.5 0 2.5\n")
+    printing = without(1, *depth, "-")
+    assert printing.returncode == 1
+    assert "standard output" in printing.stderr
+    assert "cannot read" in without(0, "sum", "-").stderr
 
 
 def test_options_come_in_any_form_and_order(kiln, depth):

@@ -183,6 +183,8 @@ def test_components_of_the_packages(tmp_path):
     assert all(path.name.startswith("libkiln.so.1") for path in files["runtime"])
     assert {"kiln.h", "kiln.pc", "libkiln.so"} <= {path.name for path in files["development"]}
     assert Path("usr/bin/kiln") in files["cli"]
+    if Path("/usr/share/doc/libshaderc-dev/copyright").exists():
+        assert Path("usr/share/doc/kilnd/copyright.shaderc") in files["daemon"]
     conffile = (ROOT / "packaging/debian/conffiles").read_text().strip()
     assert Path(conffile).relative_to("/") in files["daemon"]
     unit = tmp_path / "daemon/usr/lib/systemd/system/kilnd.service"

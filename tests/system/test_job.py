@@ -238,6 +238,39 @@ def test_first_contents_of_textures(kiln):
     assert kiln.take("j/Cube.npy").tolist() == np.full((6, 2, 2), 2.5).tolist()
 
 
+@pytest.mark.parametrize(
+    ("builtin", "types", "given", "blamed"),
+    [
+        ("depth", {"depth": "double", "positions": "float3"}, {"width": 2, "height": 2}, "depth"),
+        ("depth", {"depth": "float"}, {"type": "uint16"}, "depth"),
+        ("terrain", {"heights": "uint"}, {"size": 2}, "heights"),
+        ("compact", {"input": "uint", "output": "uint", "count": "float"}, {}, "count"),
+        ("compact", {"input": "uint", "output": "float", "count": "uint"}, {}, "output"),
+        ("compact", {"input": "double", "output": "double", "count": "uint"}, {}, "input"),
+        ("sort", {"values": "int", "output_values": "float"}, {}, "output_values"),
+        ("cloud", {"colors": "float"}, {}, "colors"),
+    ],
+)
+def test_a_builtin_refuses_what_it_would_misread(kiln, builtin, types, given, blamed):
+    resources = {name: {"count": 4, "type": kind} for name, kind in types.items()}
+    step = {"builtin": builtin, "bind": {name: name for name in types}, "set": given}
+    assert f"takes its '{blamed}' as" in kiln.refuses(*job(kiln, resources, [step]))
+
+
+def test_a_cloud_takes_colours_as_bytes(kiln):
+    resources = {
+        "depth": {"values": [0, 2]},
+        "colors": {"values": list(range(8)), "type": "uint8"},
+        "points": {"count": 2, "type": "float3"},
+        "point_colors": {"count": 8, "type": "uint8"},
+        "count": {"count": 1, "type": "uint"},
+    }
+    given = {"width": 2, "height": 1, "intrinsics": [1, 1, 0, 0]}
+    step = {"builtin": "cloud", "bind": {name: name for name in resources}, "set": given}
+    printed = kiln(*job(kiln, resources, [step, read("count"), read("point_colors")]))
+    assert numbers(printed)[:5] == [1, 4, 5, 6, 7]
+
+
 def test_a_builtin_with_typed_and_named_buffers(kiln):
     depth = np.random.default_rng(2).integers(0, 99, (3, 4), "u2")
     kiln("buffer", "put", "job-depth", kiln.put("d.npy", depth))

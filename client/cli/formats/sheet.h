@@ -29,7 +29,7 @@ parse_fn sheet_parse_separator; // char
     {"header", NULL, parse_flag, (base) + offsetof(struct sheet_options, header),                  \
      "of text: the first row is a header, even of numbers"},                                       \
     {"separator", "S", sheet_parse_separator, (base) + offsetof(struct sheet_options, separator),  \
-     "of text: comma, semicolon, tab or space"},                                                   \
+     "of text: comma, semicolon, tab, space or bar"},                                              \
     {"decimal-comma", NULL, parse_flag, (base) + offsetof(struct sheet_options, decimal_comma),    \
      "of text: 1,5 is one and a half"},                                                            \
     {"decimal-point", NULL, parse_flag, (base) + offsetof(struct sheet_options, decimal_point),    \

@@ -1,13 +1,12 @@
 // Where a job file's `read` steps write.
 #include "client/cli/job/destination.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/cli/job/reading.h"
 #include "client/cli/pattern.h"
+#include "proto/folder.h"
 
 enum {
     ENDLESS_DIGITS = 10
@@ -35,14 +34,13 @@ static const char *make_folder(struct plan *plan)
     if (!folder || access(folder, F_OK) == 0) {
         return folder;
     }
-    char *path = plan->options->check ? NULL : plan_print(plan, "%s/", folder);
-    for (char *slash = path; slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        if (mkdir(path, 0777) != 0 && errno != EEXIST) {
-            error_errno(plan->error, STATUS_SYSTEM, "cannot make the folder %s", path);
-        }
+    if (plan->options->check) {
+        return NULL;
     }
-    return path ? folder : NULL;
+    if (!folder_make(folder, 0777)) {
+        error_errno(plan->error, STATUS_SYSTEM, "cannot make the folder %s", folder);
+    }
+    return folder;
 }
 
 static enum status check_marks(const struct node *to, const char *text, struct error *error)

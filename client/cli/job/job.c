@@ -38,8 +38,8 @@ const struct command job_command = {
     .most_operands = 1,
     .summary = "Run several kernels over shared resources, frame by frame",
     .details = "The file names shaders and resources, and lists a frame's steps: run, builtin,\n"
-               "repeat, swap, copy, fill and read. Its paths are relative to itself. A mistake\n"
-               "is reported with its place before anything runs. docs/jobs.md has the format.",
+               "draw, repeat, swap, copy, fill and read. Its paths are relative to itself. A\n"
+               "mistake is reported with its place before anything runs. See docs/jobs.md.",
     .example = "kiln job slime.json --frames 600 --set speed=30 -o pictures",
     .options = options,
     .settings_size = sizeof(struct job_options),

@@ -166,7 +166,7 @@ static enum status check_value(const struct plan *plan, const struct setting *se
     return error->status;
 }
 
-static struct setting *find_setting(const struct settings_list *settings, const char *name)
+struct setting *settings_find(const struct settings_list *settings, const char *name)
 {
     for (size_t i = 0; i < settings->list.count; i++) {
         if (strcmp(settings->list.items[i].name, name) == 0) {
@@ -188,7 +188,7 @@ static enum status put(const struct gathering *gathering, struct setting setting
             return error->status;
         }
     }
-    struct setting *place = find_setting(gathering->settings, setting.name);
+    struct setting *place = settings_find(gathering->settings, setting.name);
     if (!place && !(place = array_push(&gathering->settings->list))) {
         return error_no_memory(error);
     }
@@ -236,7 +236,7 @@ enum status settings_gather(struct plan *plan, const struct node *own,
         const char *name = override->setting.name;
         if (interface ? !refuse_constant(interface, name, NULL, error) &&
                             is_declared(interface, name)
-                      : find_setting(settings, name) != NULL) {
+                      : settings_find(settings, name) != NULL) {
             override->known = true;
             put(&gathering, override->setting);
         }

@@ -38,5 +38,8 @@ enum status settings_parse_overrides(struct plan *plan);
 enum status settings_gather(struct plan *plan, const struct node *own,
                             const kiln_interface *interface, struct settings_list *settings);
 
+// The setting of that name, or NULL.
+struct setting *settings_find(const struct settings_list *settings, const char *name);
+
 // Refuses a name in the file's `set`, or in a --set, that no step has.
 enum status settings_check_known(struct plan *plan);

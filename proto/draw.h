@@ -1,0 +1,6 @@
+// What the "draw" built-in and its callers must agree on.
+#pragma once
+
+enum {
+    DRAW_FRAMING_BYTES = 48 // of its argument `framing`, which shaders/draw_fit.comp lays out
+};
