@@ -12,7 +12,7 @@ target_include_directories(bench_vulkan PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(bench_vulkan PRIVATE proto Vulkan::Vulkan)
 
 add_executable(bench_cloud kiln_cloud.c)
-target_link_libraries(bench_cloud PRIVATE kiln_static m)
+target_link_libraries(bench_cloud PRIVATE bench_scene kiln_static m)
 
 add_library(bench_scene OBJECT scene.c)
 target_include_directories(bench_scene PUBLIC
@@ -28,7 +28,7 @@ add_executable(bench_start_static kiln_start.c)
 target_link_libraries(bench_start_static PRIVATE bench_scene kiln_static)
 
 add_executable(bench_transfer kiln_transfer.c)
-target_link_libraries(bench_transfer PRIVATE kiln_static PkgConfig::SODIUM)
+target_link_libraries(bench_transfer PRIVATE bench_scene kiln_static PkgConfig::SODIUM)
 
 function(add_cuda_peer name source)
     set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name})

@@ -4,7 +4,9 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+
+#include "client/cli/clock.h"
+#include "tests/bench/scene.h"
 
 // These are the same in cupy_cloud.py.
 enum {
@@ -39,26 +41,6 @@ struct ring {
     unsigned long wrong;
 };
 
-static void require(bool holds, const char *message)
-{
-    if (!holds) {
-        fprintf(stderr, "%s\n", message);
-        exit(EXIT_FAILURE);
-    }
-}
-
-static void check(const struct ring *ring, kiln_status status)
-{
-    require(status == KILN_OK, kiln_message(ring->client));
-}
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 static uint16_t random_depth(void)
 {
     return (uint16_t)(1 + random() % FARTHEST);
@@ -87,27 +69,25 @@ static void submit(struct slot *slot)
     slot->expected = slot->map[0] ? slot->expected - 1 : slot->expected + 1;
     slot->map[0] = slot->map[0] ? 0 : random_depth();
     slot->map[ring->width * ring->height - 1] = random_depth();
-    check(ring, kiln_job_submit(slot->job, on_done, slot));
+    scene_check(ring->client, kiln_job_submit(slot->job, on_done, slot));
 }
 
 static void on_done(void *user, const kiln_result *result)
 {
     struct slot *slot = user;
     struct ring *ring = slot->ring;
-    require(result->status == KILN_OK, result->message);
+    scene_require(result->status == KILN_OK, result->message);
     ring->frames++;
     ring->wrong += *slot->count != slot->expected ||
                    is_wrong(slot, ring->width * ring->height - 1, slot->expected - 1);
-    if (now() < ring->deadline) {
+    if (clock_seconds() < ring->deadline) {
         submit(slot);
     }
 }
 
 static void *bind_shared(const struct ring *ring, kiln_step *step, const char *name, size_t size)
 {
-    kiln_buffer *buffer;
-    kiln_buffer_desc desc = KILN_DESC(kiln_buffer_desc, .size = size, .shared = true);
-    check(ring, kiln_buffer_create(ring->client, &desc, &buffer));
+    kiln_buffer *buffer = scene_buffer(ring->client, size, true);
     kiln_step_bind(step, name, buffer);
     return kiln_buffer_data(buffer);
 }
@@ -124,7 +104,7 @@ static void make_slot(struct ring *ring, struct slot *slot)
     kiln_step_set_number(step, "height", ring->height);
     kiln_step_set_text(step, "type", "uint16");
     kiln_step_set(step, "intrinsics", KILN_FLOAT32, camera, 4);
-    check(ring, kiln_job_prepare(slot->job));
+    scene_check(ring->client, kiln_job_prepare(slot->job));
     for (size_t i = 0; i < pixels; i++) {
         slot->map[i] = random() % HOLE_ONE_IN || i == pixels - 1 ? random_depth() : 0;
         slot->expected += slot->map[i] != 0;
@@ -133,14 +113,14 @@ static void make_slot(struct ring *ring, struct slot *slot)
 
 static double run(struct ring *ring, double seconds)
 {
-    double start = now();
+    double start = clock_seconds();
     ring->deadline = start + seconds;
     ring->frames = 0;
     for (uint32_t i = 0; i < ring->in_flight; i++) {
         submit(&ring->slots[i]);
     }
-    check(ring, kiln_finish(ring->client));
-    return now() - start;
+    scene_check(ring->client, kiln_finish(ring->client));
+    return clock_seconds() - start;
 }
 
 static void check_whole(struct ring *ring)
@@ -155,7 +135,7 @@ static void check_whole(struct ring *ring)
 
 int main(int count, char **arguments)
 {
-    require(count == 2, "give the daemon's address");
+    scene_require(count == 2, "give the daemon's address");
     char line[128];
     while (fgets(line, sizeof line, stdin)) {
         struct ring ring = {0};
@@ -164,9 +144,10 @@ int main(int count, char **arguments)
         ring.height = strtoul(next, &next, 10);
         ring.in_flight = strtoul(next, &next, 10);
         double seconds = strtod(next, NULL);
-        require(ring.width > 1 && ring.height && ring.in_flight <= MOST_SLOTS, "bad request");
+        scene_require(ring.width > 1 && ring.height && ring.in_flight <= MOST_SLOTS, "bad request");
         kiln_connect_desc desc = KILN_DESC(kiln_connect_desc, .address = arguments[1]);
-        check(&ring, kiln_connect(&desc, &ring.client));
+        kiln_status status = kiln_connect(&desc, &ring.client);
+        scene_check(ring.client, status);
         for (uint32_t i = 0; i < ring.in_flight; i++) {
             make_slot(&ring, &ring.slots[i]);
         }

@@ -5,7 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+
+#include "client/cli/clock.h"
+#include "tests/bench/scene.h"
 
 enum {
     TRANSFER_BYTES = 256 << 20,
@@ -24,32 +26,12 @@ enum figure {
     FIGURES
 };
 
-static void require(bool holds, const char *message)
-{
-    if (!holds) {
-        fprintf(stderr, "%s\n", message);
-        exit(EXIT_FAILURE);
-    }
-}
-
-static void check(const kiln_client *client, kiln_status status)
-{
-    require(status == KILN_OK, kiln_message(client));
-}
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 static kiln_client *connect_to(const char *address, const char *token)
 {
     kiln_client *client;
     kiln_status status =
         kiln_connect(&KILN_DESC(kiln_connect_desc, .address = address, .token = token), &client);
-    check(client, status);
+    scene_check(client, status);
     return client;
 }
 
@@ -61,21 +43,22 @@ static void time_sodium(const uint8_t *plain, double *encrypt_rate, double *decr
     uint8_t nonce[crypto_aead_chacha20poly1305_IETF_NPUBBYTES] = {0};
     crypto_aead_chacha20poly1305_ietf_keygen(key);
 
-    double start = now();
+    double start = clock_seconds();
     for (size_t i = 0; i < MESSAGES; i++) {
         sodium_increment(nonce, sizeof nonce);
         crypto_aead_chacha20poly1305_ietf_encrypt(sealed, NULL, plain, MESSAGE_BYTES, NULL, 0, NULL,
                                                   nonce, key);
     }
-    double middle = now();
+    double middle = clock_seconds();
     int failed = 0;
     for (size_t i = 0; i < MESSAGES; i++) {
         failed |= crypto_aead_chacha20poly1305_ietf_decrypt(opened, NULL, NULL, sealed,
                                                             sizeof sealed, NULL, 0, nonce, key);
     }
-    *decrypt_rate = (double)MESSAGES * MESSAGE_BYTES / (now() - middle);
+    *decrypt_rate = (double)MESSAGES * MESSAGE_BYTES / (clock_seconds() - middle);
     *encrypt_rate = (double)MESSAGES * MESSAGE_BYTES / (middle - start);
-    require(!failed && memcmp(opened, plain, MESSAGE_BYTES) == 0, "libsodium's result is wrong");
+    scene_require(!failed && memcmp(opened, plain, MESSAGE_BYTES) == 0,
+                  "libsodium's result is wrong");
 }
 
 // Each round has new bytes, so a transfer that did nothing would be noticed.
@@ -85,13 +68,14 @@ static void time_kiln(kiln_client *client, kiln_buffer *buffer, uint8_t *sent, u
     uint8_t seed[randombytes_SEEDBYTES];
     randombytes_buf(seed, sizeof seed);
     randombytes_buf_deterministic(sent, TRANSFER_BYTES, seed);
-    double start = now();
-    check(client, kiln_buffer_write(buffer, 0, TRANSFER_BYTES, sent));
-    double middle = now();
-    check(client, kiln_buffer_read(buffer, 0, TRANSFER_BYTES, received));
-    *download_rate = TRANSFER_BYTES / (now() - middle);
+    double start = clock_seconds();
+    scene_check(client, kiln_buffer_write(buffer, 0, TRANSFER_BYTES, sent));
+    double middle = clock_seconds();
+    scene_check(client, kiln_buffer_read(buffer, 0, TRANSFER_BYTES, received));
+    *download_rate = TRANSFER_BYTES / (clock_seconds() - middle);
     *upload_rate = TRANSFER_BYTES / (middle - start);
-    require(memcmp(sent, received, TRANSFER_BYTES) == 0, "other bytes came back than were sent");
+    scene_require(memcmp(sent, received, TRANSFER_BYTES) == 0,
+                  "other bytes came back than were sent");
 }
 
 static int compare_rates(const void *left, const void *right)
@@ -110,18 +94,16 @@ static double median(double *rates, size_t count)
 // The contenders take turns, so that both meet the same load and the same clock.
 static void measure(kiln_client *client, double seconds)
 {
-    kiln_buffer *buffer;
-    check(client, kiln_buffer_create(client, &KILN_DESC(kiln_buffer_desc, .size = TRANSFER_BYTES),
-                                     &buffer));
+    kiln_buffer *buffer = scene_buffer(client, TRANSFER_BYTES, false);
     uint8_t *sent = malloc(TRANSFER_BYTES);
     uint8_t *received = malloc(TRANSFER_BYTES);
-    require(sent && received, "out of memory");
+    scene_require(sent && received, "out of memory");
 
     double rates[FIGURES][MOST_ROUNDS];
     time_kiln(client, buffer, sent, received, rates[UPLOAD], rates[DOWNLOAD]); // touches the pages
-    double end = now() + seconds * FIGURES;
+    double end = clock_seconds() + seconds * FIGURES;
     size_t rounds = 0;
-    for (; rounds < FEWEST_ROUNDS || (rounds < MOST_ROUNDS && now() < end); rounds++) {
+    for (; rounds < FEWEST_ROUNDS || (rounds < MOST_ROUNDS && clock_seconds() < end); rounds++) {
         time_kiln(client, buffer, sent, received, &rates[UPLOAD][rounds], &rates[DOWNLOAD][rounds]);
         time_sodium(sent, &rates[ENCRYPT][rounds], &rates[DECRYPT][rounds]);
     }
@@ -136,15 +118,16 @@ static void measure(kiln_client *client, double seconds)
 
 int main(int count, char **arguments)
 {
-    require(count == 4, "usage: bench_transfer unix:PATH tcp:HOST:PORT SECONDS");
-    require(sodium_init() >= 0, "libsodium does not start");
+    scene_require(count == 4, "usage: bench_transfer unix:PATH tcp:HOST:PORT SECONDS");
+    scene_require(sodium_init() >= 0, "libsodium does not start");
     kiln_client *owner = connect_to(arguments[1], NULL);
     char token[KILN_TOKEN_BYTES];
-    check(owner, kiln_token_create(owner, &KILN_DESC(kiln_token_desc, .name = "bench"), token));
+    scene_check(owner,
+                kiln_token_create(owner, &KILN_DESC(kiln_token_desc, .name = "bench"), token));
     kiln_client *client = connect_to(arguments[2], token);
     measure(client, strtod(arguments[3], NULL));
     kiln_close(client);
-    check(owner, kiln_token_revoke(owner, "bench"));
+    scene_check(owner, kiln_token_revoke(owner, "bench"));
     kiln_close(owner);
     return EXIT_SUCCESS;
 }

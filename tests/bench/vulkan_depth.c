@@ -5,8 +5,8 @@
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
+#include "client/cli/clock.h"
 #include "proto/array.h"
 #include "tests/bench/vulkan_device.h"
 
@@ -36,13 +36,6 @@ struct load {
     size_t wrong;
     ARRAY(double) latencies; // of each round of `in_flight` jobs
 };
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 // Depths have few enough digits that their product with OFFSET is exact.
 static void change_depth(struct load *load, size_t index)
@@ -92,7 +85,7 @@ static double run(struct device *device, struct load *load, double seconds)
     size_t spacing = load->pixels / STAMPS;
     size_t total = load->pixels * load->in_flight;
     load->latencies.count = 0;
-    double start = now();
+    double start = clock_seconds();
     do {
         size_t first = (size_t)nrand48(load->random) % spacing;
         for (size_t i = first; i < total; i += spacing) {
@@ -102,14 +95,14 @@ static double run(struct device *device, struct load *load, double seconds)
         if (!latency) {
             errx(1, "out of memory");
         }
-        double submitted = now();
+        double submitted = clock_seconds();
         device_run(device);
-        *latency = now() - submitted;
+        *latency = clock_seconds() - submitted;
         for (size_t i = first; i < total; i += spacing) {
             load->wrong += !is_right(load, i);
         }
-    } while (now() - start < seconds);
-    return now() - start;
+    } while (clock_seconds() - start < seconds);
+    return clock_seconds() - start;
 }
 
 static int compare_doubles(const void *left, const void *right)

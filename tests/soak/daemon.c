@@ -12,8 +12,9 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "client/cli/clock.h"
 
 enum {
     PATH_BYTES = 64
@@ -31,13 +32,6 @@ pid_t fork_bound(int signal)
         _exit(EXIT_FAILURE);
     }
     return child;
-}
-
-double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
 // The socket stays bound without listening. That keeps the port from any other program that asks
@@ -144,7 +138,7 @@ double daemon_kill_engine(struct daemon *daemon)
 {
     kiln_info before = ask(daemon);
     daemon->board->kills++;
-    double start = seconds_now();
+    double start = clock_seconds();
     if (kill((pid_t)before.engine_pid, SIGKILL)) {
         soak_fail("cannot kill the engine: %s", strerror(errno));
     }
@@ -153,7 +147,7 @@ double daemon_kill_engine(struct daemon *daemon)
     }
     soak_require(daemon->client, kiln_reconnect(daemon->client), "connecting again");
     run_probe(daemon->client);
-    double seconds = seconds_now() - start;
+    double seconds = clock_seconds() - start;
     daemon->board->recoveries++;
     if (ask(daemon).generation == before.generation) {
         soak_fail("the new engine has the old one's generation");

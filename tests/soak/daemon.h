@@ -27,8 +27,6 @@ struct usage {
 // As fork, but the child is sent `signal` when this process ends.
 pid_t fork_bound(int signal);
 
-double seconds_now(void);
-
 // Starts it on a Unix socket and a loopback port, connects, and fills in the board's addresses.
 void daemon_start(struct daemon *daemon, const char *program);
 

@@ -16,6 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "client/cli/clock.h"
 #include "proto/array.h"
 #include "tests/soak/daemon.h"
 #include "tests/soak/work.h"
@@ -177,14 +178,14 @@ static const char *find_excess(struct usage now, struct usage then, uint64_t sla
 static struct usage settle(struct conductor *conductor, const char *when, uint64_t slack_kib)
 {
     work_audit(conductor->board, conductor->daemon.client);
-    double deadline = seconds_now() + SETTLING_SECONDS;
+    double deadline = clock_seconds() + SETTLING_SECONDS;
     struct usage usage;
     const char *excess;
     do {
         reap_and_rest(conductor);
         usage = daemon_measure(&conductor->daemon);
         excess = find_excess(usage, conductor->baseline, slack_kib);
-    } while (excess && seconds_now() < deadline);
+    } while (excess && clock_seconds() < deadline);
     print_usage(when, usage);
     if (excess) {
         soak_fail("after the %s, %s is not back where it began", when, excess);
@@ -296,7 +297,7 @@ int main(int count, char **arguments)
     }
     const char *program = read_options(count, arguments, &board->sizes);
     struct conductor conductor = {board, {board}};
-    double start = seconds_now();
+    double start = clock_seconds();
     setvbuf(stdout, NULL, _IOLBF, 0);
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = report_hang}, NULL);
     alarm(board->sizes.patience_s);
@@ -306,7 +307,7 @@ int main(int count, char **arguments)
     daemon_stop(&conductor.daemon);
 
     printf("%u clients, %llu jobs checked and %llu interrupted, in %.0f s\n", board->sizes.clients,
-           board->checked, board->interrupted, seconds_now() - start);
+           board->checked, board->interrupted, clock_seconds() - start);
     printf("%llu durable updates, %llu checks of a pair\n", board->durable_updates,
            board->durable_checks);
     printf("%u clients killed, %u engine kills, slowest recovery %.3f s\n",

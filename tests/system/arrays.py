@@ -1,7 +1,8 @@
 """Runs the array built-ins between guard bytes, and holds them to exact or float64 references."""
 
 import numpy as np
-from steps import create, fill, read, write
+from protocol import fill, read, write
+from steps import allocate
 from wire import INFO, RELEASE
 
 GUARD = 256
@@ -26,10 +27,10 @@ class Guarded:
         self.wire, self.dtype = wire, np.dtype(dtype)
         size = count * self.dtype.itemsize
         self.total = offset + size + -size % 4 + GUARD
-        self.whole = create(wire, size=self.total)
+        self.whole = allocate(wire, size=self.total)
         self.range = {**self.whole, "offset": offset, "size": size}
         self.inside = slice(offset, offset + size)
-        wire.job(fill(self.whole, POISON))
+        wire.job(fill(self.whole, value=POISON))
 
     @classmethod
     def holding(cls, wire, data, offset=GUARD):

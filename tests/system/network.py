@@ -5,10 +5,7 @@ import urllib.request
 from contextlib import ExitStack, closing, suppress
 
 from secure_wire import Channel, SecureWire
-from wire import INFO, Wire
-
-TOKEN, TOKENS, REVOKE = 20, 21, 22
-DENIED, FORBIDDEN, STORAGE = 8, 17, 23
+from wire import INFO, TOKEN, Wire
 
 
 def free_port(host="127.0.0.1"):

@@ -36,8 +36,9 @@ void main() { values[gl_GlobalInvocationID.x] += amount * GAIN; }
 """
 
 
-def span(number, offset=None, size=None):
-    return {"id": number, "offset": offset, "size": size}
+def span(where, offset=None, size=None):
+    """Makes a range of the object with this id. A range stays as it is."""
+    return where if isinstance(where, dict) else {"id": where, "offset": offset, "size": size}
 
 
 def write(*where):
@@ -80,11 +81,13 @@ def run(wire, message, bulk=b""):
 
 @contextmanager
 def refused(*statuses, naming=""):
+    """`naming` is what the message must hold: some text, or a list of such."""
     with pytest.raises(RefusedError) as caught:
         yield
     assert caught.value.status in statuses, caught.value
     assert str(caught.value)
-    assert naming in str(caught.value)
+    for text in [naming] if isinstance(naming, str) else naming:
+        assert text in str(caught.value)
 
 
 @contextmanager

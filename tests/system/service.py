@@ -30,6 +30,13 @@ def info(path):
         return wire.call(INFO, {})
 
 
+def refusal(*flags, status=1):
+    """Runs a kilnd that must not start, and gives its reason."""
+    done = subprocess.run([KILND, *flags], capture_output=True, text=True, timeout=60, check=False)
+    assert done.returncode == status, done.stderr
+    return done.stderr
+
+
 class Notices:
     """The manager's end of NOTIFY_SOCKET."""
 

@@ -1,33 +1,15 @@
 """Short ways to make objects and steps on a Wire. An object is its whole range: {"id": n}."""
 
 import itertools
-from contextlib import contextmanager
 
 import numpy as np
-import pytest
-from wire import BUFFER, KERNEL, PREPARE, RefusedError
+from protocol import read, write
+from wire import BUFFER, KERNEL, PREPARE
 
-INVALID, NOT_FOUND, OUT_OF_RANGE, OVER_LIMIT, NO_MEMORY, BAD_SHADER, UNSUPPORTED = range(1, 8)
 ids = itertools.count(1)
 
 
-def write(to):
-    return {"op": "write", "args": {"to": to}}
-
-
-def read(source):
-    return {"op": "read", "args": {"from": source}}
-
-
-def copy(source, to):
-    return {"op": "copy", "args": {"from": source, "to": to}}
-
-
-def fill(to, value):
-    return {"op": "fill", "args": {"to": to, "value": value}}
-
-
-def create(wire, data=None, **request):
+def allocate(wire, data=None, **request):
     """Makes a buffer or a texture, which holds the array `data` if that is given."""
     made = {"id": next(ids)}
     if "texture" not in request and "size" not in request:
@@ -63,11 +45,3 @@ class Kernel:
         """Gives the step that dispatches it."""
         size = {"@indirect": indirect} if indirect else {"@threads": threads or [1]}
         return {"op": "dispatch", "kernel": self.id, "args": {**args, **size}}
-
-
-@contextmanager
-def refused(status, *words):
-    with pytest.raises(RefusedError) as caught:
-        yield
-    assert caught.value.status == status, caught.value
-    assert all(word in str(caught.value) for word in words), caught.value

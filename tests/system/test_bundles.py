@@ -4,9 +4,9 @@ from contextlib import ExitStack, closing
 
 import numpy as np
 import pytest
-from conftest import launch
-from harness import eventually
+from harness import eventually, launch
 from protocol import create, dispatch, glsl, read, span, write
+from test_kernels import assemble
 from wire import INFO, KERNEL, Wire
 
 SLOT = 1024  # bytes of each dispatch's own
@@ -20,7 +20,8 @@ layout(push_constant) uniform Push { uint table[3]; };
 void main() {
     uvec3 group = gl_WorkGroupID, groups = gl_NumWorkGroups;
     uint at = gl_GlobalInvocationID.x + 2 * gl_NumWorkGroups.x * gl_GlobalInvocationID.y;
-    uint depth = group.z + gl_WorkGroupID.z + gl_GlobalInvocationID[AXIS] + groups.z * gl_NumWorkGroups.z;
+    uint depth = group.z + gl_WorkGroupID.z + gl_GlobalInvocationID[AXIS]
+        + groups.z * gl_NumWorkGroups.z;
     values[at] += table[at % 3] + added + 1000 * depth + 100000 * values.length();
     values[values.length() + at] = 7;
 }
@@ -147,3 +148,68 @@ def test_steps_that_repeat_a_uniform_block_each_keep_their_own_values(wire):
         assert np.frombuffer(got, "u4")[:: SLOT // 4].tolist() == [
             runs * (101000 + n) for n in added
         ]
+
+
+# Stores one more than its group's z, which it reads from a variable or from a block's member.
+GROUP_Z = """OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main" %ids
+OpExecutionMode %main LocalSize 1 1 1
+OpName %values "values"
+{decorations}
+OpDecorate %Out Block
+OpMemberDecorate %Out 0 Offset 0
+OpDecorate %values DescriptorSet 0
+OpDecorate %values Binding 0
+%void = OpTypeVoid
+%action = OpTypeFunction %void
+%uint = OpTypeInt 32 0
+%uvec3 = OpTypeVector %uint 3
+%Ids = OpTypeStruct %uvec3
+%Out = OpTypeStruct %uint
+%to_ids = OpTypePointer Input {type}
+%to_axis = OpTypePointer Input %uint
+%to_out = OpTypePointer StorageBuffer %Out
+%to_value = OpTypePointer StorageBuffer %uint
+%zero = OpConstant %uint 0
+%one = OpConstant %uint 1
+%two = OpConstant %uint 2
+%ids = OpVariable %to_ids Input
+%values = OpVariable %to_out StorageBuffer
+%main = OpFunction %void None %action
+%start = OpLabel
+%axis = OpAccessChain %to_axis %ids {path}
+%z = OpLoad %uint %axis
+%sum = OpIAdd %uint %z %one
+%value = OpAccessChain %to_value %values %zero
+OpStore %value %sum
+OpReturn
+OpFunctionEnd
+"""
+PLAIN_ID = {"decorations": "OpDecorate %ids BuiltIn WorkgroupId", "type": "%uvec3", "path": "%two"}
+MEMBER_ID = {
+    "decorations": "OpDecorate %Ids Block\nOpMemberDecorate %Ids 0 BuiltIn WorkgroupId",
+    "type": "%Ids",
+    "path": "%zero %two",
+}
+
+
+@pytest.mark.parametrize(
+    ("declaration", "id_bound", "reason"),
+    [(MEMBER_ID, 100, "variable of its own"), (PLAIN_ID, 1 << 20, "numbers ids past")],
+    ids=["id in a block", "sparse ids"],
+)
+def test_unusual_spirv_is_left_unbundled(daemon, wire, declaration, id_bound, reason):
+    words = np.frombuffer(assemble(GROUP_Z.format(**declaration)), "u4").copy()
+    words[3] = id_bound
+    files = [{"name": "z.spv", "text": words.tobytes()}]
+    wire.call(KERNEL, {"id": 1, "language": "spirv", "files": files})
+    create(wire, 2, COUNT * SLOT)
+    steps = [dispatch(1, values=span(2, i * SLOT, 4)) for i in range(COUNT)]
+
+    def refused():
+        (got,) = wire.job(*steps, read(2))
+        assert np.frombuffer(got, "u4")[:: SLOT // 4].tolist() == [1] * COUNT
+        return reason in daemon.log()
+
+    eventually(refused)

@@ -2,20 +2,8 @@
 
 import numpy as np
 import pytest
-from steps import (
-    INVALID,
-    OUT_OF_RANGE,
-    OVER_LIMIT,
-    Kernel,
-    copy,
-    create,
-    fetch,
-    fill,
-    prepare,
-    read,
-    refused,
-    write,
-)
+from protocol import INVALID, OUT_OF_RANGE, OVER_LIMIT, copy, fill, read, refused, write
+from steps import Kernel, allocate, fetch, prepare
 from wire import INFO, RUN
 
 EVENS = """AppendStructuredBuffer<uint> Evens;
@@ -41,9 +29,9 @@ def count(wire, buffer, *steps):
 
 
 def test_a_counter_is_four_bytes_apart_from_its_buffer(wire):
-    first, second = create(wire, np.full(4, 9, "u4")), create(wire, size=16)
+    first, second = allocate(wire, np.full(4, 9, "u4")), allocate(wire, size=16)
     assert count(wire, first) == 0
-    assert count(wire, first, fill(counter(first), 5)) == 5
+    assert count(wire, first, fill(counter(first), value=5)) == 5
     wire.job(write(counter(second)), bulk=(77).to_bytes(4, "little"))
     assert (count(wire, first), count(wire, second)) == (5, 77)
     assert count(wire, first, copy(counter(second), counter(first))) == 77
@@ -56,12 +44,12 @@ def test_a_counter_is_four_bytes_apart_from_its_buffer(wire):
 
 def test_a_counter_can_be_bound_as_a_buffer(wire):
     kernel = Kernel(wire, "layout(binding = 0) buffer N { uint n; }; void main() { n += 3; }")
-    buffer = create(wire, size=64)
+    buffer = allocate(wire, size=64)
     assert count(wire, buffer, kernel(n=counter(buffer)), kernel(n=counter(buffer))) == 6
 
 
 def test_append(wire):
-    kernel, evens = Kernel(wire, EVENS, "hlsl"), create(wire, size=4 * 1000)
+    kernel, evens = Kernel(wire, EVENS, "hlsl"), allocate(wire, size=4 * 1000)
     assert [(name, item["counter"]) for name, item in kernel.resources.items()] == [
         ("Evens", "append")
     ]
@@ -74,7 +62,7 @@ def test_append(wire):
 
 
 def test_appending_past_the_end_only_counts(wire):
-    evens = create(wire, np.full(20, 1, "u4"))
+    evens = allocate(wire, np.full(20, 1, "u4"))
     step = Kernel(wire, EVENS, "hlsl")(1000, Evens={**evens, "size": 40})
     assert count(wire, evens, step) == 500
     assert (fetch(wire, evens, "u4") % 2).tolist() == [0] * 10 + [1] * 10
@@ -83,8 +71,8 @@ def test_appending_past_the_end_only_counts(wire):
 def test_consume_takes_from_the_end(wire):
     kernel, points = Kernel(wire, MOVE, "hlsl"), np.arange(30, dtype="f4").reshape(10, 3)
     assert kernel.resources["From"]["counter"] == "consume"
-    source, target = create(wire, points), create(wire, size=points.nbytes)
-    wire.job(fill(counter(source), 8), kernel(3, From=source, To=target))
+    source, target = allocate(wire, points), allocate(wire, size=points.nbytes)
+    wire.job(fill(counter(source), value=8), kernel(3, From=source, To=target))
     assert (count(wire, source), count(wire, target)) == (5, 3)
     moved = fetch(wire, target, "f4").reshape(10, 3)
     assert sorted(moved[:3].tolist()) == (points[5:8] * 2).tolist()
@@ -94,20 +82,20 @@ def test_consumers_in_one_job_see_each_others_counts(wire):
     source = """ConsumeStructuredBuffer<uint> From;
     RWStructuredBuffer<uint> Taken;
     [numthreads(1, 1, 1)] void Main() { Taken[0] = From.Consume(); }"""
-    kernel, stack = Kernel(wire, source, "hlsl"), create(wire, np.arange(8, dtype="u4"))
-    taken = [create(wire, size=4) for _ in range(8)]
+    kernel, stack = Kernel(wire, source, "hlsl"), allocate(wire, np.arange(8, dtype="u4"))
+    taken = [allocate(wire, size=4) for _ in range(8)]
     steps = [kernel(From=stack, Taken=one) for one in taken]
-    got = wire.job(fill(counter(stack), 8), *steps, *map(read, taken))
+    got = wire.job(fill(counter(stack), value=8), *steps, *map(read, taken))
     assert np.frombuffer(b"".join(got), "u4").tolist() == list(range(7, -1, -1))
 
 
 def test_a_buffer_whose_counter_alone_is_used_must_be_bound(wire):
     source = """RWStructuredBuffer<float3> Items;
     [numthreads(8, 1, 1)] void Main() { Items.IncrementCounter(); }"""
-    kernel, items = Kernel(wire, source, "hlsl"), create(wire, size=24, stride=12)
+    kernel, items = Kernel(wire, source, "hlsl"), allocate(wire, size=24, stride=12)
     assert kernel.resources["Items"]["counter"] == "count"
     assert count(wire, items, kernel(64, Items=items)) == 64
-    with refused(INVALID, "Items"):
+    with refused(INVALID, naming="Items"):
         wire.job(kernel(64))
 
 
@@ -115,7 +103,7 @@ def test_counters_count_as_resources(wire):
     names = [f"List{i}" for i in range(17)]
     source = "".join(f"AppendStructuredBuffer<uint> {name};\n" for name in names)
     body = "".join(f"{name}.Append(1);" for name in names)
-    with refused(OVER_LIMIT, "32"):
+    with refused(OVER_LIMIT, naming="32"):
         Kernel(wire, f"{source}[numthreads(1, 1, 1)] void Main() {{ {body} }}", "hlsl")
 
 
@@ -123,7 +111,7 @@ def test_counters_count_as_resources(wire):
 @pytest.mark.parametrize("size", [[3, 2, 4], [1, 1, 1], [5, 0, 1]])
 def test_indirect(wire, offset, size):
     words = np.frombuffer(b"x" * offset + np.array(size, "u4").tobytes() + b"x", "u1")
-    counts, tally = create(wire, words), create(wire, size=16)
+    counts, tally = allocate(wire, words), allocate(wire, size=16)
     step = Kernel(wire, TALLY)(indirect={**counts, "offset": offset}, Tally=tally)
     groups = np.prod(size)
     assert fetch(wire, tally, "u4", step).tolist() == [groups, *(size if groups else [0] * 3)]
@@ -132,7 +120,7 @@ def test_indirect(wire, offset, size):
 
 def test_indirect_counts_come_from_earlier_steps_of_each_run(wire):
     grow = Kernel(wire, "layout(binding = 0) buffer C { uint c[]; }; void main() { c[0] += 2; }")
-    counts, tally = create(wire, np.array([0, 1, 1], "u4")), create(wire, size=16)
+    counts, tally = allocate(wire, np.array([0, 1, 1], "u4")), allocate(wire, size=16)
     job = prepare(wire, grow(c=counts), Kernel(wire, TALLY)(indirect=counts, Tally=tally))
     for tag in [wire.send(RUN, [job]) for _ in range(5)]:
         wire.wait(tag)
@@ -140,8 +128,8 @@ def test_indirect_counts_come_from_earlier_steps_of_each_run(wire):
 
 
 def test_a_counter_sizes_the_next_dispatch(wire):
-    evens, tally = create(wire, size=400), create(wire, size=16)
-    counts = create(wire, np.ones(3, "u4"))
+    evens, tally = allocate(wire, size=400), allocate(wire, size=16)
+    counts = allocate(wire, np.ones(3, "u4"))
     steps = (
         Kernel(wire, EVENS, "hlsl")(150, Evens=evens),
         copy(counter(evens), counts),
@@ -157,17 +145,17 @@ def test_indirect_counts_are_held_to_the_limit(wire):
     void main() {{ if (gl_WorkGroupID == uvec3(0)) size = gl_NumWorkGroups[{axis}]; }}"""
     words = np.ones(3, "u4")
     words[axis] = 100_000
-    counts, size = create(wire, words), create(wire, size=4)
+    counts, size = allocate(wire, words), allocate(wire, size=4)
     assert fetch(wire, size, "u4", Kernel(wire, source)(indirect=counts, size=size)) == 65535
     assert fetch(wire, counts, "u4").tolist() == words.tolist()
 
 
 def test_bad_indirect_ranges(wire):
-    kernel, counts = Kernel(wire, "void main() {}"), create(wire, size=16)
-    picture = create(wire, texture="2d", format="r32ui", extent=[4, 4, 1])
-    with refused(OUT_OF_RANGE, "@indirect"):
+    kernel, counts = Kernel(wire, "void main() {}"), allocate(wire, size=16)
+    picture = allocate(wire, texture="2d", format="r32ui", extent=[4, 4, 1])
+    with refused(OUT_OF_RANGE, naming="@indirect"):
         wire.job(kernel(indirect={**counts, "offset": 8}))
-    with refused(INVALID, "@indirect"):
+    with refused(INVALID, naming="@indirect"):
         wire.job(kernel(indirect=picture))
     both = kernel(indirect=counts)
     both["args"]["@groups"] = [1]

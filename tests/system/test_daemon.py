@@ -10,22 +10,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from harness import KILND, Daemon, eventually
-from test_engine import KERNEL_ID, load, read
+from harness import Daemon, eventually
+from protocol import NO_MEMORY, NOT_RUN, TIMED_OUT, read
+from service import refusal
 from wire import BUFFER, INFO, JOB, KERNEL, PUBLISH, REMOVE, RefusedError, Wire
-
-NO_MEMORY, NOT_RUN, TIMED_OUT = 5, 10, 12
-SLOW = """#version 450
-layout(local_size_x = 64) in;
-layout(binding = 0) buffer Values { float values[]; };
-void main() { for (int i = 0; i < 60000; i++) values[0] = sin(values[i & 63]); }
-"""
-
-
-def refusal(*flags, status=1):
-    done = subprocess.run([KILND, *flags], capture_output=True, text=True, timeout=60, check=False)
-    assert done.returncode == status, done.stderr
-    return done.stderr
+from workloads import KERNEL_ID, SLOW, load
 
 
 def info(daemon):

@@ -7,8 +7,8 @@ import subprocess
 
 import numpy as np
 import pytest
+from clouds import CLOUD, assert_points, points_of, random_map
 from harness import KILN, Command
-from test_cloud import CLOUD, assert_points, points_of, random_map
 
 RAW = ("--raw", "7x5:uint16")
 HEADER = struct.Struct("<4sHHQIIII")

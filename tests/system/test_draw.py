@@ -2,17 +2,18 @@
 
 import numpy as np
 import pytest
-from steps import INVALID, Kernel, create, fetch, refused
+from protocol import INVALID, refused
+from steps import Kernel, allocate, fetch
 
 GRID = np.dstack([*np.indices((64, 64))[::-1], np.zeros((64, 64))]).reshape(-1, 3)
 
 
 def floats(wire, values):
-    return create(wire, np.asarray(values, "f4"))
+    return allocate(wire, np.asarray(values, "f4"))
 
 
 def draw(wire, positions, *before, **args):
-    to = create(wire, texture="2d", format="rgba8", extent=[96, 96, 1])
+    to = allocate(wire, texture="2d", format="rgba8", extent=[96, 96, 1])
     positions = positions if isinstance(positions, dict) else floats(wire, positions)
     usual = {"positions": positions, "to": to, "yaw": 0, "pitch": 0, "size": 1}
     step = {"op": "draw", "args": {**usual, "background": [0, 0, 0], **args}}
@@ -40,28 +41,28 @@ def test_the_nearer_cube_wins_from_a_set_camera(wire, order):
 
 def test_count_stride_and_nan(wire):
     want = draw(wire, GRID[:900])
-    assert (draw(wire, GRID, count=create(wire, np.uint32([900]))) == want).all()
+    assert (draw(wire, GRID, count=allocate(wire, np.uint32([900]))) == want).all()
     assert (draw(wire, np.hstack([GRID, GRID])[:900], stride=24) == want).all()
     assert (draw(wire, np.vstack([GRID[:900], [[np.nan, 0, 0], [0, np.inf, 0]]])) == want).all()
 
 
 def test_a_kernel_gives_the_positions(wire):
     source = "layout(binding = 0) buffer B { vec4 p[]; }; void main() { p[1].x = 3; }"
-    positions = create(wire, size=32)
+    positions = allocate(wire, size=32)
     picture = draw(wire, positions, Kernel(wire, source)(p=positions), stride=16)
     assert (picture == draw(wire, [[0, 0, 0], [3, 0, 0]])).all()
 
 
 def test_far_background_and_held_framing(wire):
     assert cover(draw(wire, np.vstack([GRID, GRID + np.array([0, 0, 1e6])]))) > 0.5
-    framing = create(wire, size=48)
+    framing = allocate(wire, size=48)
     assert cover(draw(wire, GRID, framing=framing)) > 0.5
     assert 0.1 < cover(draw(wire, GRID / 2, framing=framing)) < 0.3
 
 
 @pytest.mark.parametrize("args", [{"stride": 10}, {"fov": 0}, {"eye": [0, 0, 1]}, {"surface": 1}])
 def test_refusals(wire, args):
-    with refused(INVALID, *args):
+    with refused(INVALID, naming=args):
         draw(wire, GRID, **args)
 
 

@@ -10,24 +10,11 @@ import msgpack
 import numpy as np
 import pytest
 from harness import eventually
+from protocol import read
 from wire import BUFFER, HEADER, INFO, JOB, KERNEL, OPEN, PUBLISH, RELEASE, REMOVE, Wire
+from workloads import KERNEL_ID, MIX, load
 
-MIX = """#version 450
-layout(local_size_x = 64) in;
-layout(binding = 0) readonly buffer Source { uint source[]; };
-layout(binding = 1) buffer Target { uint target[]; };
-layout(push_constant) uniform Push { uint factor; };
-void main() {
-    uint i = gl_GlobalInvocationID.x;
-    target[i] = target[i] * factor + source[i] + 1;
-}
-"""
-KERNEL_ID, BLOCK = 100, 64
-
-
-def load(wire, source=MIX):
-    files = [{"name": "test.comp", "text": source}]
-    wire.call(KERNEL, {"id": KERNEL_ID, "language": "glsl", "files": files})
+BLOCK = 64
 
 
 def words(buffer, start, count):
@@ -37,10 +24,6 @@ def words(buffer, start, count):
 def mix(target, source, factor):
     args = {"@threads": target["size"] // 4, "target": target, "source": source, "factor": factor}
     return {"op": "dispatch", "kernel": KERNEL_ID, "args": args}
-
-
-def read(source):
-    return {"op": "read", "args": {"from": source}}
 
 
 def random_step(rng, model, bulk, reads):

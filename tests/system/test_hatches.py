@@ -8,8 +8,7 @@ from contextlib import ExitStack, closing
 
 import msgpack
 import pytest
-from conftest import launch
-from harness import eventually
+from harness import eventually, launch
 from protocol import INVALID, create, frame, memfd, read, refused, words, write
 from wire import DATA, DONE, HATCHES, HEADER, INFO, JOB, Wire
 

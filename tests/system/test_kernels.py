@@ -6,9 +6,9 @@ import subprocess
 
 import numpy as np
 import pytest
+from protocol import BAD_SHADER, INVALID, NOT_FOUND, OVER_LIMIT, UNSUPPORTED
 from wire import BUFFER, INFO, KERNEL, RELEASE, RefusedError
 
-INVALID, NOT_FOUND, OVER_LIMIT, BAD_SHADER, UNSUPPORTED = 1, 2, 4, 6, 7
 HEAD = "#version 450\nlayout(local_size_x = 1) in;\n"
 OUT = "layout(set = 3, binding = 9) buffer Out { float result[]; };\n"
 AXPY = """#version 450

@@ -1,28 +1,14 @@
 """libkiln as a C programmer meets it: its calls, its examples and its installed files."""
 
-import os
 import re
 import shlex
-import subprocess
 
 import pytest
 from harness import BUILD, ROOT
+from programs import SQUARES, attempt, run
 
 FIRST = ROOT / "client" / "examples" / "first.c"
 HEADER = ROOT / "client" / "include" / "kiln" / "kiln.h"
-SQUARES = [str(n * n) for n in range(1, 9)]
-
-
-def attempt(*command, cwd=None, **variables):
-    environment = {**os.environ, **{name: str(value) for name, value in variables.items()}}
-    options = {"capture_output": True, "text": True, "errors": "replace", "timeout": 300}
-    return subprocess.run(command, cwd=cwd, env=environment, check=False, **options)
-
-
-def run(*command, **options):
-    done = attempt(*command, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def sanitizer_flags():

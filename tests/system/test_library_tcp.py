@@ -9,11 +9,10 @@ from types import SimpleNamespace
 import pytest
 from harness import BUILD, Command
 from network import free_port
+from programs import SQUARES, attempt, run
 from relay import Relay
-from test_library import SQUARES, attempt, run
-from wire import Wire
+from wire import REVOKE, TOKEN, Wire
 
-TOKEN, REVOKE = 20, 22
 FIRST = BUILD / "examples" / "first"
 
 

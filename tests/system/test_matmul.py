@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from arrays import check_matmul, device, matmul, random_array, step
-from steps import INVALID, OUT_OF_RANGE, create, fetch, refused
+from protocol import INVALID, OUT_OF_RANGE, refused
+from steps import allocate, fetch
 
 both_types = pytest.mark.parametrize("dtype", ["float32", "float16"])
 
@@ -83,7 +84,11 @@ def test_float16_is_added_in_float32(wire):
 
 def test_one_product_feeds_the_next(wire):
     a = np.random.default_rng(5).integers(-3, 4, (67, 67)).astype(np.float32)
-    source, square, cube = create(wire, a), create(wire, size=a.nbytes), create(wire, size=a.nbytes)
+    source, square, cube = (
+        allocate(wire, a),
+        allocate(wire, size=a.nbytes),
+        allocate(wire, size=a.nbytes),
+    )
     sides = {"m": 67, "k": 67, "n": 67}
     first = step("matmul", a=source, b=source, c=square, **sides)
     second = step("matmul", a=square, b=source, c=cube, **sides)
@@ -108,7 +113,7 @@ def test_matrix_past_a_binding(wire, large):
 
 
 def test_refusals(wire):
-    a, b, c = (create(wire, size=256) for _ in range(3))
+    a, b, c = (allocate(wire, size=256) for _ in range(3))
     right = {"a": a, "b": b, "c": c, "m": 8, "k": 8, "n": 8}
     for status, words, change in [
         (OUT_OF_RANGE, ["'a'", "9x8"], {"m": 9}),
@@ -120,6 +125,6 @@ def test_refusals(wire):
         (INVALID, ["'k'"], {"k": -1}),
         (INVALID, ["int32"], {"type": "int32"}),
     ]:
-        with refused(status, *words):
+        with refused(status, naming=words):
             wire.job(step("matmul", **right | change))
     wire.job(step("matmul", **right))

@@ -12,10 +12,10 @@ from contextlib import ExitStack, closing
 import pytest
 from harness import ROOT, eventually
 from network import free_port
-from service import fetch, scrape
-from test_daemon import SLOW, refusal
-from test_engine import KERNEL_ID, load, read
+from protocol import read
+from service import fetch, refusal, scrape
 from wire import BUFFER, INFO, JOB, RefusedError, Wire
+from workloads import KERNEL_ID, SLOW, load
 
 PROMTOOL = shutil.which("promtool") or shutil.which(ROOT / "build/promtool/usr/bin/promtool")
 OK = 'kiln_jobs_total{status="ok"}'
@@ -118,7 +118,7 @@ def test_probes_are_nobodys_jobs(watched, port):
 
 @pytest.mark.usefixtures("on_cpu")
 def test_health_tells_of_a_stuck_gpu_and_of_stopping(watched, port):
-    daemon = watched("--device", "cpu", "--job-timeout", "20")
+    daemon = watched("--device", "cpu")
     eventually(lambda: fetch(port, "/healthz")[0] == 200)
     with closing(Wire(daemon.socket)) as wire:
         load(wire, SLOW)
@@ -130,8 +130,10 @@ def test_health_tells_of_a_stuck_gpu_and_of_stopping(watched, port):
         assert fetch(port, "/metrics")[0] == 200
 
         # Only the engine stops, so that another comes after it.
-        os.kill(wire.call(INFO, {})["engine_pid"], signal.SIGTERM)
+        engine = wire.call(INFO, {})["engine_pid"]
+        os.kill(engine, signal.SIGTERM)
         eventually(lambda: fetch(port, "/healthz") == (503, "the daemon is stopping\n"))
+        os.kill(engine, signal.SIGKILL)  # it would wait for the job
         eventually(lambda: "starting another" in daemon.log())
     eventually(lambda: fetch(port, "/healthz")[0] == 200)
 

@@ -21,7 +21,8 @@ from arrays import (
     sort,
     step,
 )
-from steps import INVALID, OUT_OF_RANGE, create, fetch, prepare, refused
+from protocol import INVALID, OUT_OF_RANGE, refused
+from steps import allocate, fetch, prepare
 from wire import RUN, Wire
 
 # Tiles are powers of two, or three times one. Their sizes depend on the device.
@@ -206,7 +207,7 @@ def test_sort_of_unusual_keys(wire, descending):
 def test_steps_feed_each_other_in_a_prepared_job(wire):
     data = random_flags(SEVERAL_TILES, 0.5)
     source = Guarded.holding(wire, data)
-    kept, sums = create(wire, size=data.nbytes), Guarded(wire, np.uint32, data.size)
+    kept, sums = allocate(wire, size=data.nbytes), Guarded(wire, np.uint32, data.size)
     total, greatest = Guarded(wire, np.uint64, 1), Guarded(wire, np.uint32, 1)
     job = prepare(
         wire,
@@ -235,7 +236,7 @@ def test_the_rest_of_a_long_output_is_left_alone(wire, op):
 
 
 def test_refusals(wire):
-    a, b, c = (create(wire, size=1024) for _ in range(3))
+    a, b, c = (allocate(wire, size=1024) for _ in range(3))
     empty, ragged, short = {**a, "size": 0}, {**a, "size": 6}, {**b, "size": 4}
     for status, words, wrong in [
         (INVALID, "empty", step("min", input=empty, result=b)),
@@ -259,7 +260,7 @@ def test_refusals(wire):
         (INVALID, "overlap", step("compact", input=a, output=a, count=c)),
         (INVALID, "overlap", step("compact", input=a, output=b, count=b)),
     ]:
-        with refused(status, words):
+        with refused(status, naming=words):
             wire.job(wrong)
     check_sum(wire, random_array("int32", 5))
 

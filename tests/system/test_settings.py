@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from service import Service, info
-from test_daemon import refusal
+from harness import eventually
+from service import Service, info, refusal
 
 CLEAN = "listen = unix:{0}/a\nlisten = unix:{0}/b\nclient-memory = 3M\nvalidate = yes\n"
 DECORATED = f"""# {"a long comment, " * 40}
@@ -120,3 +120,18 @@ def test_an_unknown_group_leaves_no_socket(folder):
     flags = ["--listen", f"unix:{folder}/a", "--state-dir", folder / "state"]
     assert "no group 'no-such'" in refusal(*flags, "--socket-group", "no-such")
     assert not (folder / "a").exists()
+
+
+def test_an_option_with_one_dash_is_named():
+    assert "-listen is not an option" in refusal("--validate", "-listen", "unix:a", status=2)
+
+
+def test_closed_standard_streams_are_not_reused(folder):
+    closer = ["sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh"]
+    service = Service(folder, "--listen", f"unix:{folder}/a", launcher=closer)
+    try:
+        eventually((folder / "a").exists)
+        for pid in service.process.pid, info(folder / "a")["engine_pid"]:
+            assert {os.readlink(f"/proc/{pid}/fd/{stream}") for stream in range(3)} == {os.devnull}
+    finally:
+        service.stop()

@@ -6,19 +6,8 @@ from contextlib import closing
 import numpy as np
 import pytest
 from harness import eventually
-from steps import (
-    INVALID,
-    NOT_FOUND,
-    OVER_LIMIT,
-    Kernel,
-    copy,
-    create,
-    fetch,
-    prepare,
-    read,
-    refused,
-    write,
-)
+from protocol import INVALID, NOT_FOUND, OVER_LIMIT, copy, read, refused, write
+from steps import Kernel, allocate, fetch, prepare
 from wire import CREDIT, INFO, RELEASE, STOP, STREAM, Wire
 
 STEP = """layout(binding = 0) buffer State { uint total; uint last_frame; float last_time; };
@@ -32,7 +21,7 @@ class Counting:
     """A prepared job that adds one to a total, and reads it."""
 
     def __init__(self, wire):
-        self.wire, self.state = wire, create(wire, size=STATE.itemsize)
+        self.wire, self.state = wire, allocate(wire, size=STATE.itemsize)
         step = Kernel(wire, STEP)(State=self.state, amount=1, frame=0, time=0)
         self.job = prepare(wire, step, read(self.state))
 
@@ -73,7 +62,7 @@ def test_every_frame_comes_in_order(either_daemon, frames):
 
 
 def test_a_frame_has_all_its_reads_or_none(wire):
-    first, second = create(wire, np.arange(5, dtype="u1")), create(wire, size=3)
+    first, second = allocate(wire, np.arange(5, dtype="u1")), allocate(wire, size=3)
     runs = [[prepare(wire, read(first), read(second))], [prepare(wire, copy(second, first))]]
     tag = wire.send(STREAM, {"runs": runs, "credit": 3, "frames": 3})
     wire.wait(tag)
@@ -152,7 +141,7 @@ def test_two_runs_swap_a_pair_of_textures(wire):
         void main() { imageStore(new, ivec2(0), texelFetch(old, ivec2(0), 0) * 2 + 1); }""",
     )
     shape = {"texture": "2d", "format": "r32ui", "extent": [1, 1, 1]}
-    pair = create(wire, **shape), create(wire, **shape)
+    pair = allocate(wire, **shape), allocate(wire, **shape)
     runs = [[prepare(wire, kernel(old=a, new=b), read(b))] for a, b in (pair, pair[::-1])]
     tag = wire.send(STREAM, {"runs": runs, "credit": 20, "frames": 20})
     wire.wait(tag)
@@ -206,7 +195,7 @@ def test_a_stream_goes_with_its_client(start, pace):
 
 def test_a_client_that_reads_nothing_holds_up_only_its_own_stream(daemon, counting):
     with closing(Wire(daemon.socket)) as deaf:
-        job = prepare(deaf, read(create(deaf, size=1 << 20)))
+        job = prepare(deaf, read(allocate(deaf, size=1 << 20)))
         first = deaf.call(INFO, {})["jobs"]
         deaf.send(STREAM, {"runs": [[job]], "credit": 2000, "frames": 2000})
         assert counting.finish(counting.start(credit=200, frames=200)) == in_order(200)
@@ -221,10 +210,10 @@ def test_a_client_that_reads_nothing_holds_up_only_its_own_stream(daemon, counti
 
 
 def test_limits(wire, counting):
-    with refused(OVER_LIMIT, "64"):
+    with refused(OVER_LIMIT, naming="64"):
         wire.wait(counting.start(runs=[[counting.job]] * 65, credit=1, frames=1))
     tags = [counting.start(runs=[[counting.job]] * 64, credit=0, frames=2) for _ in range(16)]
-    with refused(OVER_LIMIT, "16"):
+    with refused(OVER_LIMIT, naming="16"):
         wire.wait(counting.start(credit=1, frames=1))
     for tag in tags:
         wire.call(CREDIT, [tag, 2])

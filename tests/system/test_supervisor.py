@@ -12,12 +12,10 @@ from pathlib import Path
 import pytest
 from harness import KILND, eventually
 from network import free_port
+from protocol import QUARANTINED
 from service import Notices, Service, fetch, info, scrape
-from test_daemon import SLOW
-from test_engine import KERNEL_ID, load
 from wire import BUFFER, INFO, JOB, KERNEL, RefusedError, Wire
-
-QUARANTINED = 19
+from workloads import KERNEL_ID, SLOW, load
 
 
 @pytest.fixture

@@ -11,8 +11,19 @@ from contextlib import ExitStack, suppress
 import msgpack
 import pytest
 from harness import KILND, eventually
-from network import DENIED, Site, free_port, hangs_up
-from protocol import MALFORMED, MIB, UNSUPPORTED, create, frame, next_frame, read, refused, write
+from network import Site, free_port, hangs_up
+from protocol import (
+    DENIED,
+    MALFORMED,
+    MIB,
+    UNSUPPORTED,
+    create,
+    frame,
+    next_frame,
+    read,
+    refused,
+    write,
+)
 from relay import Relay
 from wire import HELLO, INFO, JOB, OPEN, PUBLISH
 

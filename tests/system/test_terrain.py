@@ -6,7 +6,8 @@ import json
 import numpy as np
 import pytest
 from PIL import Image
-from steps import INVALID, OUT_OF_RANGE, create, fetch, read, refused
+from protocol import INVALID, OUT_OF_RANGE, read, refused
+from steps import allocate, fetch
 
 
 def step(op, **args):
@@ -83,9 +84,9 @@ def test_heights_survive_a_16_bit_png(kiln):
 def test_normals_are_right_past_one_dispatch(wire):
     side = 4100  # more points than 65,535 groups have, and more normals than 128 MiB
     heights = np.random.default_rng(2).random((side, side), np.float32)
-    normals = create(wire, size=heights.size * 12)
+    normals = allocate(wire, size=heights.size * 12)
     size = {"width": side, "height": side}
-    wire.job(step("terrain_normals", heights=create(wire, heights), normals=normals, **size))
+    wire.job(step("terrain_normals", heights=allocate(wire, heights), normals=normals, **size))
     for row in (2**27 // 12 // side, 65535 * 256 // side):
         rows = {**normals, "offset": (row - 2) * side * 12, "size": 5 * side * 12}
         expected = normals_of(heights[row - 3 : row + 4], 1, 1)[1:-1]
@@ -108,10 +109,10 @@ def test_a_terrain_picture_has_water_grass_and_snow_in_order(kiln):
 
 def test_a_tower_casts_its_shadow_away_from_the_sun(wire):
     def draw(heights):
-        picture = create(wire, texture="2d", format="rgba8", extent=[160, 120])
+        picture = allocate(wire, texture="2d", format="rgba8", extent=[160, 120])
         settings = {"width": 64, "height": 64, "water": 0, "picture": picture}
         pixels = wire.job(
-            step("terrain_picture", heights=create(wire, heights), **settings), read(picture)
+            step("terrain_picture", heights=allocate(wire, heights), **settings), read(picture)
         )[-1]
         return np.frombuffer(pixels, "u1").reshape(120, 160, 4)[..., 1].astype(int)
 
@@ -207,7 +208,7 @@ def test_a_job_file_makes_the_same_terrain(kiln):
     [
         ("terrain", 2, "either --size"),
         ("terrain --size 9 --from holes.npy", 2, "either --size"),
-        ("terrain --size 9 --normals out.npy", 2, "both go to"),
+        ("terrain --size 9 --normals out.npy", 1, "both go to"),
         ("terrain --size 1", 1, "2 to 16385"),
         ("terrain --size 4000000000", 1, "2 to 16385"),
         ("terrain --size 9 --picture p.png --water 2", 1, "'water'"),
@@ -231,8 +232,8 @@ def test_mistakes_are_named_and_write_nothing(kiln, words, status, cause):
 
 
 def test_steps_refuse_short_and_overlapping_ranges(wire):
-    buffer = create(wire, size=1024)
-    with refused(OUT_OF_RANGE, "'heights'", "1536"):
+    buffer = allocate(wire, size=1024)
+    with refused(OUT_OF_RANGE, naming=["'heights'", "1536"]):
         wire.job(step("planet", size=8, heights=buffer))
-    with refused(INVALID, "overlap"):
+    with refused(INVALID, naming="overlap"):
         wire.job(step("terrain_normals", heights=buffer, normals=buffer, width=4, height=4))

@@ -4,21 +4,18 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 import pytest
-from steps import (
+from protocol import (
     BAD_SHADER,
     INVALID,
     OUT_OF_RANGE,
     OVER_LIMIT,
     UNSUPPORTED,
-    Kernel,
     copy,
-    create,
-    fetch,
-    ids,
     read,
     refused,
     write,
 )
+from steps import Kernel, allocate, fetch, ids
 from texels import FORMATS
 from wire import LIST, OPEN, PUBLISH, RELEASE, REMOVE, RefusedError, Wire
 
@@ -50,7 +47,7 @@ def if_supported(form):
 
 
 def texture(wire, name, extent, data=None, kind="2d", **more):
-    return create(wire, data, texture=kind, format=name, extent=[*extent, 1, 1][:3], **more)
+    return allocate(wire, data, texture=kind, format=name, extent=[*extent, 1, 1][:3], **more)
 
 
 def box(whole, origin, extent):
@@ -58,7 +55,7 @@ def box(whole, origin, extent):
 
 
 def results(wire, kernel, count, *threads, **args):
-    result = create(wire, np.full((count, 4), -99, "f4"))
+    result = allocate(wire, np.full((count, 4), -99, "f4"))
     return fetch(wire, result, "f4", kernel(*threads, result=result, **args)).reshape(-1, 4)
 
 
@@ -121,7 +118,7 @@ def test_a_box_stays_inside_its_texture(wire, origin, extent):
 def test_transfers_that_follow_an_odd_number_of_bytes(either_daemon, name, odd):
     with closing(Wire(either_daemon.socket)) as wire:
         data = FORMATS[name].random(5, 7).tobytes()
-        picture, spacer = texture(wire, name, [7, 5]), create(wire, size=odd)
+        picture, spacer = texture(wire, name, [7, 5]), allocate(wire, size=odd)
         steps = write(spacer), write(picture), read(spacer), read(picture), read(spacer)
         assert wire.job(*steps, bulk=b"x" * odd + data) == [b"x" * odd, data, b"x" * odd]
 
@@ -131,7 +128,7 @@ def test_transfers_that_follow_an_odd_number_of_bytes(either_daemon, name, odd):
 def test_copies_between_a_texture_and_a_buffer(wire, name, offset):
     texels = FORMATS[name].random(5, 7)
     first, second = texture(wire, name, [7, 5], texels), texture(wire, name, [7, 5])
-    buffer = create(wire, np.full(offset + texels.nbytes + 3, 0xAB, "u1"))
+    buffer = allocate(wire, np.full(offset + texels.nbytes + 3, 0xAB, "u1"))
     middle = {**buffer, "offset": offset, "size": texels.nbytes}
     between, after = wire.job(copy(first, middle), copy(middle, second), read(buffer), read(second))
     assert between == b"\xab" * offset + texels.tobytes() + b"\xab" * 3
@@ -153,7 +150,7 @@ def test_copies_between_textures(wire, kind):
 
 def test_a_copy_must_fit(wire):
     picture = texture(wire, "r32f", [8, 8])
-    for to in texture(wire, "r32f", [4, 4]), create(wire, size=255):
+    for to in texture(wire, "r32f", [4, 4]), allocate(wire, size=255):
         with pytest.raises(RefusedError) as caught:
             wire.job(copy(picture, to))
         assert caught.value.status in (INVALID, OUT_OF_RANGE)
@@ -172,8 +169,8 @@ def test_a_copy_must_fit(wire):
     ],
 )
 def test_bad_descriptions(wire, change, status, word):
-    with refused(status, word):
-        create(wire, **{"texture": "2d", "format": "rgba8", "extent": [4, 4, 1], **change})
+    with refused(status, naming=word):
+        allocate(wire, **{"texture": "2d", "format": "rgba8", "extent": [4, 4, 1], **change})
 
 
 def test_a_named_texture_outlives_its_client(daemon, wire):
@@ -206,10 +203,10 @@ def test_one_hlsl_kernel_changes_every_format_of_its_class(wire, form, resource)
         Texels[{place}] = {"old * 0.5 + 0.25" if is_float else "(old >> 1) + 1"};
     }}"""
     kernel, texels = Kernel(wire, source, "hlsl"), form.random(5, 7)
-    seen = create(wire, size=35 * 16)
+    seen = allocate(wire, size=35 * 16)
     with if_supported(form):
         shape = {"texture": "2d", "extent": [7, 5, 1]} if resource == "RWTexture2D" else {}
-        subject = create(wire, texels, format=form.name, **shape)
+        subject = allocate(wire, texels, format=form.name, **shape)
         changed = fetch(wire, subject, form.stored, kernel(7, 5, Texels=subject, Seen=seen))
     assert_seen(form, fetch(wire, seen, form.seen), texels)
     old = form.decode(texels)
@@ -227,10 +224,10 @@ def test_every_format_is_read(wire, form, resource):
     layout(binding = 1) buffer Seen {{ {prefix}vec4 seen[]; }};
     void main() {{ ivec2 p = ivec2(gl_WorkGroupID); int i = p.y * 7 + p.x; seen[i] = {value}; }}"""
     kernel, texels = Kernel(wire, source), form.random(5, 7)
-    seen = create(wire, size=35 * 16)
+    seen = allocate(wire, size=35 * 16)
     with if_supported(form):
         shape = {"texture": "2d", "extent": [7, 5, 1], "sampler": "point_clamp"}
-        subject = create(wire, texels, format=form.name, **(shape if is_texture else {}))
+        subject = allocate(wire, texels, format=form.name, **(shape if is_texture else {}))
         got = fetch(wire, seen, form.seen, kernel(7, 5, texels=subject, seen=seen))
     assert_seen(form, got, texels)
 
@@ -260,7 +257,7 @@ def test_every_kind_is_written_then_sampled_in_one_job(wire, kind, suffix, place
     assert paint.resources["canvas"]["texture"] == look.resources["picture"]["texture"] == kind
     width, height, depth = EXTENTS[kind]
     canvas = texture(wire, "rgba32f", EXTENTS[kind], None, kind, sampler="point_clamp")
-    result = create(wire, size=16)
+    result = allocate(wire, size=16)
     steps = paint(width, height, depth, canvas=canvas), look(picture=canvas, result=result)
     assert fetch(wire, result, "f4", *steps).tolist() == [2, height - 1, depth - 1, 1]
     wanted = [[x, y, z, 1] for z, y, x in np.ndindex(depth, height, width)]
@@ -324,7 +321,7 @@ def test_the_interface_tells_of_each_resource(wire):
     ],
 )
 def test_images_that_are_refused(wire, declaration, value, status, word):
-    with refused(status, word):
+    with refused(status, naming=word):
         Kernel(
             wire, f"{OUT} layout(binding = 0) {declaration}; void main() {{ result[0] = {value}; }}"
         )
@@ -348,7 +345,7 @@ def test_out_of_range_reads_give_zero_and_writes_do_nothing(wire):
     )
     ones = np.ones((4, 4, 4), "f4")
     bound = {name: texture(wire, "rgba32f", [4, 4], ones) for name in ("stored", "sampled")}
-    bound["typed"] = create(wire, ones, format="rgba32f")
+    bound["typed"] = allocate(wire, ones, format="rgba32f")
     for place in [4, 3], [-1, 0], [0, 4], [1 << 20, 1 << 20]:
         assert not results(wire, kernel, 3, p=place, **bound).any()
     assert wire.job(read(bound["stored"]), read(bound["typed"])) == [ones.tobytes()] * 2
@@ -395,7 +392,7 @@ def test_hlsl_atomics_fix_the_format_of_their_own_texture_alone(wire):
     marks = texture(wire, "rgba8ui", [4, 1], np.arange(16, dtype="u1"))
     assert fetch(wire, total, "u4", kernel(4, Total=total, Marks=marks)).tolist() == [24]
     assert fetch(wire, marks, "u1")[::4].tolist() == [9] * 4
-    with refused(INVALID, "Total", "r32ui"):
+    with refused(INVALID, naming=["Total", "r32ui"]):
         wire.job(kernel(4, Total=texture(wire, "rgba8ui", [1, 1]), Marks=marks))
 
 
@@ -411,8 +408,8 @@ def test_the_wrong_resource_is_refused_by_name(wire):
                         texelFetch(typed, 0);
         }""",
     )
-    flat, plain = texture(wire, "r32f", [4, 4]), create(wire, size=64)
-    good = {"stored": flat, "sampled": flat, "typed": plain, "result": create(wire, size=16)}
+    flat, plain = texture(wire, "r32f", [4, 4]), allocate(wire, size=64)
+    good = {"stored": flat, "sampled": flat, "typed": plain, "result": allocate(wire, size=16)}
     wire.job(kernel(**good))
     for name, wrong in [
         ("stored", texture(wire, "r32f", [4, 4, 1], None, "3d")),
@@ -422,10 +419,10 @@ def test_the_wrong_resource_is_refused_by_name(wire):
         ("sampled", texture(wire, "r32f", [4, 4, 1], None, "2d_array")),
         ("sampled", plain),
         ("typed", flat),
-        ("typed", create(wire, size=64, format="r32i")),
+        ("typed", allocate(wire, size=64, format="r32i")),
         ("result", flat),
     ]:
-        with refused(INVALID, name):
+        with refused(INVALID, naming=name):
             wire.job(kernel(**{**good, name: wrong}))
 
 
@@ -440,7 +437,7 @@ def test_a_typed_buffer_without_a_format_has_the_shaders(wire):
         }""",
     )
     values = np.arange(80, dtype="f4")
-    source, sums = {**create(wire, values), "offset": 256}, create(wire, size=16)
+    source, sums = {**allocate(wire, values), "offset": 256}, allocate(wire, size=16)
     got = fetch(wire, sums, "f4", kernel(4, source=source, sums=sums))
     assert got.tolist() == (values[64:].reshape(4, 4).sum(1) + 4).tolist()
 
@@ -453,8 +450,8 @@ def test_an_hlsl_typed_buffer_without_a_format_has_its_elements(wire, columns):
     [numthreads(5, 1, 1)] void Main(uint i : SV_GroupIndex) {{ Copy[i] = Source[i]; }}"""
     kernel, values = Kernel(wire, source, "hlsl"), np.arange(5 * columns, dtype="f4")
     assert kernel.resources["Source"]["fields"][0]["columns"] == columns
-    result = create(wire, size=values.nbytes)
-    got = fetch(wire, result, "f4", kernel(5, Source=create(wire, values), Copy=result))
+    result = allocate(wire, size=values.nbytes)
+    got = fetch(wire, result, "f4", kernel(5, Source=allocate(wire, values), Copy=result))
     assert got.tolist() == values.tolist()
 
 
@@ -504,9 +501,9 @@ def test_the_default_sampler_is_linear_and_clamped(wire):
 
 
 def test_a_sampler_needs_a_meaning(wire):
-    with refused(INVALID, "mystery"):
+    with refused(INVALID, naming="mystery"):
         probe(wire, "mystery")
-    with refused(INVALID, "blurry"):
+    with refused(INVALID, naming="blurry"):
         probe(wire, "mystery", mystery="blurry")
 
 
@@ -562,7 +559,7 @@ def test_convert_takes_only_2d_textures_of_floats(wire):
     for bad in (
         texture(wire, "r32ui", [4, 4]),
         texture(wire, "rgba8", [4, 4, 2], None, "3d"),
-        create(wire, size=64),
+        allocate(wire, size=64),
     ):
         for args in {"from": good, "to": bad}, {"from": bad, "to": good}:
             with refused(INVALID):

@@ -8,12 +8,15 @@ import time
 
 import pytest
 from harness import eventually
-from network import DENIED, FORBIDDEN, REVOKE, STORAGE, TOKEN, TOKENS, Site, hangs_up
+from network import Site, hangs_up
 from protocol import (
     ADD,
+    DENIED,
+    FORBIDDEN,
     INVALID,
     NOT_FOUND,
     OVER_LIMIT,
+    STORAGE,
     create,
     dispatch,
     glsl,
@@ -22,7 +25,7 @@ from protocol import (
     span,
     words,
 )
-from wire import INFO, KERNEL, LIST, PUBLISH, RefusedError, Wire
+from wire import INFO, KERNEL, LIST, PUBLISH, REVOKE, TOKEN, TOKENS, RefusedError, Wire
 
 
 @pytest.fixture
