@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from harness import eventually, launch
 from protocol import create, dispatch, glsl, read, span, write
-from test_kernels import assemble
+from spirv import assemble
 from wire import INFO, KERNEL, Wire
 
 SLOT = 1024  # bytes of each dispatch's own

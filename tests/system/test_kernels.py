@@ -1,12 +1,11 @@
 """Users' GLSL and SPIR-V: what the compiler says of it, and the values that it then computes."""
 
 import itertools
-import shutil
-import subprocess
 
 import numpy as np
 import pytest
 from protocol import BAD_SHADER, INVALID, NOT_FOUND, OVER_LIMIT, UNSUPPORTED
+from spirv import assemble, glslc
 from wire import BUFFER, INFO, KERNEL, RELEASE, RefusedError
 
 HEAD = "#version 450\nlayout(local_size_x = 1) in;\n"
@@ -74,21 +73,6 @@ def refusal(wire, status, *request, **options):
 
 def names(item):
     return [item["name"], *item["aliases"]]
-
-
-def tool(name, *words, source):
-    if not shutil.which(name):
-        pytest.skip(f"{name} is not installed")
-    command = [name, *words, "-o", "-", "-"]
-    return subprocess.run(command, input=source.encode(), capture_output=True, check=True).stdout
-
-
-def glslc(source, *flags, stage="comp"):
-    return tool("glslc", f"-fshader-stage={stage}", *flags, source=source)
-
-
-def assemble(source):
-    return tool("spirv-as", "--target-env", "vulkan1.1", source=source)
 
 
 def check_axpy(kernel, x_name="x", y_name="y", a_name="a", n_name="n"):
