@@ -102,3 +102,14 @@ const struct chore *chore_of_this_thread(void)
 {
     return working_on;
 }
+
+bool chore_any_on_disk(const struct engine *engine)
+{
+    list_for_each (struct chore, chore, &engine->chores, link) {
+        uint64_t kind = chore->key.kind;
+        if (kind == CHORE_NAME || kind == CHORE_SAVE || kind == CHORE_TOKENS) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -47,6 +47,7 @@ enum chore_kind {
     CHORE_CANVAS,
     CHORE_NAME,
     CHORE_SAVE,
+    CHORE_TOKENS,
     CHORE_DISPOSAL
 };
 
@@ -90,3 +91,6 @@ void chore_end(struct chore *chore);
 
 // The chore whose work the calling thread is doing, or NULL.
 const struct chore *chore_of_this_thread(void);
+
+// Whether any is at work on the state folder, and so owes a client an answer.
+bool chore_any_on_disk(const struct engine *engine);

@@ -13,7 +13,6 @@
 
 // A client's credit. More lets it keep the GPU busy over longer gaps, and costs the daemon memory.
 enum {
-
     CREDIT_BYTES = 64 << 20
 };
 

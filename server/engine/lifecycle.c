@@ -96,7 +96,7 @@ static void keep_timer(uv_timer_t *timer, bool wanted, uv_timer_cb expire, uint6
 static void wind_down(struct process *process)
 {
     struct engine *engine = &process->engine;
-    if (!scheduler_is_idle(&engine->scheduler)) {
+    if (!scheduler_is_idle(&engine->scheduler) || chore_any_on_disk(engine)) {
         return;
     }
     close_clients(engine, false);

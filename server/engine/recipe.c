@@ -239,6 +239,9 @@ static bool undo_changes(struct recipe *recipe)
 {
     const struct values *from = &recipe->values;
     struct values *to = &recipe->changed;
+    if (to->constants.capacity == 0) {
+        return copy_values(to, from);
+    }
     const struct step *restored = NULL;
     while (recipe->changes.count) {
         const struct touched *change = &recipe->changes.items[--recipe->changes.count];
@@ -253,7 +256,7 @@ static bool undo_changes(struct recipe *recipe)
             restored = step;
         }
     }
-    return to->constants.items || copy_values(to, from);
+    return true;
 }
 
 static enum status apply_changes(struct recipe *recipe, msgpack_object_array changes,

@@ -19,6 +19,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "proto/folder.h"
+
 enum {
     FORMAT_VERSION = 1
 };
@@ -42,13 +44,8 @@ static struct header header_for(const void *data, size_t size)
 
 enum status store_open(const char *path, int *store, struct error *error)
 {
-    char partial[PATH_MAX];
-    for (const char *end = path; *end;) {
-        end = strchrnul(end + 1, '/');
-        snprintf(partial, sizeof partial, "%.*s", (int)(end - path), path);
-        if (mkdir(partial, 0700) != 0 && errno != EEXIST) {
-            return error_errno(error, STATUS_SYSTEM, "cannot make the state folder %s", path);
-        }
+    if (!folder_make(path, 0700)) {
+        return error_errno(error, STATUS_SYSTEM, "cannot make the state folder %s", path);
     }
     *store = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (*store < 0) {

@@ -227,6 +227,7 @@ void stream_wake_all(struct client *client)
 void stream_end_all(struct client *client)
 {
     list_for_each (struct stream, stream, &client->streams, link) {
+        list_remove(&stream->requester.link); // or its chore's end would overwrite the refusal
         if (has_more(stream)) {
             error_set(&stream->requester.refusal, STATUS_NOT_RUN,
                       "the daemon stopped before the stream's end");

@@ -160,7 +160,8 @@ static enum status commit(const struct request *request, struct token_table *tab
 {
     struct client *client = request->client;
     struct change *change =
-        table ? chore_create(client->engine, (struct chore_key){0}, sizeof *change) : NULL;
+        table ? chore_create(client->engine, (struct chore_key){CHORE_TOKENS}, sizeof *change)
+              : NULL;
     if (!change) {
         token_table_free(table);
         return error_no_memory(error);

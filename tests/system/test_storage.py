@@ -304,3 +304,14 @@ def test_a_named_kernel_outlives_the_engine(store):
     with refused(NOT_FOUND, naming="add"):
         wire.call(KERNEL, {"id": 3, "named": "add"})
     assert not list(store.folder.iterdir())
+
+
+def test_a_stopping_daemon_answers_a_job_that_is_being_saved(store):
+    store.put("big", bytes(7 << 20))
+    big = store.open("big")
+    tags = [store.wire.send(JOB, {"steps": [fill(big, value=value)]}) for value in range(5)]
+    store.wire.call(INFO, {})
+    store.daemon.stop()
+    for tag in tags:
+        store.wire.wait(tag)
+    assert store.file("big", "data").read_bytes()[-8:-4] == words(4)
