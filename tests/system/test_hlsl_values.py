@@ -393,3 +393,21 @@ def test_a_byte_address_store_converts_its_value(kiln):
 """
     kiln("run", kiln.put("store.hlsl", source), "--groups=1", "--new=b=3", "--out=b=b.npy")
     assert kiln.take("b.npy").tolist() == [2, ALL_BITS, 0x3F800000]
+
+
+@pytest.mark.parametrize("use", ["IncrementCounter()", "Length"])
+def test_a_parameter_is_not_taken_for_the_global_of_its_name(kiln, use):
+    source = f"""RWStructuredBuffer<uint> a, b;
+uint ask(RWStructuredBuffer<uint> a) {{ return a.{use}; }}
+[numthreads(1, 1, 1)] void Main() {{ a[0] = ask(b); b[0] = 1; }}
+"""
+    run = ("run", kiln.put("hidden.hlsl", source), "--groups=1", "--new=a=1", "--new=b=5")
+    assert "hidden.hlsl:2: error" in kiln.refuses(*run, "--out=a=a.npy")
+
+
+def test_a_cast_to_fewer_bools_keeps_the_first_ones(kiln):
+    source = """RWStructuredBuffer<uint2> b;
+[numthreads(1, 1, 1)] void Main() { b[0] = (bool2)float4(b[0].x, 3, 0, 0); }
+"""
+    kiln("run", kiln.put("cast.hlsl", source), "--groups=1", "--new=b=1", "--out=b=b.npy")
+    assert kiln.take("b.npy").ravel().tolist() == [0, 1]

@@ -8,7 +8,8 @@ struct walk {
     struct shader *shader;
     struct arena *arena;
     bool has_wide_integers, has_own_mad;
-    unsigned loops;
+    unsigned names_made;            // which keeps each apart from the others
+    const struct token *parameters; // the '(' of the function that the walk is in
     struct error *error;
 };
 
@@ -22,6 +23,19 @@ static struct hlsl_resource *resource_named(const struct shader *shader, const s
     return NULL;
 }
 
+// Whether a parameter or a variable of the function has the name, which then may not be the global.
+static bool is_hidden(const struct walk *walk, const struct token *name)
+{
+    for (const struct token *token = name; token != walk->parameters && token->kind;
+         token = token->previous) {
+        bool follows_type = syntax_is_declared(token) || token_in(token->previous, "> >>");
+        if (token_is(token, name->text) && follows_type && token_in(token->next, ", ) ; =")) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // Whether it is declared outside the head of a loop.
 static bool is_plainly_declared(struct token *name)
 {
@@ -33,7 +47,7 @@ static bool is_plainly_declared(struct token *name)
 static void rename_loop_variable(struct walk *walk, struct token *name)
 {
     const char *old = name->text;
-    const char *new = arena_print(walk->arena, RENAMED "%u%s", ++walk->loops, old);
+    const char *new = arena_print(walk->arena, RENAMED "%u%s", ++walk->names_made, old);
     int depth = 0;
     for (struct token *token = name; token->kind && depth >= 0; token = token->next) {
         depth += token_is(token, "{") - token_is(token, "}");
@@ -140,7 +154,7 @@ static void rewrite_counter(struct walk *walk, struct token *method)
 {
     struct token *name = method->previous->previous;
     struct hlsl_resource *buffer = resource_named(walk->shader, name);
-    if (!buffer || strcmp(buffer->type, "RWStructuredBuffer") != 0) {
+    if (!buffer || is_hidden(walk, name) || strcmp(buffer->type, "RWStructuredBuffer") != 0) {
         token_error(method, walk->error, "call %s on a global RWStructuredBuffer, by its own name",
                     method->text);
         return;
@@ -166,9 +180,10 @@ static void rewrite_length(struct walk *walk, const struct hlsl_resource *resour
     int axes = strstr(type, "3D") || strstr(type, "2DArray")                           ? 3
                : strstr(type, "2D") || strstr(type, "Cube") || strstr(type, "1DArray") ? 2
                                                                                        : 1;
-    const char *outputs = axes == 3 || strstr(type, "Structured") ? "s.x, s.y" : "s.x";
-    outputs = axes == 3 ? "s.x, s.y, s.z" : axes == 2 ? "s.x, s.y" : outputs;
-    const char *function = arena_print(walk->arena, "__kiln_length_%u", ++walk->loops);
+    // A structured buffer gives its stride as well.
+    static const char *const lists[] = {"s.x", "s.x, s.y", "s.x, s.y, s.z"};
+    const char *outputs = lists[strstr(type, "Structured") ? 1 : axes - 1];
+    const char *function = arena_print(walk->arena, "__kiln_length_%u", ++walk->names_made);
     token_insert_after(
         walk->arena, resource->end,
         arena_print(walk->arena,
@@ -203,7 +218,9 @@ static void rewrite_resource(struct walk *walk, struct token *name)
         return;
     }
     if (token_is(name->next, ".") && token_is(name->next->next, "Length")) {
-        rewrite_length(walk, resource, name);
+        if (!is_hidden(walk, name)) {
+            rewrite_length(walk, resource, name);
+        }
     } else if (token_is(name->next, "[") && strstr(resource->type, "RWTexture")) {
         rewrite_texel_update(walk, name);
     } else if (token_is(name->next, "[") && strstr(resource->type, "Buffer")) {
@@ -262,8 +279,8 @@ enum status rewrite_bodies(struct shader *shader, struct error *error)
     }
     for (struct token *token = shader->tokens->next; token->kind && !error->status;
          token = token->next) {
-        if (!token_is(token, "{") || !(token_is(token->previous, ")") ||
-                                       token_is(token->previous->previous->previous, ")"))) {
+        walk.parameters = syntax_parameters(token);
+        if (!walk.parameters) {
             continue;
         }
         struct span body = {token, syntax_partner(token)};

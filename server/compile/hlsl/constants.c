@@ -121,8 +121,7 @@ enum status rewrite_constants(struct shader *shader, struct error *error)
             body_end = NULL;
         } else if (!body_end && token_is(token, "{")) {
             // The members of a struct are left alone.
-            bool is_function = token_is(token->previous, ")") ||
-                               token_is(token->previous->previous->previous, ")");
+            bool is_function = syntax_parameters(token) != NULL;
             body_end = is_function ? syntax_partner(token) : NULL;
             token = is_function ? token : syntax_partner(token);
         }

@@ -76,6 +76,15 @@ struct token *syntax_find(struct token *token, const char *marks)
     return token;
 }
 
+struct token *syntax_parameters(struct token *token)
+{
+    struct token *close = token->previous;
+    if (!token_is(close, ")")) {
+        close = close->previous->previous; // past a semantic, such as ": SV_Target"
+    }
+    return token_is(token, "{") && token_is(close, ")") ? syntax_partner(close) : NULL;
+}
+
 const char *syntax_shape(const struct token *token)
 {
     static const char *const scalars[] = {

@@ -37,6 +37,9 @@ struct span syntax_right_operand(struct token *mark);
 // The ':' of a '?', or NULL.
 struct token *syntax_colon(struct token *question);
 
+// If the token opens a function's body, the '(' of its parameters. Otherwise NULL.
+struct token *syntax_parameters(struct token *token);
+
 // What follows the scalar's name in a type such as float3x3, or NULL if it is no such type.
 const char *syntax_shape(const struct token *token);
 

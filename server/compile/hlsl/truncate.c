@@ -138,8 +138,9 @@ static const struct token *converting_type(struct span span)
     return before->previous;
 }
 
-// Slang takes a cast to a shorter vector for a cast from a scalar, so its message names the wrong
-// type. A type whose shape is not plain to see, such as a typedef, has no columns.
+// The prelude shortens vectors of float, int and uint. Slang takes any other such cast, as of bools
+// or doubles, for a cast from a scalar, and to cut to what its message names would repeat x. A type
+// whose shape is not plain to see, such as a typedef, has no columns.
 static struct shape shape_of_type(const struct token *type)
 {
     const char *digits = syntax_shape(type);
