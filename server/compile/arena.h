@@ -1,7 +1,7 @@
 // Memory that lasts for one compilation, and goes all at once. Zero is an empty arena.
 //
-// These calls never fail. The compiler is a throwaway process whose libraries abort when memory
-// runs out, so the arena does the same, and the engine reports it.
+// These calls never fail. SPIRV-Tools and the front ends abort when memory runs out, so the arena
+// does the same. That ends a throwaway compiler, or, in bundle.c, an engine that is then replaced.
 #pragma once
 
 #include "proto/array.h"

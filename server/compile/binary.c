@@ -33,11 +33,9 @@ static enum status validate(const uint32_t *words, size_t count, struct error *e
 static bool is_whole(const uint32_t *words, size_t count)
 {
     size_t next = HEADER_WORDS;
-    uint32_t last = SpvOpNop;
     bool has_function = false;
     while (next < count && words[next] >> SpvWordCountShift) {
-        last = words[next] & SpvOpCodeMask;
-        has_function |= last == SpvOpFunctionEnd;
+        has_function |= (words[next] & SpvOpCodeMask) == SpvOpFunctionEnd;
         next += words[next] >> SpvWordCountShift;
     }
     return next == count && has_function;
@@ -129,6 +127,13 @@ enum status binary_read(struct text bytes, struct arena *arena, struct module *m
     }
     return validate(words, count, error) ? error->status
                                          : parse(words, count, arena, module, error);
+}
+
+uint32_t binary_id_bound(struct text bytes)
+{
+    uint32_t header[HEADER_WORDS];
+    memcpy(header, bytes.data, sizeof header);
+    return header[HEADER_ID_BOUND];
 }
 
 static uint32_t size_in_words(const struct instruction *instruction)

@@ -8,6 +8,9 @@
 enum status binary_read(struct text bytes, struct arena *arena, struct module *module,
                         struct error *error);
 
+// What the header of a finished kernel says that all its ids are below.
+uint32_t binary_id_bound(struct text bytes);
+
 // Writes a module into its arena, and validates that.
 enum status binary_write(const struct module *module, struct text *bytes, struct error *error);
 

@@ -5,7 +5,9 @@
 
 enum {
     Z = 2,
-    FIRST_VERSION_WITH_STORAGE_BUFFERS = 0x00010300
+    FIRST_VERSION_WITH_STORAGE_BUFFERS = 0x00010300,
+    // Each id that a header allows for costs the engine memory, however small the module is.
+    MOST_IDS = 1 << 18,
 };
 
 struct bundling {
@@ -40,18 +42,36 @@ static void insert_operand(struct module *module, struct instruction *instructio
     module_rewrite(module, instruction, instruction->op, operands, instruction->count + 1);
 }
 
-static bool is_chain(const struct instruction *instruction)
+// Whether its z would show which job a thread belongs to, or how many there are.
+static bool is_revealing(SpvBuiltIn which)
 {
-    return instruction->op == SpvOpAccessChain || instruction->op == SpvOpInBoundsAccessChain;
+    return which == SpvBuiltInWorkgroupId || which == SpvBuiltInGlobalInvocationId ||
+           which == SpvBuiltInNumWorkgroups;
 }
 
-// Which of the built-ins that have the job in their z a variable is, or 0.
+// Which revealing built-in a variable is, or 0.
 static SpvBuiltIn revealing_built_in(const struct module *module, uint32_t id)
 {
     SpvBuiltIn which = module_decoration(module, id, WHOLE, SpvDecorationBuiltIn);
-    bool reveals = which == SpvBuiltInWorkgroupId || which == SpvBuiltInGlobalInvocationId ||
-                   which == SpvBuiltInNumWorkgroups;
-    return reveals ? which : 0;
+    return is_revealing(which) ? which : 0;
+}
+
+// False if it declares a revealing built-in as anything but a vector variable that is nothing else.
+static bool is_plain_declaration(const struct module *module, const struct instruction *note)
+{
+    if (note->op == SpvOpMemberDecorate) {
+        return note->operands[2] != SpvDecorationBuiltIn || !is_revealing(note->operands[3]);
+    }
+    if (note->op != SpvOpDecorate || note->operands[1] != SpvDecorationBuiltIn) {
+        return true;
+    }
+    const struct instruction *target = module_definition(module, note->operands[0]);
+    SpvBuiltIn which = revealing_built_in(module, target->id);
+    if (!which) {
+        return !is_revealing(note->operands[2]);
+    }
+    return which == note->operands[2] && target->op == SpvOpVariable &&
+           module_pointee(module, target)->op == SpvOpTypeVector;
 }
 
 // What z would be in a dispatch of the kernel's own.
@@ -73,18 +93,19 @@ static bool hide_z(struct module *module, struct instruction *item, uint32_t ope
 {
     uint32_t id = item->operands[operand];
     const struct instruction *pointer = module_definition(module, id);
-    SpvBuiltIn which = revealing_built_in(module, is_chain(pointer) ? pointer->operands[0] : id);
+    SpvBuiltIn which =
+        revealing_built_in(module, instruction_is_chain(pointer) ? pointer->operands[0] : id);
     uint64_t axis = 0;
     if (!which) {
         return true;
     }
-    if (is_chain(item)) {
+    if (instruction_is_chain(item)) {
         return item->count == 2 && module_constant_bits(module, item->operands[1], 0, &axis);
     }
     if (item->op != SpvOpLoad) {
         return false;
     }
-    if (!is_chain(pointer)) {
+    if (!instruction_is_chain(pointer)) {
         hide_in_vector(module, item, which);
     } else if (module_constant_bits(module, pointer->operands[1], 0, &axis) && axis == Z) {
         module_rewrite(module, item, SpvOpCopyObject,
@@ -95,12 +116,19 @@ static bool hide_z(struct module *module, struct instruction *item, uint32_t ope
 
 static enum status hide_the_job(struct bundling *bundling, struct error *error)
 {
+    for (struct instruction *note = bundling->module.first; note != bundling->code;
+         note = note->next) {
+        if (!is_plain_declaration(&bundling->module, note)) {
+            return error_set(error, STATUS_UNSUPPORTED,
+                             "its id is not declared as a variable of its own");
+        }
+    }
     for (struct instruction *item = bundling->code; item; item = item->next) {
         SpvOp op = item->op;
         for (uint32_t i = 0; item->op == op && i < item->count; i++) {
             if (item->is_id[i] && !hide_z(&bundling->module, item, i)) {
                 return error_set(error, STATUS_UNSUPPORTED,
-                                 "it picks an axis of its id as it runs");
+                                 "it passes a pointer to its id on, or picks an axis as it runs");
             }
         }
     }
@@ -144,7 +172,7 @@ static void index_by_job(struct bundling *bundling, struct instruction *item, ui
 {
     struct module *module = &bundling->module;
     uint32_t job = job_before(bundling, item);
-    if (is_chain(item)) {
+    if (instruction_is_chain(item)) {
         insert_operand(module, item, 1, job);
         return;
     }
@@ -229,6 +257,9 @@ static void prepare(struct bundling *bundling)
 enum status bundle_rewrite(struct text spirv, struct bundle_shape shape, struct writer *result,
                            struct error *error)
 {
+    if (binary_id_bound(spirv) > MOST_IDS) {
+        return error_set(error, STATUS_OVER_LIMIT, "its SPIR-V numbers ids past %d", MOST_IDS);
+    }
     struct arena arena = {0};
     struct bundling bundling = {.shape = shape};
     if (!binary_read(spirv, &arena, &bundling.module, error)) {

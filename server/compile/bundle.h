@@ -12,7 +12,8 @@ struct bundle_shape {
     uint32_t push_binding; // the first that the kernel does not use
 };
 
-// The kernel must bind only buffers, and its groups must be one thread deep. This fails for the few
-// that handle their pointers in unusual ways. For any thread.
+// The kernel is a built-in or has been through the passes, binds only buffers, and has groups one
+// thread deep. This fails for the few that declare their ids or handle pointers in unusual ways.
+// For any thread. It uses an arena, so the caller keeps large kernels away.
 enum status bundle_rewrite(struct text spirv, struct bundle_shape shape, struct writer *result,
                            struct error *error);

@@ -30,11 +30,17 @@ static enum status compile(struct compilation *compilation, struct error *error)
     return error_within(error, "%s", compilation->request.files.items[0].name);
 }
 
-static void write_result(const struct compilation *compilation, struct writer *writer)
+// The result comes next.
+static void begin_answer(struct writer *writer, enum status status, const char *text)
 {
     writer_array(writer, 3);
-    writer_uint(writer, STATUS_OK);
-    writer_string(writer, "");
+    writer_uint(writer, status);
+    writer_string(writer, text);
+}
+
+static void write_result(const struct compilation *compilation, struct writer *writer)
+{
+    begin_answer(writer, STATUS_OK, "");
     writer_map(writer, 3);
     writer_string(writer, "interface");
     interface_write(&compilation->interface, writer);
@@ -50,9 +56,7 @@ static void answer_entries(struct compilation *compilation, struct writer *write
     if (front_end_list_kernels(compilation, &names, error)) {
         return;
     }
-    writer_array(writer, 3);
-    writer_uint(writer, STATUS_OK);
-    writer_string(writer, "");
+    begin_answer(writer, STATUS_OK, "");
     writer_map(writer, 1);
     writer_string(writer, "entries");
     writer_array(writer, names.count);
@@ -89,9 +93,7 @@ void compilation_answer(enum frame_type type, const msgpack_object *message, str
 
 void compilation_refuse(const struct error *error, struct writer *writer)
 {
-    writer_array(writer, 3);
-    writer_uint(writer, error->status);
-    writer_string(writer, error->message);
+    begin_answer(writer, error->status, error->message);
     writer_nil(writer);
 }
 

@@ -149,6 +149,17 @@ struct instruction *module_pointee(const struct module *module, const struct ins
     return module_definition(module, module_definition(module, pointer->type)->operands[1]);
 }
 
+const struct instruction *module_scalar(const struct module *module, uint32_t type)
+{
+    const struct instruction *whole = module_definition(module, type);
+    return whole->op == SpvOpTypeVector ? module_definition(module, whole->operands[0]) : whole;
+}
+
+bool instruction_is_chain(const struct instruction *instruction)
+{
+    return instruction->op == SpvOpAccessChain || instruction->op == SpvOpInBoundsAccessChain;
+}
+
 const char *instruction_string(const struct instruction *instruction, uint32_t operand)
 {
     return (const char *)&instruction->operands[operand];

@@ -102,6 +102,12 @@ struct instruction *module_type_of(const struct module *module, uint32_t id);
 // The type that a pointer points to.
 struct instruction *module_pointee(const struct module *module, const struct instruction *pointer);
 
+// A vector type's component, or else the type itself.
+const struct instruction *module_scalar(const struct module *module, uint32_t type);
+
+// Whether it is either kind of access chain.
+bool instruction_is_chain(const struct instruction *instruction);
+
 // The string that starts at an operand.
 const char *instruction_string(const struct instruction *instruction, uint32_t operand);
 

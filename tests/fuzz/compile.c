@@ -1,6 +1,7 @@
 // Runs the compiler in this process, for the targets that fuzz it.
 #include "tests/fuzz/compile.h"
 
+#include "server/compile/bundle.h"
 #include "server/compile/compilation.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -30,6 +31,20 @@ static void write_target(struct writer *writer)
     writer_field_uint(writer, "loop_limit", 65535);
 }
 
+// The engine may go on to rewrite a finished kernel. That may refuse, but must say why.
+static void bundle(const msgpack_object *result)
+{
+    struct error error = {0};
+    struct text spirv = value_text_or(message_field(result, "spirv"), "", &error);
+    assert(!error.status);
+    if (spirv.size) {
+        struct writer twin = {0};
+        bundle_rewrite(spirv, (struct bundle_shape){.width = 8, .push_binding = 64}, &twin, &error);
+        assert(error.status ? error.message[0] : twin.bytes.count > spirv.size);
+        writer_free(&twin);
+    }
+}
+
 void fuzz_compile(enum frame_type type, struct writer *request, bool has_features)
 {
     has_every_feature = has_features;
@@ -52,6 +67,9 @@ void fuzz_compile(enum frame_type type, struct writer *request, bool has_feature
     struct text text = value_text(message_item(&message, 1, "text"), &error);
     assert(!error.status);
     assert(status ? text.size > 0 : message_item(&message, 2, "result").object != NULL);
+    if (status == STATUS_OK) {
+        bundle(message_item(&message, 2, "result").object);
+    }
 
     msgpack_zone_free(zone);
     writer_free(&answer);

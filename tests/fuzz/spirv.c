@@ -1,4 +1,5 @@
-// Fuzzes the passes over SPIR-V. An input is a module.
+// Fuzzes the passes over SPIR-V, and the rewrite for bundles that follows them. An input is a
+// module.
 //
 // The passes see only modules that validate, which few survive a change of arbitrary bytes. So the
 // mutations here keep the instructions whole.

@@ -87,7 +87,7 @@ enum status pass_clamp_indices(struct compilation *compilation, struct error *er
 {
     struct module *module = &compilation->module;
     for (struct instruction *user = module->first; user; user = user->next) {
-        if (user->op == SpvOpAccessChain || user->op == SpvOpInBoundsAccessChain) {
+        if (instruction_is_chain(user)) {
             clamp_chain(module, user, error);
         } else if (user->op == SpvOpVectorExtractDynamic || user->op == SpvOpVectorInsertDynamic) {
             clamp(module, user, user->count - 1, module_type_of(module, user->operands[0]), error);

@@ -17,23 +17,16 @@ struct editor {
     ADD(editor, SpvOpExtInst, type, ID(module_glsl_import((editor)->module)), LITERAL(function),   \
         __VA_ARGS__)
 
-static const struct instruction *scalar_of(const struct module *module, uint32_t type)
-{
-    const struct instruction *definition = module_definition(module, type);
-    return definition->op == SpvOpTypeVector ? module_definition(module, definition->operands[0])
-                                             : definition;
-}
-
 static uint32_t width_of(const struct module *module, uint32_t type)
 {
-    return scalar_of(module, type)->operands[0];
+    return module_scalar(module, type)->operands[0];
 }
 
 // A scalar or vector with the same bits in each component.
 static uint32_t splat(struct editor *editor, uint32_t type, uint64_t bits)
 {
     struct module *module = editor->module;
-    struct operand scalar = ID(module_constant(module, scalar_of(module, type)->id, bits));
+    struct operand scalar = ID(module_constant(module, module_scalar(module, type)->id, bits));
     size_t count = module_length(module, module_definition(module, type));
     if (count == 0) {
         return scalar.word;

@@ -126,10 +126,7 @@ static enum status check_atomic(const struct compilation *compilation,
 static enum status check_subgroup_type(const struct compilation *compilation, uint32_t type_id,
                                        struct error *error)
 {
-    const struct instruction *type = module_definition(&compilation->module, type_id);
-    if (type->op == SpvOpTypeVector) {
-        type = module_definition(&compilation->module, type->operands[0]);
-    }
+    const struct instruction *type = module_scalar(&compilation->module, type_id);
     bool is_extended = (type->op == SpvOpTypeInt && type->operands[0] != 32) ||
                        (type->op == SpvOpTypeFloat && type->operands[0] == 16);
     return is_extended ? require(&compilation->target, "shaderSubgroupExtendedTypes", error)

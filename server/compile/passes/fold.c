@@ -9,12 +9,6 @@ struct number {
     int64_t with_sign;
 };
 
-static const struct instruction *scalar_of(const struct module *module, uint32_t type_id)
-{
-    const struct instruction *type = module_definition(module, type_id);
-    return type->op == SpvOpTypeVector ? module_definition(module, type->operands[0]) : type;
-}
-
 static bool is_scalar(const struct instruction *type)
 {
     return type->op == SpvOpTypeBool || type->op == SpvOpTypeInt || type->op == SpvOpTypeFloat;
@@ -26,7 +20,7 @@ static bool read_number(const struct module *module, uint32_t id, uint32_t compo
     if (!module_constant_bits(module, id, component, &number->bits)) {
         return false;
     }
-    const struct instruction *type = scalar_of(module, module_definition(module, id)->type);
+    const struct instruction *type = module_scalar(module, module_definition(module, id)->type);
     uint32_t spare = type->op == SpvOpTypeInt ? 64 - type->operands[0] : 0;
     number->with_sign = (int64_t)(number->bits << spare) >> spare;
     return true;
@@ -155,7 +149,7 @@ static bool evaluate(const struct module *module, const struct instruction *expr
 static void fold_expression(struct module *module, struct instruction *expression)
 {
     const struct instruction *type = module_definition(module, expression->type);
-    const struct instruction *scalar = scalar_of(module, expression->type);
+    const struct instruction *scalar = module_scalar(module, expression->type);
     struct operand components[4];
     uint64_t bits;
     if (is_scalar(type) && evaluate(module, expression, 0, &bits)) {

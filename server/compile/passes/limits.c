@@ -1,6 +1,7 @@
 // Holds a kernel's memory and resources against the device's limits.
 #include <inttypes.h>
 
+#include "server/arithmetic.h"
 #include "server/compile/passes/passes.h"
 
 enum {
@@ -18,16 +19,11 @@ struct footprint {
     uint64_t alignment;
 };
 
-static uint64_t align(uint64_t size, uint64_t alignment)
-{
-    return (size + alignment - 1) / alignment * alignment;
-}
-
 static void append(struct footprint *whole, struct footprint part)
 {
-    uint64_t size = align(whole->size, part.alignment) + part.size;
-    whole->size = size < HUGE_SIZE ? size : HUGE_SIZE;
-    whole->alignment = part.alignment > whole->alignment ? part.alignment : whole->alignment;
+    uint64_t size = round_up(whole->size, part.alignment) + part.size;
+    whole->size = smaller(size, HUGE_SIZE);
+    whole->alignment = larger(part.alignment, whole->alignment);
 }
 
 // `known` has the footprints of the types before this one, by id.
@@ -49,14 +45,14 @@ static struct footprint measure(const struct module *module, const struct instru
     case SpvOpTypeArray:
         // An empty struct takes no memory, but a driver still visits each one.
         whole = known[type->operands[0]];
-        whole.size = align(whole.size ? whole.size : 1, whole.alignment);
+        whole.size = round_up(whole.size ? whole.size : 1, whole.alignment);
         whole.size = length && length < HUGE_SIZE / whole.size ? whole.size * length : HUGE_SIZE;
         return whole;
     case SpvOpTypeStruct:
         for (uint32_t i = 0; i < type->count; i++) {
             append(&whole, known[type->operands[i]]);
         }
-        whole.size = align(whole.size, whole.alignment);
+        whole.size = round_up(whole.size, whole.alignment);
         return whole;
     default:
         return whole;
@@ -94,8 +90,7 @@ static enum status check_memory(const struct compilation *compilation, struct er
                 append(&thread, variable);
             }
         } else if (item->type) {
-            uint64_t size = known[item->type].size;
-            largest_value = size > largest_value ? size : largest_value;
+            largest_value = larger(known[item->type].size, largest_value);
         } else if (item->id) {
             known[item->id] = measure(module, item, known);
         }
