@@ -21,6 +21,7 @@ add_subdirectory(named)
 add_subdirectory(net)
 target_link_libraries(engine PUBLIC proto PkgConfig::ENGINE Threads::Threads PRIVATE compile shaders)
 
-add_executable(kilnd main.c settings.c settings_file.c supervisor.c supervisor_sockets.c)
+add_executable(kilnd
+    main.c settings.c settings_file.c supervisor.c supervisor_sockets.c watchdog.c)
 target_link_libraries(kilnd PRIVATE engine compile PkgConfig::SERVICE)
 install(TARGETS kilnd)

@@ -5,7 +5,9 @@
 //   engine      Owns the GPU and serves every client from one event loop. After a crash, a lost
 //               device or a job past its time limit, a new one starts with a new generation number.
 //   compiler    Turns one shader into validated SPIR-V under tight limits, and exits.
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "server/log.h"
 #include "server/settings.h"
@@ -15,10 +17,25 @@ enum {
     EXIT_USAGE = 2
 };
 
+// A closed one's number would go to a socket or a stored file, which would then get the log.
+static bool fill_standard_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDWR) != stream) {
+            return false;
+        }
+    }
+    return true;
+}
+
 int main(int count, char **words)
 {
     struct settings settings;
     struct error error = {0};
+    if (!fill_standard_streams()) {
+        log_error("a standard stream is closed, and /dev/null cannot be opened in its place");
+        return EXIT_FAILURE;
+    }
     log_open();
     if (settings_parse(&settings, count, words, &error)) {
         log_error("%s; see kilnd --help", error.message);

@@ -196,21 +196,30 @@ static enum status apply_line(void *context, const char *name, const char *text,
     return error_set(error, STATUS_INVALID, "'%s' is not a setting", name);
 }
 
+// getopt_long takes abbreviations, which any new option could make ambiguous.
+static bool is_spelled_out(const char *word, const struct setting *setting)
+{
+    return strcspn(word, "=") == strlen("--") + strlen(setting->name);
+}
+
 static enum status apply_flags(struct parsing *parsing, int count, char **words,
                                struct error *error)
 {
     struct option options[COUNT_OF(table) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(table); i++) {
-        // Their values differ, or getopt would take an ambiguous abbreviation for its first match.
         options[i] = (struct option){table[i].name, table[i].value_name != NULL, NULL, (int)i};
     }
-    int found;
-    while (!error->status && (found = getopt_long(count, words, ":", options, NULL)) != -1) {
-        if (found < (int)COUNT_OF(table)) {
+    while (!error->status) {
+        const char *word = words[optind];
+        int found = getopt_long(count, words, "+:", options, NULL);
+        if (found == -1) {
+            break;
+        }
+        if (found < (int)COUNT_OF(table) && is_spelled_out(word, &table[found])) {
             parsing->on_command_line[found] = true;
             apply(parsing->settings, &table[found], "--", optarg ? optarg : "yes", error);
         } else {
-            error_set(error, STATUS_INVALID, "%s %s", words[optind - 1],
+            error_set(error, STATUS_INVALID, "%s %s", word,
                       found == ':' ? "needs a value" : "is not an option");
         }
     }

@@ -18,7 +18,10 @@ enum when {
     WHEN_NEVER
 };
 
+// In the order of the table, which says what each means.
 struct settings {
+    char config[PATH_MAX];
+
     struct addresses {
         char items[SETTINGS_MAX_ADDRESSES][ADDRESS_BYTES];
         size_t count;
@@ -26,21 +29,24 @@ struct settings {
     char socket_group[PATH_MAX]; // empty to leave it
     uint32_t socket_mode;        // 0 for the default
     char metrics[ADDRESS_BYTES]; // "tcp:HOST:PORT", or empty
-    char config[PATH_MAX];
+
     char state_dir[PATH_MAX];
     char device[PATH_MAX];
+
     double job_timeout;
     double engine_timeout;
-    double idle_exit;       // 0 for never
     uint64_t client_memory; // 0 for all of the device's
     uint32_t client_objects;
     uint32_t client_jobs;
     uint32_t owner_clients;
     double peer_timeout;
+    double idle_exit; // 0 for never
+
     enum when bundling;
     enum when polling;
     bool no_shared_memory;
     bool validate;
+
     bool help;
     bool version;
 };

@@ -22,6 +22,7 @@
 #include "server/engine/store.h"
 #include "server/log.h"
 #include "server/supervisor_sockets.h"
+#include "server/watchdog.h"
 
 enum {
     MAX_COMPILERS = 32,
@@ -31,35 +32,18 @@ enum {
     LONGEST_PAUSE_MS = 400,
     LONGEST_PAUSE_UNREADY_MS = 10000,
     LASTED_MS = 10000,
-    // Each beat pings the engine and feeds systemd's watchdog, several times within their limits.
-    LONGEST_BEAT_MS = 3000,
-    BEATS_IN_LIMIT = 4,
-    // The engine has no loop to answer from while it opens the device, or closes it.
-    LOOPLESS_MS = 120000,
-};
-
-struct engine_process {
-    pid_t pid;   // 0 between engines
-    int control; // or -1
-    uint64_t started_ms;
-    uint64_t silent_ms;
-    bool ready;
-    bool leaving;
-    bool terminated;
-    bool hung; // and has been sent SIGKILL
 };
 
 struct supervisor {
     struct engine_start start;
     struct engine_process engine;
+    struct watchdog watchdog;
     int signals;
     int compilers;
     bool has_served;
     bool stopping;
-    bool has_watchdog;
     uint64_t pause_ms;
     uint64_t restart_at_ms;
-    uint64_t beat_ms;
     uint64_t beat_at_ms;
 };
 
@@ -167,42 +151,6 @@ static bool is_listening(const struct supervisor *supervisor)
     return supervisor->compilers < MAX_COMPILERS;
 }
 
-// Silence is counted in beats, not read off a clock, so that time in which this process could not
-// run either (a suspended machine, a frozen container, Ctrl-Z) is not held against the engine.
-static void check_engine(struct supervisor *supervisor)
-{
-    struct engine_process *engine = &supervisor->engine;
-    uint64_t limit_ms = (uint64_t)(supervisor->start.settings->engine_timeout * 1000);
-    if (!engine->ready || engine->leaving) {
-        limit_ms = larger(limit_ms, LOOPLESS_MS);
-    }
-    if (engine->silent_ms > limit_ms) {
-        log_error("the engine has not answered for %g s; killing it", (double)limit_ms / 1000);
-        sd_notify(false, "STATUS=Killing an engine that hangs");
-        kill(engine->pid, SIGKILL);
-        engine->hung = true;
-        return;
-    }
-    if (engine->ready && engine->silent_ms == 0) {
-        send(engine->control, &(char){SUPERVISOR_PING}, 1, MSG_NOSIGNAL);
-    }
-    engine->silent_ms += supervisor->beat_ms;
-}
-
-static void beat(struct supervisor *supervisor)
-{
-    // An engine that outlives SIGKILL is stuck in the driver, and no other can take its place.
-    if (supervisor->engine.pid && supervisor->engine.hung) {
-        return;
-    }
-    if (supervisor->has_watchdog) {
-        sd_notify(false, "WATCHDOG=1");
-    }
-    if (supervisor->engine.pid && is_listening(supervisor)) {
-        check_engine(supervisor);
-    }
-}
-
 static void stop(struct supervisor *supervisor)
 {
     supervisor->stopping = true;
@@ -292,8 +240,8 @@ static int keep_time(struct supervisor *supervisor, struct error *error)
         return 0;
     }
     if (now >= supervisor->beat_at_ms) {
-        supervisor->beat_at_ms = now + supervisor->beat_ms;
-        beat(supervisor);
+        supervisor->beat_at_ms = now + supervisor->watchdog.beat_ms;
+        watchdog_beat(&supervisor->watchdog, &supervisor->engine, is_listening(supervisor));
     }
     uint64_t next = supervisor->beat_at_ms;
     return (int)((supervisor->engine.pid ? next : smaller(next, supervisor->restart_at_ms)) - now);
@@ -316,17 +264,6 @@ static enum status supervise(struct supervisor *supervisor, struct error *error)
         }
     }
     return error->status;
-}
-
-static void choose_beat(struct supervisor *supervisor)
-{
-    uint64_t limit_ms = (uint64_t)(supervisor->start.settings->engine_timeout * 1000);
-    uint64_t watchdog_us;
-    supervisor->has_watchdog = sd_watchdog_enabled(true, &watchdog_us) > 0;
-    if (supervisor->has_watchdog) {
-        limit_ms = smaller(limit_ms, watchdog_us / 1000);
-    }
-    supervisor->beat_ms = smaller(LONGEST_BEAT_MS, larger(1, limit_ms / BEATS_IN_LIMIT));
 }
 
 static enum status catch_signals(struct supervisor *supervisor, struct error *error)
@@ -354,7 +291,7 @@ enum status supervisor_run(const struct settings *settings, struct error *error)
     }
     struct supervisor supervisor = {.start = {settings, .ledger = ledger}, .engine.control = -1};
     struct own_sockets sockets = {0};
-    choose_beat(&supervisor);
+    watchdog_init(&supervisor.watchdog, settings->engine_timeout);
     if (!catch_signals(&supervisor, error) &&
         !store_open(settings->state_dir, &supervisor.start.store, error) &&
         !supervisor_open_sockets(&sockets, &supervisor.start, error)) {

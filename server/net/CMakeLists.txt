@@ -1,1 +1,2 @@
-target_sources(engine PRIVATE acceptor.c connection.c gate.c inbox.c listener.c outbox.c pulse.c)
+target_sources(engine PRIVATE
+    acceptor.c connection.c gate.c inbox.c listener.c outbox.c pulse.c reply.c)

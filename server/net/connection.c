@@ -3,10 +3,8 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <unistd.h>
 
-#include "proto/handshake.h"
 #include "proto/memfd.h"
 #include "server/log.h"
 
@@ -16,8 +14,7 @@ enum {
     // After so many, other connections wait for the next turn. More would fill larger batches, but
     // with many clients their jobs would have left the CPU's cache before they were recorded.
     FRAMES_PER_TURN = 128,
-    // Each turn looks at every open hatch, so that of a peer who has been quiet this long is
-    // closed.
+    // Each turn looks at every open hatch, so a hatch that has been quiet this long is closed.
     ATTENTION_MS = 50,
 };
 
@@ -166,9 +163,9 @@ static void on_event(uv_poll_t *poll, int status, int events)
 
 void net_init(struct net *net, uv_loop_t *loop)
 {
-    list_init(&net->attentive);
     net->loop = loop;
     list_init(&net->ready);
+    list_init(&net->attentive);
     list_init(&net->unflushed);
 }
 
@@ -224,15 +221,14 @@ enum status connection_open(struct connection *connection, struct net *net, int 
     return STATUS_OK;
 }
 
-static void on_heartbeat(uv_timer_t *timer)
+static void on_beat(struct pulse *pulse, enum pulse_state state)
 {
-    struct connection *connection = container_of(timer, struct connection, heart);
-    if (!pulse_check(&connection->pulse, connection->channel, connection->socket,
-                     uv_now(timer->loop))) {
+    struct connection *connection = container_of(pulse, struct connection, pulse);
+    if (state == PULSE_SILENT) {
         log_warning("dropped %s, which gave no sign of life for %u ms", connection->origin,
-                    connection->pulse.patience_ms);
-        connection_close(connection);
-    } else if (channel_beat(connection->channel, connection->socket)) {
+                    pulse->patience_ms);
+    }
+    if (state == PULSE_ALIVE) {
         watch(connection, !outbox_is_empty(&connection->outbox));
     } else {
         connection_close(connection);
@@ -246,12 +242,8 @@ void connection_secure(struct connection *connection, struct channel *channel, u
     connection->channel = channel;
     connection->inbox.channel = channel;
     connection->outbox.channel = channel;
-    uv_loop_t *loop = connection->net->loop;
-    connection->pulse = (struct pulse){.patience_ms = patience_ms, .alive_ms = uv_now(loop)};
-    uint32_t period = handshake_beat_for(patience_ms);
-    period = channel->beat_ms ? MIN(period, channel->beat_ms) : period;
-    uv_timer_init(loop, &connection->heart);
-    uv_timer_start(&connection->heart, on_heartbeat, period, period);
+    pulse_start(&connection->pulse, connection->net->loop, channel, connection->socket, patience_ms,
+                on_beat);
     // The channel may hold requests already. They are not taken if a refusal is on its way out.
     if (outbox_is_empty(&connection->outbox)) {
         enqueue(connection);
@@ -290,16 +282,16 @@ static void finish(struct connection *connection)
     connection->handler->closed(connection);
 }
 
-static void on_heart_closed(uv_handle_t *handle)
+static void on_pulse_closed(uv_handle_t *handle)
 {
-    finish(container_of(handle, struct connection, heart));
+    finish(container_of(handle, struct connection, pulse.timer));
 }
 
 static void on_closed(uv_handle_t *handle)
 {
     struct connection *connection = container_of(handle, struct connection, poll);
     if (connection->channel) {
-        uv_close((uv_handle_t *)&connection->heart, on_heart_closed);
+        uv_close((uv_handle_t *)&connection->pulse.timer, on_pulse_closed);
     } else {
         finish(connection);
     }
@@ -313,7 +305,7 @@ void connection_close(struct connection *connection)
         list_remove(&connection->ready_link);
         list_remove(&connection->unflushed_link);
         if (connection->channel) {
-            uv_timer_stop(&connection->heart);
+            uv_timer_stop(&connection->pulse.timer);
         }
         uv_close((uv_handle_t *)&connection->poll, on_closed);
     }
@@ -324,46 +316,4 @@ void connection_resume(struct connection *connection)
     if (connection->paused) {
         enqueue(connection);
     }
-}
-
-struct writer *connection_begin_frame(struct connection *connection, size_t *start)
-{
-    *start = writer_begin_frame(&connection->outbox.writer);
-    return &connection->outbox.writer;
-}
-
-void connection_end_frame(struct connection *connection, size_t start, struct frame_header header)
-{
-    writer_end_frame(&connection->outbox.writer, start, header);
-    // While the socket is full, its becoming writable is what brings the next flush.
-    if (!connection->closing && !(connection->events & UV_WRITABLE)) {
-        list_append(&connection->net->unflushed, &connection->unflushed_link);
-    }
-}
-
-static struct writer *begin_done(struct connection *connection, enum status status,
-                                 const char *text, size_t *start)
-{
-    struct writer *writer = connection_begin_frame(connection, start);
-    writer_array(writer, 3);
-    writer_uint(writer, status);
-    writer_string(writer, text);
-    return writer;
-}
-
-struct writer *connection_begin_done(struct connection *connection, size_t *start)
-{
-    return begin_done(connection, STATUS_OK, "", start);
-}
-
-void connection_end_done(struct connection *connection, size_t start, uint32_t tag)
-{
-    connection_end_frame(connection, start, (struct frame_header){.type = FRAME_DONE, .tag = tag});
-}
-
-void connection_refuse(struct connection *connection, uint32_t tag, const struct error *error)
-{
-    size_t start;
-    writer_nil(begin_done(connection, error->status, error->message, &start));
-    connection_end_done(connection, start, tag);
 }

@@ -52,11 +52,13 @@ struct connection {
     struct channel *channel;
     const char *origin; // for the log
     struct pulse pulse;
-    uv_timer_t heart;
 };
 
 void net_init(struct net *net, uv_loop_t *loop);
+
+// Hands a turn's share of frames to the handlers.
 void net_digest(struct net *net);
+
 // Closes the hatches, for a loop that is about to sleep. The net may then no longer be settled.
 void net_look_away(struct net *net);
 
@@ -72,6 +74,7 @@ enum status connection_open(struct connection *connection, struct net *net, int 
 void connection_secure(struct connection *connection, struct channel *channel, uint32_t patience_ms,
                        const char *origin);
 
+// Maps the hatches that a local peer shares. The descriptor stays the caller's.
 enum status connection_add_hatches(struct connection *connection, int memfd, struct error *error);
 
 void connection_close(struct connection *connection);

@@ -135,3 +135,8 @@ def test_closed_standard_streams_are_not_reused(folder):
             assert {os.readlink(f"/proc/{pid}/fd/{stream}") for stream in range(3)} == {os.devnull}
     finally:
         service.stop()
+
+
+def test_options_are_not_abbreviated():
+    assert "--job-time=3 is not an option" in refusal("--job-time=3", status=2)
+    assert "above 0, not '0'" in refusal("--job-timeout=0", status=2)
