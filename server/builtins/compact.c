@@ -29,8 +29,10 @@ static const struct argument_rule rules[] = {
     [WIDTH] = {"width", ARGUMENT_COUNT},
 };
 
-struct range compact_elements(struct job *job, struct range input, struct range flags,
-                              uint32_t width, struct range output)
+// Keeps the elements, of `width` words, whose flags are not zero. There is at least one flag. Gives
+// the scratch word that will hold their number.
+static struct range compact_elements(struct job *job, struct range input, struct range flags,
+                                     uint32_t width, struct range output)
 {
     uint64_t count = flags.size / WORD_BYTES;
     uint64_t size = (uint64_t)width * WORD_BYTES;

@@ -7,7 +7,6 @@
 // These follow shaders/cubes.comp.
 enum {
     GROUP_CUBES = 256,
-    POSITION_BYTES = 12,
     MATRIX_BYTES = 64,
     COLOR_BYTES = 16
 };

@@ -1,7 +1,7 @@
 // The arguments that say what a depth map is and how to read it, which two built-ins share.
 #pragma once
 
-#include "server/builtins/builtin.h"
+#include "server/builtins/words.h"
 
 // These follow shaders/depth_sample.glsl.
 enum depth_type {
@@ -14,10 +14,6 @@ enum hardware_depth {
     DEPTH_LINEAR,
     DEPTH_FORWARD_Z,
     DEPTH_REVERSED_Z
-};
-
-enum {
-    POSITION_BYTES = 12
 };
 
 // A built-in's own arguments are numbered from SOURCE_ARGUMENTS.

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "proto/draw.h"
 #include "server/builtins/builtin.h"
 #include "server/builtins/camera.h"
 #include "server/builtins/shader.h"
@@ -11,7 +12,6 @@
 // These follow shaders/draw_view.glsl.
 enum {
     VIEW_BYTES = 80,
-    FRAMING_BYTES = 48,
     COLOR_BYTES = 16
 };
 enum coloring {
@@ -231,7 +231,7 @@ static void expand(struct job *job, const struct argument *arguments)
     // An empty binding reads as zero and keeps nothing, so without one each draw fits afresh.
     struct range framing =
         arguments[FRAMING].given
-            ? builtin_take(job, "framing", arguments[FRAMING].range, FRAMING_BYTES)
+            ? builtin_take(job, "framing", arguments[FRAMING].range, DRAW_FRAMING_BYTES)
             : job_scratch(job, 0);
     shader_launch(job, (struct variant){&fit},
                   (struct use[]){{view, true}, {positions}, {framing, true}}, &push, 1, 1);

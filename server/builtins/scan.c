@@ -5,7 +5,8 @@
 // How often a group looks for an earlier one's sum before it works that out itself. A look takes
 // about a microsecond, and the work a few tens of them.
 enum {
-    PATIENCE = 200
+    PATIENCE = 200,
+    MOST_PATIENCE = 100000
 };
 
 static const uint32_t chained_code[] =
@@ -98,7 +99,7 @@ static void expand(struct job *job, const struct argument *arguments)
         .floats = arguments[TYPE].choice == WORD_FLOAT32,
         .exclusive = arguments[EXCLUSIVE].flag,
         .repeatable = arguments[REPEATABLE].flag,
-        .patience = smaller(arguments[LOOKS].count, 100000),
+        .patience = smaller(arguments[LOOKS].count, MOST_PATIENCE),
     };
     scan_words(job, scan, input, output);
 }

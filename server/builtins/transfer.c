@@ -90,7 +90,7 @@ static void fit_box(struct argument *to, const struct argument *from, struct err
     for (int axis = 0; axis < 3; axis++) {
         if (to->box.extent[axis] < from->box.extent[axis]) {
             error_set(error, STATUS_OUT_OF_RANGE, "'from' has %u texels along %c, and 'to' only %u",
-                      from->box.extent[axis], "xyz"[axis], to -> box.extent[axis]);
+                      from->box.extent[axis], 'x' + axis, to->box.extent[axis]);
         }
         to->box.extent[axis] = from->box.extent[axis];
     }

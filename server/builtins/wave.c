@@ -5,8 +5,7 @@
 
 // These follow shaders/wave.comp.
 enum {
-    GROUP_POINTS = 256,
-    POSITION_BYTES = 12
+    GROUP_POINTS = 256
 };
 
 struct push {

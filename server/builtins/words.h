@@ -20,7 +20,8 @@ enum reduction {
 };
 
 enum {
-    WORD_BYTES = 4
+    WORD_BYTES = 4,
+    POSITION_BYTES = 3 * WORD_BYTES
 };
 
 extern const char *const word_type_names[];
@@ -71,8 +72,3 @@ struct range scan_tile_ends(struct job *job, enum reduction reduction, bool floa
 // The specialisation constants of shaders/scan_tile.glsl, and the words in a tile.
 struct variant scan_variant(const struct job *job, const struct shader *shader, struct scan scan,
                             uint32_t *tile);
-
-// Keeps the elements, of `width` words, whose flags are not zero. There is at least one flag. Gives
-// the scratch word that will hold their number.
-struct range compact_elements(struct job *job, struct range input, struct range flags,
-                              uint32_t width, struct range output);
