@@ -2,9 +2,9 @@ find_package(Threads REQUIRED)
 
 add_library(kiln_objects OBJECT
     argument.c buffer.c cancel.c client.c connection.c credential.c inbox.c include_find.c
-    include_scan.c info.c interface.c interrupt.c job.c kernel.c link.c mirror.c named.c object.c
-    outbox.c range.c reply.c request.c route.c shader.c source.c stream.c submit.c tcp.c texture.c
-    tokens.c transfer.c wait.c)
+    include_scan.c info.c interface.c interrupt.c job.c kernel.c link.c mirror.c named.c numbers.c
+    object.c outbox.c range.c reply.c request.c route.c shader.c source.c stream.c submit.c tcp.c
+    texture.c tokens.c transfer.c wait.c)
 target_include_directories(kiln_objects PRIVATE ../include)
 target_link_libraries(kiln_objects PRIVATE proto)
 
