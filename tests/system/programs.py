@@ -3,6 +3,8 @@
 import os
 import subprocess
 
+from harness import BUILD
+
 SQUARES = [str(n * n) for n in range(1, 9)]  # what client/examples/first.c prints
 
 
@@ -16,3 +18,8 @@ def run(*command, **options):
     done = attempt(*command, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def sanitizer_flags():
+    sanitized = "KILN_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+    return ["-fsanitize=address,undefined"] if sanitized else []

@@ -5,15 +5,10 @@ import shlex
 
 import pytest
 from harness import BUILD, ROOT
-from programs import SQUARES, attempt, run
+from programs import SQUARES, attempt, run, sanitizer_flags
 
 FIRST = ROOT / "client" / "examples" / "first.c"
 HEADER = ROOT / "client" / "include" / "kiln" / "kiln.h"
-
-
-def sanitizer_flags():
-    sanitized = "KILN_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
-    return ["-fsanitize=address,undefined"] if sanitized else []
 
 
 @pytest.fixture(scope="module")
