@@ -150,14 +150,15 @@ static enum status place_grid(const struct argument *arguments, struct patch_pus
 }
 
 static void launch_pass(struct job *job, struct variant variant, struct patch_push push,
-                        struct use heights, struct range vectors)
+                        struct range heights, struct range vectors)
 {
-    for (struct chunk chunk = chunk_plan(job, heights.range.size / WORD_BYTES,
-                                         LANDSCAPE_GROUP_POINTS, LANDSCAPE_VECTOR_BYTES);
+    for (struct chunk chunk = chunk_plan(job, heights.size / WORD_BYTES, LANDSCAPE_GROUP_POINTS,
+                                         LANDSCAPE_VECTOR_BYTES);
          chunk_next(job, &chunk);) {
         push.first = (uint32_t)chunk.first;
         push.count = chunk.count;
-        struct use uses[2] = {{chunk_range(&chunk, heights.range, WORD_BYTES), heights.writes}};
+        // One shader makes every pass, so each counts as writing the heights.
+        struct use uses[2] = {{chunk_range(&chunk, heights, WORD_BYTES), true}};
         // The shader needs a binding even if it writes no vectors.
         uses[1] = vectors.size
                       ? (struct use){chunk_range(&chunk, vectors, LANDSCAPE_VECTOR_BYTES), true}
@@ -195,10 +196,9 @@ static void expand_patch(struct job *job, const struct argument *arguments)
     }
     job->slow = true; // it takes far longer than its bytes suggest
     launch_pass(job, (struct variant){&patch_shader, {false, arguments[POSITIONS].given}}, push,
-                (struct use){heights, true}, positions);
+                heights, positions);
     if (arguments[NORMALS].given) {
-        launch_pass(job, (struct variant){&patch_shader, {true}}, push,
-                    (struct use){heights, false}, normals);
+        launch_pass(job, (struct variant){&patch_shader, {true}}, push, heights, normals);
     }
 }
 

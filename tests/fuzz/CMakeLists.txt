@@ -1,6 +1,6 @@
-# run.py builds these with clang and libFuzzer. Any other build of the tests only compiles them, so
+# campaign.py builds these with libFuzzer. Any other build of the tests only compiles them, so
 # that they keep up with the code that they call.
-option(KILN_FUZZ "Link the fuzz targets; tests/fuzz/run.py sets this, and the flags for it" OFF)
+option(KILN_FUZZ "Link the fuzz targets; tests/fuzz/campaign.py sets this, and the flags for it" OFF)
 
 # Calls to the functions under REPLACES go to stand-ins in the target: see fuzz.h.
 function(add_fuzz_target name)
