@@ -14,6 +14,7 @@ import suite_depth
 import suite_growth
 import suite_hologram
 import suite_primitives
+import suite_python
 import suite_sharing
 import suite_transfer
 from suite import PEERS, Report, Results, Row, private_daemon
@@ -26,6 +27,7 @@ SUITES = {
     "hologram": suite_hologram.run,
     "primitives": suite_primitives.run,
     "transfer": suite_transfer.run,
+    "python": suite_python.run,
 }
 
 

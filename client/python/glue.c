@@ -1,0 +1,173 @@
+// libkiln's callbacks for the Python package. They are in C because Ctrl-C can raise an exception
+// anywhere in Python code, and a callback that was cut short would lose a completion. Each only
+// fills a struct that Python owns; kiln/_native.py declares the same structs.
+#include <kiln/kiln.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// From Python's stable ABI. Declared here, so that building needs no Python headers.
+// NOLINTBEGIN(readability-identifier-naming)
+int PyGILState_Ensure(void);
+void PyGILState_Release(int state);
+int PyErr_CheckSignals(void);
+void PyErr_Fetch(void **type, void **value, void **traceback);
+void PyErr_Restore(void *type, void *value, void *traceback);
+// NOLINTEND(readability-identifier-naming)
+
+enum {
+    MESSAGE_BYTES = 1024,
+    READ_ALIGNMENT = 16,
+};
+
+struct outcome {
+    bool pending;
+    kiln_status status;
+    uint64_t queue_ns;
+    uint64_t gpu_ns;
+    char *reads; // one after another, each at a multiple of READ_ALIGNMENT
+    size_t room;
+    size_t filled;
+    char message[MESSAGE_BYTES];
+};
+
+struct frame {
+    struct frame *next;
+    uint64_t number;
+    char reads[];
+};
+
+// The frames of a stream that Python has not taken yet.
+struct feed {
+    struct outcome outcome; // first, because one `user` serves the stream and its reads
+    kiln_stream *stream;
+    size_t frame_size;
+    size_t room; // for how many more frames
+    bool newest;
+    bool overflowed;
+    struct frame *first;
+    struct frame *last;
+};
+
+struct exception {
+    void *type;
+    void *value;
+    void *traceback;
+};
+
+void glue_receive(void *user, const void *data, size_t size)
+{
+    struct outcome *outcome = user;
+    // Another thread may have added a read to the job while this run was being submitted.
+    if (size && outcome->filled + size <= outcome->room) {
+        memcpy(outcome->reads + outcome->filled, data, size);
+        outcome->filled += (size + READ_ALIGNMENT - 1) / READ_ALIGNMENT * READ_ALIGNMENT;
+    }
+}
+
+void glue_done(void *user, const kiln_result *result)
+{
+    struct outcome *outcome = user;
+    outcome->status = result->status;
+    outcome->queue_ns = result->queue_ns;
+    outcome->gpu_ns = result->gpu_ns;
+    if (result->status) {
+        snprintf(outcome->message, sizeof outcome->message, "%s", result->message);
+    }
+    outcome->pending = false;
+}
+
+static kiln_status note_queued(struct outcome *outcome, kiln_status status)
+{
+    outcome->pending = status == KILN_OK;
+    return status;
+}
+
+kiln_status glue_submit(kiln_job *job, struct outcome *outcome)
+{
+    return note_queued(outcome, kiln_job_submit(job, glue_done, outcome));
+}
+
+kiln_status glue_create(kiln_client *client, const kiln_buffer_desc *desc, kiln_buffer **buffer,
+                        struct outcome *outcome)
+{
+    return note_queued(outcome, kiln_buffer_create_async(client, desc, buffer, glue_done, outcome));
+}
+
+kiln_status glue_load(kiln_client *client, const kiln_kernel_desc *desc, kiln_kernel **kernel,
+                      struct outcome *outcome)
+{
+    return note_queued(outcome, kiln_kernel_load_async(client, desc, kernel, glue_done, outcome));
+}
+
+// Removes the oldest frame, which must exist, and returns its number. `reads` may be NULL.
+uint64_t glue_take(struct feed *feed, void *reads)
+{
+    struct frame *frame = feed->first;
+    uint64_t number = frame->number;
+    if (reads) {
+        memcpy(reads, frame->reads, feed->frame_size);
+    }
+    feed->first = frame->next;
+    feed->room++;
+    free(frame);
+    return number;
+}
+
+static void keep_frame(void *user, uint64_t number, const kiln_result *result)
+{
+    (void)result;
+    struct feed *feed = user;
+    feed->outcome.filled = 0;
+    if (feed->newest && feed->first) {
+        glue_take(feed, NULL);
+    }
+    struct frame *frame = feed->room ? malloc(sizeof *frame + feed->frame_size) : NULL;
+    if (!frame) {
+        feed->overflowed = true;
+        kiln_stream_stop(feed->stream);
+        return;
+    }
+    *frame = (struct frame){.number = number};
+    memcpy(frame->reads, feed->outcome.reads, feed->frame_size);
+    *(feed->first ? &feed->last->next : &feed->first) = frame;
+    feed->last = frame;
+    feed->room--;
+}
+
+kiln_status glue_start(kiln_client *client, kiln_stream_desc *desc, struct feed *feed)
+{
+    desc->frame = keep_frame;
+    desc->done = glue_done;
+    desc->user = feed;
+    return note_queued(&feed->outcome, kiln_stream_start(client, desc, &feed->stream));
+}
+
+void glue_stop(struct feed *feed)
+{
+    if (feed->outcome.pending) {
+        kiln_stream_stop(feed->stream);
+    }
+    while (feed->first) {
+        glue_take(feed, NULL);
+    }
+}
+
+// Runs Python's signal handlers, and keeps what one of them raises for glue_raise.
+bool glue_interrupted(void *user)
+{
+    struct exception *raised = user;
+    int state = PyGILState_Ensure();
+    if (!raised->type && PyErr_CheckSignals() != 0) {
+        PyErr_Fetch(&raised->type, &raised->value, &raised->traceback);
+    }
+    PyGILState_Release(state);
+    return raised->type != NULL;
+}
+
+// The caller holds the GIL.
+void glue_raise(struct exception *raised)
+{
+    PyErr_Restore(raised->type, raised->value, raised->traceback);
+    *raised = (struct exception){0};
+}

@@ -1,0 +1,44 @@
+"""Runs compute jobs on the GPU of a Kiln daemon.
+
+with kiln.connect() as gpu:
+    positions = gpu.depth(depth_map)
+"""
+
+from . import _native
+from ._buffer import Buffer
+from ._builtins import Builtins
+from ._call import Out
+from ._connection import Connection, Info, Named, connect
+from ._error import Error, KernelWarning, Status
+from ._future import Future
+from ._job import Job, Step
+from ._kernel import Kernel, pack
+from ._layout import Field, Resource
+from ._stream import Frame, Stream
+from ._values import FRAME, TIME
+
+__version__: str = _native.library.kiln_version().decode()
+
+__all__ = [
+    "FRAME",
+    "TIME",
+    "Buffer",
+    "Builtins",
+    "Connection",
+    "Error",
+    "Field",
+    "Frame",
+    "Future",
+    "Info",
+    "Job",
+    "Kernel",
+    "KernelWarning",
+    "Named",
+    "Out",
+    "Resource",
+    "Status",
+    "Step",
+    "Stream",
+    "connect",
+    "pack",
+]

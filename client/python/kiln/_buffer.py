@@ -1,0 +1,257 @@
+"""Buffers and textures in the daemon, and arrays in memory that is shared with it."""
+
+import ast
+import copy
+import math
+from collections.abc import Iterator
+from ctypes import byref, c_void_p
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arrays import UINT8, UINT32, Array, DType, Shape, address_of, as_array, convert, is_numeric
+from ._channel import Channel, Handle
+from ._error import Error, Status, invalid
+from ._future import Future
+from ._native import (
+    LIFETIMES,
+    MAX_AXES,
+    TEXTURE_KINDS,
+    BufferDesc,
+    Outcome,
+    decode,
+    decode_optional,
+    encode,
+    encode_optional,
+    library,
+)
+from ._texture import AXES, Format, as_texels, find_format
+
+# A large transfer is a run of jobs of this size, so that other threads get turns between them.
+CHUNK_BYTES = 4 << 20
+
+
+class Buffer:
+    """An array in the daemon: a buffer, a texture, or a slice of a buffer's first axis.
+
+    It is freed once it is closed or dropped, and so are its slices and the jobs that use it.
+    """
+
+    def __init__(self, handle: Handle) -> None:
+        self._handle: Handle | None = handle
+        self._channel = handle.channel
+        self._pointer = handle.pointer
+        self._offset = 0
+        desc = library.kiln_buffer_describe(handle.pointer)[0]
+        self._is_raw = not desc.type and not desc.format
+        self.format = decode_optional(desc.format)
+        self.texture = TEXTURE_KINDS[desc.texture]  # its kind, or None
+        self.dtype, self.shape = label_of(desc)
+
+    def __repr__(self) -> str:
+        return f"<kiln.Buffer of {self.dtype}, shape {self.shape}>"
+
+    def __enter__(self) -> "Buffer":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._handle = None
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    @property
+    def counter(self) -> "Buffer":
+        """The uint32 that Append, Consume and IncrementCounter use."""
+        counter = self._view(0, UINT32, ())
+        with self._channel.lock:
+            counter._pointer = c_void_p(library.kiln_buffer_counter(self._use(self._channel)))
+        return counter
+
+    def __getitem__(self, index: int | slice) -> "Buffer":
+        if self.texture or not self.shape or not isinstance(index, int | np.integer | slice):
+            raise invalid(f"{self} cannot be indexed by {index!r}: only a buffer's first axis can")
+        rows = range(self.shape[0])[index]
+        row_bytes = math.prod(self.shape[1:]) * self.dtype.itemsize
+        if isinstance(rows, int):
+            first, shape = rows, self.shape[1:]
+        elif rows.step == 1:
+            first, shape = rows.start, (len(rows), *self.shape[1:])
+        else:
+            raise invalid(f"a buffer's slice has step 1, not {rows.step}")
+        part = copy.copy(self)
+        part._offset, part.shape = self._offset + first * row_bytes, shape
+        return part
+
+    def read(self) -> Array:
+        return self.fetch().result()
+
+    def fetch(self) -> Future[Array]:
+        """Reads without waiting."""
+        array = np.empty(self.shape, self.dtype)
+        return Future(self._channel, self._transfer(library.kiln_job_read, array), lambda: array)
+
+    def write(self, data: ArrayLike) -> None:
+        outcomes = self._transfer(library.kiln_job_write, self._fitted(data))
+        Future(self._channel, outcomes, lambda: None).result()
+
+    def publish(self, name: str, *, durable: bool = False) -> None:
+        """Names it, so that it outlives this connection: until the engine stops, or on disk."""
+        handle = self._handle
+        pointer = self._use(self._channel)
+        if handle and (pointer is not handle.pointer or self.shape != Buffer(handle).shape):
+            raise invalid("only a whole buffer can have a name")
+        lifetime = LIFETIMES.index("durable" if durable else "resident")
+        self._channel.ask(library.kiln_buffer_publish, pointer, encode(name), lifetime)
+
+    def _view(self, offset: int, dtype: DType, shape: Shape) -> "Buffer":
+        view = copy.copy(self)
+        view._offset, view.dtype, view.shape = offset, dtype, shape
+        view._is_raw, view.format, view.texture = False, None, None
+        return view
+
+    def _use(self, channel: Channel) -> c_void_p:
+        channel.check_open()
+        if self._handle is None:
+            raise invalid(f"{self} is closed")
+        if channel is not self._channel:
+            raise invalid(f"{self} belongs to another connection")
+        return self._pointer
+
+    def _fitted(self, data: object) -> Array:
+        """The data as this buffer stores it."""
+        array = as_array(data, "the data", records=True)
+        if self.texture and self.format:
+            array = as_texels(array, find_format(self.format), self.texture, "the data")
+        if array.shape != self.shape and (array.ndim > 1 or array.size != math.prod(self.shape)):
+            raise invalid(f"data of shape {array.shape} does not fit {self}")
+        return convert(array, self.dtype, "the data")
+
+    def _chunks(self) -> Iterator[tuple[int, int]]:
+        """Offsets and sizes. Each of a texture's is some rows of one slice, or whole slices."""
+        span, step = max(self.nbytes, 1), CHUNK_BYTES
+        if self.texture:
+            depth, height = (1, 1, *self.shape[: AXES[self.texture]])[-3:-1]
+            unit = self.nbytes // depth
+            if unit > CHUNK_BYTES:
+                span, unit = unit, unit // height
+            step = max(1, CHUNK_BYTES // unit) * unit
+        for start in range(0, max(self.nbytes, 1), span):
+            for offset in range(start, start + span, step):
+                yield offset, min(step, start + span - offset, self.nbytes)
+
+    def _transfer(self, add_step: Any, array: Array) -> list[Outcome]:
+        channel, outcomes = self._channel, []
+        for offset, size in self._chunks():
+            with channel.lock:
+                job = create_job(channel)
+                address = address_of(array) + offset
+                add_step(job.pointer, self._use(channel), self._offset + offset, size, address)
+            outcomes.append(outcome := Outcome())
+            outcome.memory = array
+            channel.queue(outcome, library.glue_submit, job.pointer)
+        return outcomes
+
+
+class Mapping:
+    """The base of a shared array. It keeps the memory mapped while any view of it lives."""
+
+    def __init__(self, buffer: Buffer) -> None:
+        self.buffer = buffer
+        with buffer._channel.lock:
+            self.address = library.kiln_buffer_data(buffer._pointer)
+        self.__array_interface__ = {
+            "version": 3,
+            "typestr": UINT8.str,
+            "shape": (buffer.nbytes,),
+            "data": (self.address, False),
+        }
+
+
+def find_mapping(array: object) -> Mapping | None:
+    while array is not None and not isinstance(array, Mapping):
+        array = array.obj if isinstance(array, memoryview) else getattr(array, "base", None)
+    return array
+
+
+def as_buffer(given: object, what: str) -> Buffer:
+    """A buffer, or the range of one that a shared array is."""
+    if isinstance(given, Buffer):
+        return given
+    mapping = find_mapping(given)
+    if mapping is None:
+        raise invalid(f"{what} takes a kiln.Buffer or an array from Connection.shared")
+    array = as_array(given, what, records=True)
+    if not array.flags.c_contiguous or not array.dtype.isnative:
+        raise invalid(f"{what} is a shared array with gaps, or in another order")
+    return mapping.buffer._view(address_of(array) - mapping.address, array.dtype, array.shape)
+
+
+def label_of(desc: BufferDesc) -> tuple[DType, Shape]:
+    if desc.texture or (desc.format and not desc.type):
+        texel = find_format(decode(desc.format))
+        texels = (desc.size // (texel.dtype.itemsize * texel.components),)
+        if desc.texture:
+            texels = tuple(desc.extent[: AXES[TEXTURE_KINDS[desc.texture]]][::-1])
+        return texel.dtype, texel.array_shape(texels)
+    if not desc.type:
+        return UINT8, (desc.size,)
+    # Any client can write a label, and the daemon does not look at it.
+    label, shape = decode(desc.type), tuple(desc.shape[: desc.axes])
+    try:
+        descr: Any = ast.literal_eval(label) if label[0] == "[" else label
+        dtype = np.lib.format.descr_to_dtype(descr)
+        if not shape and desc.size != dtype.itemsize:
+            shape = (desc.size // dtype.itemsize,)
+    except (ValueError, TypeError, SyntaxError, ZeroDivisionError):
+        raise Error(Status.UNSUPPORTED, f"the buffer's type {label!r} is not NumPy's") from None
+    if not is_numeric(dtype) or math.prod(shape) * dtype.itemsize != desc.size:
+        raise invalid(f"the buffer's {desc.size} bytes are not numbers of {label} in shape {shape}")
+    return dtype, shape
+
+
+def describe_array(shape: Shape, dtype: DType) -> BufferDesc:
+    shape, dtype = shape + dtype.shape, dtype.base
+    size = math.prod(shape) * dtype.itemsize
+    if len(shape) > MAX_AXES or size >= 2**63:
+        raise Error(Status.OVER_LIMIT, f"shape {shape} is over {MAX_AXES} axes or 2^63 bytes")
+    label = repr(dtype.descr) if dtype.names else dtype.str
+    return BufferDesc(size=size, type=label.encode(), axes=len(shape), shape=shape)
+
+
+def describe_texels(
+    texels: Shape, texel: Format, kind: str | None, sampler: str | None = None
+) -> BufferDesc:
+    if kind is None:
+        size = texels[0] * texel.components * texel.dtype.itemsize
+        return BufferDesc(size=size, format=encode(texel.name))
+    if len(texels) != AXES[kind] or not all(0 < side < 2**32 for side in texels):
+        raise invalid(f"a {kind} texture has {AXES[kind]} sides of 1 or more, not {texels}")
+    return BufferDesc(
+        format=encode(texel.name),
+        texture=TEXTURE_KINDS.index(kind),
+        extent=texels[::-1],
+        sampler=encode_optional(sampler),
+    )
+
+
+def create_buffer(channel: Channel, desc: BufferDesc, outcome: Outcome) -> Buffer:
+    """Does not wait: `outcome` will say whether the daemon has made it."""
+    handle = Handle(channel, library.kiln_buffer_destroy)
+    channel.queue(outcome, library.glue_create, channel.client, byref(desc), byref(handle.pointer))
+    return Buffer(handle)
+
+
+def create_job(channel: Channel) -> Handle:
+    handle = Handle(channel, library.kiln_job_destroy)
+    with channel.lock:
+        channel.check_open()
+        handle.pointer.value = library.kiln_job_create(channel.client)
+    if not handle.pointer:
+        raise Error(Status.NO_MEMORY, "out of memory")
+    return handle

@@ -1,0 +1,305 @@
+"""The daemon's built-in steps, on arrays."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _depth
+from ._arrays import (
+    FLOAT16,
+    FLOAT32,
+    UINT32,
+    WORDS,
+    Array,
+    Shape,
+    as_array,
+    as_dtype,
+    as_words,
+    convert,
+    whole_numbers,
+)
+from ._buffer import Buffer, describe_texels
+from ._call import Call, Out
+from ._channel import Channel
+from ._error import invalid
+from ._future import Future
+from ._signature import SUM_TYPES, BuiltinSignature
+from ._texture import find_format
+
+Operand = ArrayLike | Buffer
+CUBE_FACES = 6
+
+
+def operand(given: Operand, what: str) -> Array | Buffer:
+    return given if isinstance(given, Buffer) else as_array(given, what)
+
+
+def words(given: Operand, what: str) -> Array | Buffer:
+    if not isinstance(given, Buffer):
+        return as_words(as_array(given, what), what)
+    if given.dtype not in WORDS:
+        raise invalid(f"{what} is {given}, and must hold float32, int32 or uint32")
+    return given
+
+
+def flat(shape: Shape) -> Shape:
+    return (math.prod(shape),)
+
+
+def side(given: int, what: str) -> int:
+    return whole_numbers([given], what, 2**24)[0]
+
+
+class Builtins:
+    """Each gives a Future. The connection's methods of the same names wait for it."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    def builtin(self, name: str, /, **arguments: object) -> Future[dict[str, Array]]:
+        """Runs any built-in step. The result has an array for each `Out`."""
+        call = Call(self._channel)
+        given = dict(arguments)
+        kinds = BuiltinSignature(name, given)
+        for key, value in arguments.items():
+            if isinstance(value, Out):
+                usual = (*kinds.types(key), FLOAT32)[0]
+                dtype = usual if value.dtype is None else as_dtype(value.dtype)
+                given[key] = call.zeros(whole_numbers(value.shape, "Out"), dtype)
+            elif kinds.is_bound(key, value) and not isinstance(value, Buffer):
+                given[key] = call.send(kinds.fitted(key, value))
+        call.job.builtin(name, **given)
+        outputs = {
+            key: call.fetch(buffer)
+            for key, buffer in given.items()
+            if isinstance(arguments[key], Out) and isinstance(buffer, Buffer)
+        }
+        return call.start(lambda: outputs)
+
+    def _one(self, builtin: str, result: str, shape: Shape, /, **given: object) -> Future[Array]:
+        """A built-in with one result, of float32."""
+        call = Call(self._channel)
+        for key, value in given.items():
+            if key in ("a", "b", "heights") and isinstance(value, np.ndarray):
+                given[key] = call.send(value)
+        buffer = call.zeros(shape, FLOAT32)
+        call.job.builtin(builtin, **{result: buffer}, **given)
+        array = call.fetch(buffer)
+        return call.start(lambda: array)
+
+    def depth(
+        self,
+        depth: Operand,
+        *,
+        offset: float | None = None,
+        scale: float | None = None,
+        flip: bool = False,
+        linearize: Sequence[float] | None = None,
+        reversed_z: bool = False,
+        intrinsics: ArrayLike | None = None,
+        max_depth: float | None = None,
+        pose: ArrayLike | None = None,
+        color: ArrayLike | None = None,
+    ) -> Future[Array]:
+        """A depth map's (H, W, 3) grid or, with `intrinsics`, its (N, 3) cloud, as `kiln depth`."""
+        is_cloud = intrinsics is not None
+        if not is_cloud and any(one is not None for one in (max_depth, pose, color)):
+            raise invalid("max_depth, pose and color need intrinsics=(fx, fy, cx, cy)")
+        if is_cloud and offset is not None:
+            raise invalid("offset is for a grid; scale sets a cloud's unit")
+        call = Call(self._channel)
+        pixels = operand(depth, "the depth map")
+        if scale is None:
+            scale = _depth.usual_scale(pixels.dtype, in_metres=is_cloud and linearize is None)
+        shape = _depth.map_shape(pixels.shape)
+        settings = {
+            "depth": call.send(_depth.as_samples(pixels)),
+            "height": shape[0],
+            "width": shape[1],
+            "scale": scale,
+            "flip": bool(flip),
+            **_depth.planes(linearize, reversed_z),
+        }
+        if not is_cloud:
+            return _depth.start_grid(call, shape, {**settings, "offset": offset})
+        settings |= {"intrinsics": intrinsics, "max_depth": max_depth, "pose": _depth.as_pose(pose)}
+        return _depth.start_cloud(call, shape, settings, color)
+
+    def _reduce(self, name: str, values: Operand) -> Future[int | float]:
+        call, numbers = Call(self._channel), words(values, "the input")
+        result = call.zeros((), SUM_TYPES[numbers.dtype] if name == "sum" else numbers.dtype)
+        call.job.builtin(name, input=call.send(numbers), result=result)
+        return call.start(call.fetch(result).item)
+
+    def sum(self, values: Operand) -> Future[int | float]:
+        """Of all the elements. That of integers is exact."""
+        return self._reduce("sum", values)
+
+    def min(self, values: Operand) -> Future[int | float]:
+        return self._reduce("min", values)
+
+    def max(self, values: Operand) -> Future[int | float]:
+        return self._reduce("max", values)
+
+    def scan(
+        self, values: Operand, *, exclusive: bool = False, repeatable: bool = False
+    ) -> Future[Array]:
+        """Running sums, flat. Int32 and uint32 wrap; other integers that would are refused."""
+        given = operand(values, "the input")
+        call, numbers = Call(self._channel), words(given, "the input")
+        is_converted = given.dtype.itemsize != 4 and given.dtype.kind != "f"
+        if is_converted and isinstance(numbers, np.ndarray):
+            terms = numbers.reshape(-1)[: -1 if exclusive else None]
+            convert(np.cumsum(terms, dtype="i8"), numbers.dtype, "the running sums")
+        output = call.zeros(flat(numbers.shape), numbers.dtype)
+        options = {"exclusive": bool(exclusive), "repeatable": bool(repeatable)}
+        call.job.builtin("scan", input=call.send(numbers), output=output, **options)
+        sums = call.fetch(output)
+        return call.start(lambda: sums)
+
+    def sort(self, values: Operand, *, descending: bool = False) -> Future[Array]:
+        """All the elements, flat, with NaN last."""
+        call, keys = Call(self._channel), words(values, "the input")
+        output = call.zeros(flat(keys.shape), keys.dtype)
+        call.job.builtin("sort", input=call.send(keys), output=output, descending=bool(descending))
+        ordered = call.fetch(output)
+        return call.start(lambda: ordered)
+
+    def sort_by(
+        self, keys: Operand, values: Operand, *, descending: bool = False
+    ) -> Future[tuple[Array, Array]]:
+        """A stable sort, in which a value moves with each key. Gives the keys and the values."""
+        call = Call(self._channel)
+        inputs = words(keys, "the keys"), words(values, "the values")
+        if flat(inputs[0].shape) != flat(inputs[1].shape):
+            raise invalid(f"the keys have shape {inputs[0].shape}, the values {inputs[1].shape}")
+        outputs = [call.zeros(flat(one.shape), one.dtype) for one in inputs]
+        call.job.builtin(
+            "sort",
+            input=call.send(inputs[0]),
+            values=call.send(inputs[1]),
+            output=outputs[0],
+            output_values=outputs[1],
+            descending=bool(descending),
+        )
+        ordered = call.fetch(outputs[0]), call.fetch(outputs[1])
+        return call.start(lambda: ordered)
+
+    def compact(self, values: Operand, flags: Operand | None = None) -> Future[Array]:
+        """As NumPy's `values[flags != 0]`. Without flags, the elements that are not zero."""
+        call, numbers = Call(self._channel), words(values, "the input")
+        marks = numbers if flags is None else operand(flags, "the flags")
+        if numbers.shape[: len(marks.shape)] != marks.shape:
+            raise invalid(f"flags of shape {marks.shape} do not fit an input of {numbers.shape}")
+        row = numbers.shape[len(marks.shape) :]
+        if isinstance(marks, np.ndarray):
+            marks = np.asarray(marks != 0).astype(UINT32, order="C")
+        output = call.zeros(flat(marks.shape) + row, numbers.dtype)
+        count = call.zeros((), UINT32)
+        call.job.builtin(
+            "compact",
+            input=call.send(numbers),
+            flags=None if marks is numbers else call.send(marks),
+            width=math.prod(row),
+            output=output,
+            count=count,
+        )
+        kept, length = call.fetch(output), call.fetch(count)
+        return call.start(lambda: kept[: int(length)])
+
+    def matmul(self, a: Operand, b: Operand) -> Future[Array]:
+        """As NumPy's `a @ b` for matrices and vectors, in float32."""
+        left, right = operand(a, "a"), operand(b, "b")
+        are_matrices = len(left.shape) in (1, 2) and len(right.shape) in (1, 2)
+        if not are_matrices or left.shape[-1] != right.shape[0]:
+            raise invalid(
+                f"cannot multiply shape {left.shape} by {right.shape}: each needs one or two axes, "
+                "and the first as many columns as the second has rows"
+            )
+        dtype = FLOAT16 if left.dtype.name == right.dtype.name == "float16" else FLOAT32
+        return self._one(
+            "matmul",
+            "c",
+            left.shape[:-1] + right.shape[1:],
+            a=left if isinstance(left, Buffer) else convert(left, dtype, "a"),
+            b=right if isinstance(right, Buffer) else convert(right, dtype, "b"),
+            m=math.prod(left.shape[:-1]),
+            k=right.shape[0],
+            n=math.prod(right.shape[1:]),
+        )
+
+    def wave(
+        self,
+        resolution: int = 256,
+        *,
+        spacing: float = 0.25,
+        amplitude: float = 3,
+        time: float = 0,
+        ripple: ArrayLike | None = None,
+    ) -> Future[Array]:
+        """The wave grid's (N, N, 3) positions, as `kiln wave`."""
+        size = side(resolution, "resolution")
+        settings = {"spacing": spacing, "amplitude": amplitude, "time": time, "ripple": ripple}
+        return self._one("wave", "positions", (size, size, 3), resolution=size, **settings)
+
+    def terrain(self, size: int, *, seed: int = 0) -> Future[Array]:
+        """Fractal (N, N) heights within 0..1."""
+        return self._one("terrain", "heights", (side(size, "size"),) * 2, size=size, seed=seed)
+
+    def terrain_normals(
+        self, heights: Operand, *, spacing: float = 1, amplitude: float = 1
+    ) -> Future[Array]:
+        """The (H, W, 3) unit normals of a height map, with y up."""
+        grid = operand(heights, "the heights")
+        rows, columns = _depth.map_shape(grid.shape)
+        return self._one(
+            "terrain_normals",
+            "normals",
+            (rows, columns, 3),
+            heights=grid if isinstance(grid, Buffer) else convert(grid, FLOAT32, "the heights"),
+            width=columns,
+            height=rows,
+            spacing=spacing,
+            amplitude=amplitude,
+        )
+
+    def planet(
+        self,
+        size: int = 65,
+        *,
+        level: int = 0,
+        patch: tuple[int, int, int] | None = None,
+        seed: int = 0,
+        octaves: int | None = None,
+    ) -> Future[Array]:
+        """A planet's (6, M, M) heights, or the (N, N) of the patch (face, x, y) at that level."""
+        size, (level,) = side(size, "size"), whole_numbers([level], "level", 21)
+        points = (max(size - 1, 0) << level) + 1
+        settings = {"size": size, "level": level, "seed": seed, "octaves": octaves}
+        if patch is None:
+            return self._one("planet", "heights", (CUBE_FACES, points, points), **settings)
+        if len(place := whole_numbers(patch, "patch")) != 3:
+            raise invalid(f"patch is (face, x, y), not {patch!r}")
+        face, x, y = place
+        return self._one("planet", "heights", (size, size), face=face, x=x, y=y, **settings)
+
+    def draw(
+        self, /, positions: Operand, *, picture: tuple[int, int] = (1280, 720), **settings: object
+    ) -> Future[Array]:
+        """A cube at each position, as an (H, W, 4) uint8 picture of the size (W, H)."""
+        call, points = Call(self._channel), operand(positions, "the positions")
+        if points.shape[-1:] != (3,):
+            raise invalid(f"the positions have shape {points.shape}, which does not end in 3")
+        if len(points.shape) == 3:
+            settings.setdefault("width", points.shape[1])
+        kinds = BuiltinSignature("draw", {})
+        for key, value in {**settings, "positions": points}.items():
+            if kinds.is_bound(key, value):
+                settings[key] = call.send(kinds.fitted(key, value))
+        texels = whole_numbers(picture, "picture")[::-1]
+        target = call.create(describe_texels(texels, find_format("rgba8"), "2d"))
+        call.job.builtin("draw", to=target, **settings)
+        pixels = call.fetch(target)
+        return call.start(lambda: pixels)

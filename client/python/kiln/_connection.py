@@ -1,0 +1,317 @@
+"""A connection to a daemon, from which everything else is made."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from ctypes import POINTER, byref
+from dataclasses import dataclass, fields
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from . import _native
+from ._arrays import FLOAT32, Array, ShapeLike, as_array, as_dtype, convert, narrowed, whole_numbers
+from ._buffer import Buffer, Mapping, create_buffer, describe_array, describe_texels
+from ._builtins import Builtins
+from ._channel import Channel, Handle
+from ._error import invalid
+from ._future import Future
+from ._job import Job
+from ._kernel import Kernel, PathLike, Settings, describe_kernel
+from ._native import (
+    ACCESSES,
+    LIFETIMES,
+    NAMED_KINDS,
+    TEXTURE_KINDS,
+    BufferDesc,
+    Outcome,
+    decode,
+    decode_optional,
+    encode,
+    encode_optional,
+    library,
+    listed,
+    value_of,
+)
+from ._stream import Stream
+from ._texture import choose_format, find_format, split_channels
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Kind = Literal["buffer", "kernel"]
+
+
+@dataclass(frozen=True)
+class Info:
+    """The daemon and its device, as kiln_info describes them."""
+
+    version: str
+    address: str
+    device_name: str
+    device_type: str
+    driver: str
+    device_memory: int
+    largest_binding: int
+    binding_alignment: int
+    subgroup_size: int
+    loop_limit: int
+    shared_memory: bool
+    protocol: int
+    engine_pid: int
+    generation: int
+    memory_used: int
+    memory_limit: int
+    clients: int
+    jobs: int
+    batches: int
+    compilations: int
+    restarts: int
+    owner: str
+    bundled: int
+
+
+@dataclass(frozen=True)
+class Named:
+    name: str
+    owner: str
+    durable: bool
+    grants: dict[str, str | None]  # "read" or "write", by whom it is shared with
+    damage: str | None  # why it cannot be opened
+
+    @classmethod
+    def _read(cls, named: Any) -> "Named":
+        grants = {
+            decode(getattr(grant[0], "with")): ACCESSES[grant[0].access]
+            for grant in listed(named.grants)
+        }
+        durable = LIFETIMES[named.lifetime] == "durable"
+        damage = decode_optional(named.damage)
+        return cls(decode(named.name), decode(named.owner), durable, grants, damage)
+
+
+def waited(
+    start: Callable[Concatenate[Builtins, P], Future[T]],
+) -> Callable[Concatenate["Connection", P], T]:
+    def method(self: "Connection", /, *arguments: P.args, **options: P.kwargs) -> T:
+        return start(self.submit, *arguments, **options).result()
+
+    return functools.update_wrapper(method, start)
+
+
+def milliseconds(seconds: float | None, what: str) -> int:
+    if seconds is not None and not seconds > 0:
+        raise invalid(f"{what} is a positive number of seconds or None, not {seconds}")
+    return math.ceil(min((seconds or 0) * 1000, 2**32 - 1))
+
+
+def connect(
+    address: str | None = None,
+    *,
+    token: str | None = None,
+    token_file: PathLike | None = None,
+    connect_timeout: float | None = None,
+    read_timeout: float | None = None,
+) -> "Connection":
+    """Connects to "unix:PATH" or "tcp:HOST:PORT", or else as the `kiln` command does."""
+    desc = _native.ConnectDesc(
+        address=encode_optional(address),
+        token=encode_optional(token),
+        token_file=encode_optional(token_file),
+        connect_timeout_ms=milliseconds(connect_timeout, "connect_timeout"),
+        read_timeout_ms=milliseconds(read_timeout, "read_timeout"),
+    )
+    channel = Channel()
+    channel.connect(desc)
+    return Connection(channel)
+
+
+class Connection:
+    """Any thread may use it. Its work takes effect in the order in which it was submitted."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self.submit = Builtins(channel)
+
+    def __enter__(self) -> "Connection":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Fails the work that is pending. Shared arrays stay valid, as plain memory."""
+        self._channel.close()
+
+    def reconnect(self) -> None:
+        """Connects to the same daemon again. Earlier buffers, kernels and jobs are then `lost`."""
+        self._channel.block(library.kiln_reconnect, self._channel.client)
+
+    def info(self) -> Info:
+        info = POINTER(_native.Info)()
+        with self._channel.lock:
+            self._channel.block(library.kiln_get_info, self._channel.client, byref(info))
+            values: list[Any] = [getattr(info[0], field.name) for field in fields(Info)]
+        values = [decode(value) if isinstance(value, bytes) else value for value in values]
+        return Info(*values)
+
+    builtin = waited(Builtins.builtin)
+    depth = waited(Builtins.depth)
+    sum = waited(Builtins.sum)
+    min = waited(Builtins.min)
+    max = waited(Builtins.max)
+    scan = waited(Builtins.scan)
+    sort = waited(Builtins.sort)
+    sort_by = waited(Builtins.sort_by)
+    compact = waited(Builtins.compact)
+    matmul = waited(Builtins.matmul)
+    wave = waited(Builtins.wave)
+    terrain = waited(Builtins.terrain)
+    terrain_normals = waited(Builtins.terrain_normals)
+    planet = waited(Builtins.planet)
+    draw = waited(Builtins.draw)
+
+    def _create(self, desc: BufferDesc, data: Array | None = None) -> Buffer:
+        outcome = Outcome()
+        buffer = create_buffer(self._channel, desc, outcome)
+        self._channel.wait(outcome.is_over)
+        outcome.check()
+        if data is not None:
+            buffer.write(data)
+        return buffer
+
+    def buffer(self, data: ArrayLike | bytes, dtype: DTypeLike | None = None) -> Buffer:
+        """A copy of an array that stays on the GPU. Bytes make a buffer that any kernel takes."""
+        array = as_array(data, "the data", records=True)
+        if isinstance(data, bytes) and dtype is None:
+            return self._create(BufferDesc(size=len(data)), array)
+        if dtype is None:
+            array = narrowed(array, "the data")
+        else:
+            array = convert(array, as_dtype(dtype).base, "the data")
+        return self._create(describe_array(array.shape, array.dtype), array)
+
+    def zeros(self, shape: ShapeLike, dtype: DTypeLike = FLOAT32) -> Buffer:
+        return self._create(describe_array(whole_numbers(shape, "shape"), as_dtype(dtype)))
+
+    def shared(self, shape: ShapeLike, dtype: DTypeLike = FLOAT32) -> Array:
+        """An array of zeros that the GPU uses in place, as it does any contiguous view of it."""
+        desc = describe_array(whole_numbers(shape, "shape"), as_dtype(dtype))
+        desc.shared = True
+        buffer = self._create(desc)
+        return np.asarray(Mapping(buffer)).view(buffer.dtype).reshape(buffer.shape)
+
+    def texture(
+        self,
+        data: ArrayLike | None = None,
+        *,
+        shape: ShapeLike | None = None,
+        format: str | None = None,
+        kind: str = "2d",
+        sampler: str | None = None,
+    ) -> Buffer:
+        """A texture of an array, or of zeros if given a `shape` of texels and a `format`."""
+        value_of(kind, TEXTURE_KINDS[1:], "kind")
+        if data is None and shape is not None and format is not None:
+            texels = whole_numbers(shape, "shape")
+            return self._create(describe_texels(texels, find_format(format), kind, sampler))
+        if data is None or shape is not None:
+            raise invalid("a texture needs either data, or a shape and a format")
+        array = as_array(data, "the data")
+        texels, channels = split_channels(array.shape, kind, "the data")
+        seen = FLOAT32 if array.itemsize < 4 or array.dtype.kind == "f" else array.dtype
+        texel = find_format(format) if format else choose_format(array.dtype, seen, channels, kind)
+        return self._create(describe_texels(texels, texel, kind, sampler), array)
+
+    def kernel(
+        self,
+        path: PathLike | None = None,
+        *,
+        source: str | bytes | None = None,
+        name: str | None = None,
+        language: str | None = None,
+        entry: str | None = None,
+        defines: Settings | None = None,
+        constants: Settings | None = None,
+        include_paths: PathLike | Sequence[PathLike] = (),
+    ) -> Kernel:
+        """Loads a file, a source or a named kernel. A source is GLSL unless `language` says."""
+        desc = describe_kernel(
+            path,
+            source,
+            language,
+            name=name,
+            entry=entry,
+            defines=defines,
+            constants=constants,
+            include_paths=include_paths,
+        )
+        return Kernel(self._channel, desc)
+
+    def job(self, *, timed: bool = False) -> Job:
+        """An empty job. A timed one runs alone, so that its future's `gpu_seconds` is its own."""
+        return Job(self._channel, timed=timed)
+
+    def stream(
+        self,
+        *jobs: Job,
+        frames: int | None = None,
+        rate: float = 0,
+        timestep: float = 0,
+        newest: bool = False,
+    ) -> Stream:
+        """Has the daemon run prepared jobs in turn, one for each frame. A rate of 0 is flat out."""
+        return Stream(
+            self._channel, jobs, frames=frames, rate=rate, timestep=timestep, newest=newest
+        )
+
+    def open(self, name: str) -> Buffer:
+        """A named buffer or texture."""
+        channel = self._channel
+        handle = Handle(channel, library.kiln_buffer_destroy)
+        channel.ask(library.kiln_buffer_open, channel.client, encode(name), byref(handle.pointer))
+        return Buffer(handle)
+
+    def publish_kernel(
+        self,
+        name: str,
+        path: PathLike | None = None,
+        *,
+        source: str | bytes | None = None,
+        language: str | None = None,
+        entry: str | None = None,
+        defines: Settings | None = None,
+        include_paths: PathLike | Sequence[PathLike] = (),
+    ) -> None:
+        """Has the daemon keep a kernel's source on disk, for `kernel(name=...)`."""
+        desc = describe_kernel(
+            path, source, language, entry=entry, defines=defines, include_paths=include_paths
+        )
+        channel = self._channel
+        channel.ask(library.kiln_kernel_publish, channel.client, byref(desc), encode(name))
+
+    def _ask_named(self, function: Callable[..., int], kind: Kind, *arguments: object) -> None:
+        channel = self._channel
+        channel.ask(function, channel.client, value_of(kind, NAMED_KINDS, "kind"), *arguments)
+
+    def named(self, kind: Kind = "buffer") -> list[Named]:
+        """The owner's named objects, then those that are shared with it."""
+        found: list[Named] = []
+        visit = _native.NamedVisitor(lambda _, named: found.append(Named._read(named[0])))
+        self._ask_named(library.kiln_named_list, kind, visit, None)
+        return found
+
+    def share(
+        self,
+        name: str,
+        whom: str,
+        access: Literal["read", "write"] | None = "read",
+        *,
+        kind: Kind = "buffer",
+    ) -> None:
+        """Sets what "user:UID", "token:NAME" or "everyone" may do. None takes it back."""
+        level = value_of(access, ACCESSES, "access")
+        self._ask_named(library.kiln_named_share, kind, encode(name), encode(whom), level)
+
+    def remove(self, name: str, *, kind: Kind = "buffer") -> None:
+        self._ask_named(library.kiln_named_remove, kind, encode(name))
