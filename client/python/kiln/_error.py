@@ -41,6 +41,8 @@ STATUSES = tuple(Status)
 class Error(Exception):
     """Any failure. `status` is its kind, and the message names its cause."""
 
+    __module__ = "kiln"
+
     def __init__(self, status: Status | str, message: str) -> None:
         super().__init__(status, message)
         self.status = Status(status)

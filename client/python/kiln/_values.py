@@ -19,12 +19,7 @@ class Clock(Enum):
 
 FRAME, TIME = Clock.FRAME, Clock.TIME
 BOOL = TYPES.index("bool")
-WIDEST: dict[str, DType] = {
-    "b": UINT32,
-    "i": np.dtype("i8"),
-    "u": np.dtype("u8"),
-    "f": np.dtype("f8"),
-}
+WIDEST: dict[str, DType] = {kind: np.dtype(f"{kind}8") for kind in "iuf"} | {"b": UINT32}
 TYPE_OF_KIND = {kind: TYPES.index(dtype.name) for kind, dtype in WIDEST.items()} | {"b": BOOL}
 
 Setter = Callable[[c_void_p], object]
