@@ -167,7 +167,7 @@ static struct use bind_resource(struct job *job, const struct step *step, uint32
     } else {
         bind_typed(job, resource, &use);
     }
-    if (!job->error->status && !resource->texture) {
+    if (!job->error->status && !resource->texture && resource->kind != GPU_SAMPLER) {
         job_check_binding(job, use.range);
     }
     return use;
