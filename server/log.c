@@ -33,7 +33,8 @@ void log_open(void)
 }
 
 // The journal keeps the program's name in a field of its own.
-static void write_line(const char *priority, const char *format, va_list arguments)
+__attribute__((format(printf, 2, 0))) static void write_line(const char *priority,
+                                                             const char *format, va_list arguments)
 {
     char text[TEXT_BYTES];
     vsnprintf(text, sizeof text, format, arguments);

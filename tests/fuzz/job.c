@@ -171,6 +171,7 @@ static void set_up(bool is_cpu)
     engine.loop_limit = is_cpu ? 65535 : 0;
     engine.spare_job_count = 0;
     list_init(&engine.spare_jobs);
+    pool_init(&engine.pool);
 
     for (size_t i = 0; i < COUNT_OF(models); i++) {
         struct buffer *buffer = &buffers[i];
