@@ -32,7 +32,7 @@ enum frame_type {
     FRAME_TOKEN = 20,
     FRAME_TOKENS = 21,
     FRAME_REVOKE = 22,
-    FRAME_HATCHES = 23,
+    FRAME_MAILBOXES = 23,
 
     FRAME_DONE = 128,
     FRAME_DATA = 129,

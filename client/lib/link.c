@@ -14,9 +14,9 @@
 #include "client/lib/clock.h"
 #include "proto/memfd.h"
 
-// Looks at the hatch for each look at the socket, which takes a system call.
+// Looks at the mailbox for each look at the socket, which takes a system call.
 enum {
-    HATCH_LOOKS = 256
+    MAILBOX_LOOKS = 256
 };
 
 // The thread shares only the sending half of the channel with the client's own.
@@ -79,29 +79,29 @@ enum status link_secure(struct link *link, struct channel *channel, struct error
     return channel->beat_ms ? start_beating(tunnel, error) : STATUS_OK;
 }
 
-int link_add_hatches(struct link *link, struct error *error)
+int link_add_mailboxes(struct link *link, struct error *error)
 {
-    int memfd = memfd_make(sizeof *link->hatches, error);
+    int memfd = memfd_make(sizeof *link->mailboxes, error);
     if (memfd < 0) {
         return -1;
     }
-    struct hatches *hatches =
-        mmap(NULL, sizeof *hatches, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
-    if (hatches == MAP_FAILED) {
+    struct mailboxes *mailboxes =
+        mmap(NULL, sizeof *mailboxes, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
+    if (mailboxes == MAP_FAILED) {
         error_no_memory(error);
         close(memfd);
         return -1;
     }
-    link->hatches = hatches;
-    link->out.hatch = &hatches->requests;
-    link->in.hatch = &hatches->replies;
+    link->mailboxes = mailboxes;
+    link->out.mailbox = &mailboxes->requests;
+    link->in.mailbox = &mailboxes->replies;
     return memfd;
 }
 
 static bool has_news(struct link *link)
 {
-    for (int i = 0; link->hatches && i < HATCH_LOOKS; i++) {
-        if (hatch_is_filled(&link->in)) {
+    for (int i = 0; link->mailboxes && i < MAILBOX_LOOKS; i++) {
+        if (mailbox_is_filled(&link->in)) {
             return true;
         }
     }
@@ -110,13 +110,13 @@ static bool has_news(struct link *link)
 
 bool link_spin(struct link *link, int64_t deadline)
 {
-    hatch_open(&link->in);
+    mailbox_open(&link->in);
     bool found;
     while (!(found = has_news(link)) && clock_now() < deadline) {
         sched_yield(); // many clients on few cores must not starve the daemon
     }
-    hatch_close(&link->in);
-    return found || hatch_has_unread(&link->in);
+    mailbox_close(&link->in);
+    return found || mailbox_has_unread(&link->in);
 }
 
 static ssize_t tunnel_send(struct tunnel *tunnel, struct iovec part)
@@ -131,7 +131,7 @@ static ssize_t tunnel_send(struct tunnel *tunnel, struct iovec part)
 ssize_t link_send(struct link *link, struct iovec part, int descriptor)
 {
     ssize_t size = link->tunnel ? tunnel_send(link->tunnel, part)
-                                : hatch_send(&link->out, link->socket, &part, 1, descriptor);
+                                : mailbox_send(&link->out, link->socket, &part, 1, descriptor);
     link->taken += size > 0 ? (size_t)size : 0;
     return size;
 }
@@ -164,7 +164,7 @@ bool link_has_unsent(const struct link *link)
 ssize_t link_receive(struct link *link, void *data, size_t room, bool *has_more)
 {
     if (!link->tunnel) {
-        ssize_t size = hatch_receive(&link->in, link->socket, data, room, NULL);
+        ssize_t size = mailbox_receive(&link->in, link->socket, data, room, NULL);
         link->heard += size > 0 ? (size_t)size : 0;
         *has_more = size == (ssize_t)room;
         return size;
@@ -188,8 +188,8 @@ void link_close(struct link *link, bool is_inherited)
         channel_free(tunnel->channel);
         free(tunnel);
     }
-    if (link->hatches) {
-        munmap(link->hatches, sizeof *link->hatches);
+    if (link->mailboxes) {
+        munmap(link->mailboxes, sizeof *link->mailboxes);
     }
     if (link->socket >= 0) {
         if (!is_inherited) {

@@ -3,23 +3,23 @@
 
 #include "proto/channel.h"
 #include "proto/error.h"
-#include "proto/hatch.h"
+#include "proto/mailbox.h"
 
 struct link {
     int socket;            // non-blocking, or -1
     struct tunnel *tunnel; // NULL on a Unix socket
     uint64_t taken;        // bytes that link_send has taken
     uint64_t heard;        // bytes from the daemon, its heartbeats included
-    struct hatches *hatches;
-    struct hatch_writer out;
-    struct hatch_reader in;
+    struct mailboxes *mailboxes;
+    struct mailbox_writer out;
+    struct mailbox_reader in;
 };
 
 // Takes over the channel, even on failure, and starts its heartbeats.
 enum status link_secure(struct link *link, struct channel *channel, struct error *error);
 
 // Returns the descriptor to send to the daemon, or -1.
-int link_add_hatches(struct link *link, struct error *error);
+int link_add_mailboxes(struct link *link, struct error *error);
 
 // Polls without sleeping, until the deadline. True if there is something for link_receive.
 bool link_spin(struct link *link, int64_t deadline);

@@ -14,8 +14,8 @@ enum {
     SHORTEST_SPIN_NS = 100000,
     LONGEST_SPIN_NS = 1000000,
     FEWEST_CORES_TO_SPIN = 4,
-    // A program that waits less often than this would not earn back what hatches cost to set up.
-    SPINS_BEFORE_HATCHES = 16,
+    // A program that waits less often than this would not earn back what mailboxes cost to set up.
+    SPINS_BEFORE_MAILBOXES = 16,
 };
 
 typedef bool condition_fn(const kiln_client *client, const void *context);
@@ -100,13 +100,13 @@ static bool sleep_on_socket(kiln_client *client, int64_t deadline)
 }
 
 // If this fails or is refused, the socket still serves.
-static void offer_hatches(kiln_client *client)
+static void offer_mailboxes(kiln_client *client)
 {
     struct error error = {0};
-    struct request *request = request_begin(client, FRAME_HATCHES, &error);
+    struct request *request = request_begin(client, FRAME_MAILBOXES, &error);
     if (request) {
         request->internal = true;
-        request->descriptor = link_add_hatches(&client->link, &error);
+        request->descriptor = link_add_mailboxes(&client->link, &error);
         writer_map(request->writer, 0);
         request_queue(request, NULL, NULL, &error);
         flush(client);
@@ -119,8 +119,8 @@ static bool wait_once(kiln_client *client, int64_t deadline)
 {
     int64_t start = clock_now();
     int64_t budget = kiln_events(client) & POLLOUT ? 0 : spin_budget(&client->spin);
-    if (budget && ++client->spin.count == SPINS_BEFORE_HATCHES) {
-        offer_hatches(client);
+    if (budget && ++client->spin.count == SPINS_BEFORE_MAILBOXES) {
+        offer_mailboxes(client);
     }
     bool has_news = budget && link_spin(&client->link, least(start + budget, deadline));
     bool signalled = !has_news && sleep_on_socket(client, deadline);

@@ -25,20 +25,20 @@ static enum status hello_request(const struct request *request, struct error *er
     writer_field_uint(reply, "generation", engine->start->generation);
     writer_field_string(reply, "device_type", engine->device->type);
     bool can_share = engine->device->can_import && !request->client->peer.token;
-    bool has_hatches = engine->polls && !request->client->peer.token;
-    writer_field_array(reply, "features", can_share + has_hatches);
+    bool has_mailboxes = engine->polls && !request->client->peer.token;
+    writer_field_array(reply, "features", can_share + has_mailboxes);
     if (can_share) {
         writer_string(reply, "shared_memory");
     }
-    if (has_hatches) {
+    if (has_mailboxes) {
         writer_string(reply, "hatches");
     }
     return request_end_reply(request, start);
 }
 
-static enum status hatches_request(const struct request *request, struct error *error)
+static enum status mailboxes_request(const struct request *request, struct error *error)
 {
-    connection_add_hatches(&request->client->connection, request->frame->descriptor, error);
+    connection_add_mailboxes(&request->client->connection, request->frame->descriptor, error);
     return error->status ? error->status : request_succeed(request);
 }
 
@@ -137,7 +137,7 @@ static const struct request_kind {
     [FRAME_CANCEL] = {"cancel", waiting_cancel_request},
     [FRAME_SHARE] = {"share", named_share_request},
     [FRAME_PEERS] = {"peers", peers_request},
-    [FRAME_HATCHES] = {"hatches", hatches_request, .takes_descriptor = true},
+    [FRAME_MAILBOXES] = {"hatches", mailboxes_request, .takes_descriptor = true},
     [FRAME_TOKEN] = {"token", tokens_create_request, .for_admins = true},
     [FRAME_TOKENS] = {"tokens", tokens_list_request, .for_admins = true},
     [FRAME_REVOKE] = {"revoke", tokens_revoke_request, .for_admins = true},

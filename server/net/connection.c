@@ -14,7 +14,7 @@ enum {
     // After so many, other connections wait for the next turn. More would fill larger batches, but
     // with many clients their jobs would have left the CPU's cache before they were recorded.
     FRAMES_PER_TURN = 128,
-    // Each turn looks at every open hatch, so a hatch that has been quiet this long is closed.
+    // Each turn looks at every open mailbox, so a mailbox that has been quiet this long is closed.
     ATTENTION_MS = 50,
 };
 
@@ -109,8 +109,8 @@ static void enqueue(struct connection *connection)
 
 static void attend(struct connection *connection)
 {
-    if (connection->hatches) {
-        hatch_open(&connection->inbox.hatch);
+    if (connection->mailboxes) {
+        mailbox_open(&connection->inbox.mailbox);
         connection->heard_ms = uv_now(connection->net->loop);
         list_append(&connection->net->attentive, &connection->attentive_link);
     }
@@ -119,7 +119,7 @@ static void attend(struct connection *connection)
 static void look_away(struct connection *connection)
 {
     list_remove(&connection->attentive_link);
-    hatch_close(&connection->inbox.hatch);
+    mailbox_close(&connection->inbox.mailbox);
     if (inbox_has_unread(&connection->inbox) && !connection->paused) {
         enqueue(connection);
     }
@@ -179,7 +179,7 @@ void net_look_away(struct net *net)
 void net_digest(struct net *net)
 {
     list_for_each (struct connection, open, &net->attentive, attentive_link) {
-        if (hatch_is_filled(&open->inbox.hatch) ||
+        if (mailbox_is_filled(&open->inbox.mailbox) ||
             uv_now(net->loop) > open->heard_ms + ATTENTION_MS) {
             look_away(open);
         }
@@ -250,29 +250,29 @@ void connection_secure(struct connection *connection, struct channel *channel, u
     }
 }
 
-enum status connection_add_hatches(struct connection *connection, int memfd, struct error *error)
+enum status connection_add_mailboxes(struct connection *connection, int memfd, struct error *error)
 {
-    if (connection->hatches) {
-        return error_set(error, STATUS_INVALID, "this connection has its hatches already");
+    if (connection->mailboxes) {
+        return error_set(error, STATUS_INVALID, "this connection has its mailboxes already");
     }
-    if (memfd_check(memfd, sizeof(struct hatches), error)) {
+    if (memfd_check(memfd, sizeof(struct mailboxes), error)) {
         return error->status;
     }
-    struct hatches *hatches =
-        mmap(NULL, sizeof *hatches, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
-    if (hatches == MAP_FAILED) {
+    struct mailboxes *mailboxes =
+        mmap(NULL, sizeof *mailboxes, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
+    if (mailboxes == MAP_FAILED) {
         return error_errno(error, STATUS_INVALID, "cannot map the shared memory for writing");
     }
-    connection->hatches = hatches;
-    connection->inbox.hatch.hatch = &hatches->requests;
-    connection->outbox.hatch.hatch = &hatches->replies;
+    connection->mailboxes = mailboxes;
+    connection->inbox.mailbox.mailbox = &mailboxes->requests;
+    connection->outbox.mailbox.mailbox = &mailboxes->replies;
     return STATUS_OK;
 }
 
 static void finish(struct connection *connection)
 {
-    if (connection->hatches) {
-        munmap(connection->hatches, sizeof *connection->hatches);
+    if (connection->mailboxes) {
+        munmap(connection->mailboxes, sizeof *connection->mailboxes);
     }
     close(connection->socket);
     inbox_free(&connection->inbox);

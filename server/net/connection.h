@@ -27,7 +27,7 @@ struct net {
     uv_loop_t *loop;
     size_t frames;         // taken in this turn
     struct link ready;     // those with frames to take, in order of arrival
-    struct link attentive; // those with an open hatch
+    struct link attentive; // those with an open mailbox
     struct link unflushed;
 };
 
@@ -44,7 +44,7 @@ struct connection {
     struct inbox inbox;
     struct outbox outbox;
 
-    struct hatches *hatches; // if the peer has shared some
+    struct mailboxes *mailboxes; // if the peer has shared some
     struct link attentive_link;
     uint64_t heard_ms;
 
@@ -59,7 +59,7 @@ void net_init(struct net *net, uv_loop_t *loop);
 // Hands a turn's share of frames to the handlers.
 void net_digest(struct net *net);
 
-// Closes the hatches, for a loop that is about to sleep. The net may then no longer be settled.
+// Closes the mailboxes, for a loop that is about to sleep. The net may then no longer be settled.
 void net_look_away(struct net *net);
 
 void net_flush(struct net *net);
@@ -74,8 +74,8 @@ enum status connection_open(struct connection *connection, struct net *net, int 
 void connection_secure(struct connection *connection, struct channel *channel, uint32_t patience_ms,
                        const char *origin);
 
-// Maps the hatches that a local peer shares. The descriptor stays the caller's.
-enum status connection_add_hatches(struct connection *connection, int memfd, struct error *error);
+// Maps the mailboxes that a local peer shares. The descriptor stays the caller's.
+enum status connection_add_mailboxes(struct connection *connection, int memfd, struct error *error);
 
 void connection_close(struct connection *connection);
 

@@ -128,7 +128,7 @@ ssize_t inbox_receive(struct inbox *inbox, int socket)
     int descriptor = -1;
     ssize_t received = inbox->channel
                            ? channel_receive(inbox->channel, socket, target, room)
-                           : hatch_receive(&inbox->hatch, socket, target, room, &descriptor);
+                           : mailbox_receive(&inbox->mailbox, socket, target, room, &descriptor);
     if (descriptor >= 0) {
         if (inbox->descriptor_count == COUNT_OF(inbox->descriptors)) {
             close(descriptor);

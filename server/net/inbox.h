@@ -6,7 +6,7 @@
 #include "proto/array.h"
 #include "proto/channel.h"
 #include "proto/frame.h"
-#include "proto/hatch.h"
+#include "proto/mailbox.h"
 
 struct frame {
     struct frame_header header;
@@ -23,7 +23,7 @@ enum inbox_state {
 
 struct inbox {
     struct channel *channel; // that the bytes come through, if any
-    struct hatch_reader hatch;
+    struct mailbox_reader mailbox;
     ARRAY(uint8_t) bytes;
     size_t start; // of the current frame
     int descriptors[4];
@@ -52,5 +52,6 @@ ssize_t inbox_receive(struct inbox *inbox, int socket);
 // Whether inbox_receive has bytes that poll will not tell of.
 static inline bool inbox_has_unread(const struct inbox *inbox)
 {
-    return inbox->channel ? channel_has_unread(inbox->channel) : hatch_has_unread(&inbox->hatch);
+    return inbox->channel ? channel_has_unread(inbox->channel)
+                          : mailbox_has_unread(&inbox->mailbox);
 }

@@ -100,7 +100,7 @@ static void compact(struct outbox *outbox)
     outbox->sent = 0;
     outbox->attachments_sent = 0;
     if (!has_bytes(outbox) && outbox->writer.bytes.capacity > KEEP_BYTES) {
-        const struct outbox empty = {outbox->channel, outbox->hatch};
+        const struct outbox empty = {outbox->channel, outbox->mailbox};
         outbox_free(outbox);
         *outbox = empty;
     }
@@ -117,7 +117,7 @@ bool outbox_send(struct outbox *outbox, int socket)
     struct iovec parts[MAX_PARTS];
     size_t count = gather(outbox, parts);
     ssize_t sent = outbox->channel ? channel_send(outbox->channel, socket, parts, count)
-                                   : hatch_send(&outbox->hatch, socket, parts, count, -1);
+                                   : mailbox_send(&outbox->mailbox, socket, parts, count, -1);
     if (sent < 0) {
         return errno == EAGAIN;
     }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "proto/channel.h"
-#include "proto/hatch.h"
+#include "proto/mailbox.h"
 #include "proto/writer.h"
 
 typedef void outbox_release_fn(void *context);
@@ -18,7 +18,7 @@ struct attachment {
 
 struct outbox {
     struct channel *channel; // that the bytes go through, if any
-    struct hatch_writer hatch;
+    struct mailbox_writer mailbox;
     struct writer writer;
     size_t sent;
     ARRAY(struct attachment) attachments;

@@ -4,30 +4,30 @@ find_program(GLSLC glslc REQUIRED)
 add_custom_command(
     OUTPUT depth.comp.inc
     COMMAND ${GLSLC} -O -Werror --target-env=vulkan1.2 -mfmt=c -o depth.comp.inc
-            ${CMAKE_CURRENT_SOURCE_DIR}/depth.comp
-    DEPENDS depth.comp)
+            ${CMAKE_CURRENT_SOURCE_DIR}/peers/depth.comp
+    DEPENDS peers/depth.comp)
 
-add_executable(bench_vulkan vulkan_depth.c vulkan_device.c depth.comp.inc)
+add_executable(bench_vulkan peers/vulkan_depth.c peers/vulkan_device.c depth.comp.inc)
 target_include_directories(bench_vulkan PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(bench_vulkan PRIVATE proto Vulkan::Vulkan)
 
-add_executable(bench_cloud kiln_cloud.c)
+add_executable(bench_cloud programs/kiln_cloud.c)
 target_link_libraries(bench_cloud PRIVATE bench_scene kiln_static m)
 
-add_library(bench_scene OBJECT scene.c)
+add_library(bench_scene OBJECT programs/scene.c)
 target_include_directories(bench_scene PUBLIC
     ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/client/include)
-add_executable(bench_sharing kiln_sharing.c neighbour.c ../../client/cli/bench_histogram.c)
+add_executable(bench_sharing programs/kiln_sharing.c programs/neighbour.c ../../client/cli/bench_histogram.c)
 target_link_libraries(bench_sharing PRIVATE bench_scene kiln_static)
-add_executable(bench_growth kiln_growth.c)
+add_executable(bench_growth programs/kiln_growth.c)
 target_link_libraries(bench_growth PRIVATE bench_scene kiln_static)
-add_executable(bench_start kiln_start.c)
+add_executable(bench_start programs/kiln_start.c)
 target_link_libraries(bench_start PRIVATE bench_scene kiln_shared)
 set_target_properties(bench_start PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
-add_executable(bench_start_static kiln_start.c)
+add_executable(bench_start_static programs/kiln_start.c)
 target_link_libraries(bench_start_static PRIVATE bench_scene kiln_static)
 
-add_executable(bench_transfer kiln_transfer.c)
+add_executable(bench_transfer programs/kiln_transfer.c)
 target_link_libraries(bench_transfer PRIVATE bench_scene kiln_static PkgConfig::SODIUM)
 
 function(add_cuda_peer name source)
@@ -44,6 +44,6 @@ endfunction()
 find_program(NVCC nvcc PATHS /usr/local/cuda/bin)
 if(NVCC)
     set(KILN_CUDA_ARCH sm_90 CACHE STRING "The GPU that the CUDA peers are built for, beside PTX")
-    add_cuda_peer(bench_cub cub_peer.cu)
-    add_cuda_peer(bench_cuda cuda_depth.cu cuda_slot.h)
+    add_cuda_peer(bench_cub peers/cub_peer.cu)
+    add_cuda_peer(bench_cuda peers/cuda_depth.cu peers/cuda_slot.h)
 endif()

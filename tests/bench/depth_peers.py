@@ -138,7 +138,7 @@ def start_peer(key: str, setup: Setup, results: Results) -> Iterator[Peer]:
             return stack.enter_context(closing(Workers(*map(str, command), patience=patience)))
 
         def script(name: str) -> Workers:
-            return workers(PEER_PYTHON, Path(__file__).with_name(name))
+            return workers(PEER_PYTHON, Path(__file__).with_name("peers") / name)
 
         cuda = setup.build / "tests" / "bench_cuda"
         if key == "vulkan":

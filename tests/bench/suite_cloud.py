@@ -42,7 +42,7 @@ def run_rings(setup: Setup, results: Results) -> None:
     with closing(Workers(str(setup.build / "tests" / "bench_cloud"), setup.address)) as workers:
         measure_rings(setup, results, "Kiln", workers, "mapped")
     if "cupy" in setup.peers and cupy_works():
-        script = Path(__file__).with_name("cupy_cloud.py")
+        script = Path(__file__).with_name("peers") / "cupy_cloud.py"
         with closing(Workers(PEER_PYTHON, str(script))) as workers:
             measure_rings(setup, results, CUPY_COPIES, workers, "copies")
             measure_rings(setup, results, CUPY_MAPPED, workers, "mapped")

@@ -109,7 +109,7 @@ def status_requests(talk: Recorder) -> None:
     counts = ["number", "memory", "objects", "unfinished_jobs", "jobs", "gpu_ns"]
     peer = {"owner": "<str>", "origin": "<str>", **dict.fromkeys(counts, "<int>")}
     talk.ask(wire.PEERS, {}, result=[peer, MORE])
-    talk.expect(talk.send(wire.HATCHES, {}, memfd_size=16384))
+    talk.expect(talk.send(wire.MAILBOXES, {}, memfd_size=16384))
     token = {"name": "visitor", "owner": "user:12345", "scope": "run", "expires": 1 << 33}
     talk.ask(wire.TOKEN, token, result="<str>")
     talk.ask(wire.TOKENS, {})

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "client/cli/clock.h"
-#include "tests/bench/scene.h"
+#include "tests/bench/programs/scene.h"
 
 enum {
     TRANSFER_BYTES = 256 << 20,

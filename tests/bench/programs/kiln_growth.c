@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "proto/array.h"
-#include "tests/bench/scene.h"
+#include "tests/bench/programs/scene.h"
 
 enum {
     GROWTH = 10,

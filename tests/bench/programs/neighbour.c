@@ -1,5 +1,5 @@
 // Clients that keep the GPU or the daemon busy without pause, and check what they get.
-#include "tests/bench/neighbour.h"
+#include "tests/bench/programs/neighbour.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "tests/bench/scene.h"
+#include "tests/bench/programs/scene.h"
 
 enum {
     TRANSFER_BYTES = 256 << 20,

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "client/cli/clock.h"
-#include "tests/bench/scene.h"
+#include "tests/bench/programs/scene.h"
 
 // These are the same in cupy_cloud.py.
 enum {

@@ -10,7 +10,7 @@ import msgpack
 import pytest
 from harness import eventually, launch
 from protocol import INVALID, create, frame, memfd, read, refused, words, write
-from wire import DATA, DONE, HATCHES, HEADER, INFO, JOB, Wire
+from wire import DATA, DONE, HEADER, INFO, JOB, MAILBOXES, Wire
 
 SIZE, REPLIES = 16384, 8192
 CLOSED, OPEN, FILLED = range(3)
@@ -24,7 +24,7 @@ def daemon():
 
 
 class Counted:
-    """A socket that counts what it has received, for a client whose hatch stays shut otherwise."""
+    """A socket that counts the bytes received, which a client needs to open its mailbox."""
 
     def __init__(self, incoming, count):
         self.incoming, self.count, self.close = incoming, count, incoming.close
@@ -36,7 +36,7 @@ class Counted:
 
 def share(wire):
     with memfd(SIZE) as descriptor:
-        wire.call(HATCHES, {}, descriptor=descriptor)
+        wire.call(MAILBOXES, {}, descriptor=descriptor)
         return mmap.mmap(descriptor, SIZE)
 
 
@@ -46,7 +46,7 @@ def test_only_a_daemon_that_polls_offers_them(start, wire):
         assert "hatches" not in other.welcome["features"]
 
 
-def test_a_reply_takes_the_hatch_only_if_nothing_is_ahead_of_it(wire):
+def test_a_reply_takes_the_mailbox_only_if_nothing_is_ahead_of_it(wire):
     hello = msgpack.packb([0, "", wire.welcome])
     wire.incoming = Counted(wire.incoming, HEADER.size + len(hello))
     memory = share(wire)
@@ -62,12 +62,12 @@ def test_a_reply_takes_the_hatch_only_if_nothing_is_ahead_of_it(wire):
     assert memory[REPLIES + 8 + len(data) + 1] == DONE
 
 
-def test_garbage_in_a_hatch_costs_only_its_own_connection(daemon, wire):
+def test_garbage_in_a_mailbox_costs_only_its_own_connection(daemon, wire):
     with closing(Wire(daemon.socket)) as vandal, pytest.raises(ConnectionError):
         memory = share(vandal)
         create(vandal, 1, 4)
         memory[8:REPLIES] = os.urandom(REPLIES - 8).replace(b"K", b"k")
-        for _ in range(100_000):  # until it catches the hatch open
+        for _ in range(100_000):  # until it catches the mailbox open
             vandal.send(JOB, {"steps": [read(1)]})
             vandal.receive()
             STATE.pack_into(memory, 0, (1 << 64) - 4 + FILLED)
@@ -76,10 +76,10 @@ def test_garbage_in_a_hatch_costs_only_its_own_connection(daemon, wire):
 
 def test_bad_offers_are_refused(wire):
     with refused(INVALID):
-        wire.call(HATCHES, {})
+        wire.call(MAILBOXES, {})
     for size, seals in [(SIZE - 1, {}), (SIZE, {"seals": 0})]:
         with memfd(size, **seals) as descriptor, refused(INVALID):
-            wire.call(HATCHES, {}, descriptor=descriptor)
+            wire.call(MAILBOXES, {}, descriptor=descriptor)
     share(wire)
     with refused(INVALID, naming="already"):
         share(wire)

@@ -2,7 +2,7 @@
 // named kernel "scale" on random numbers, and checks the result.
 #include <stdlib.h>
 
-#include "tests/bench/scene.h"
+#include "tests/bench/programs/scene.h"
 
 enum {
     COUNT = 1024

@@ -1,5 +1,5 @@
 // The set-up that a program needs to use the GPU through Vulkan by itself.
-#include "tests/bench/vulkan_device.h"
+#include "tests/bench/peers/vulkan_device.h"
 
 #include <err.h>
 #include <sched.h>

@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "client/cli/bench_histogram.h"
-#include "tests/bench/neighbour.h"
-#include "tests/bench/scene.h"
+#include "tests/bench/programs/neighbour.h"
+#include "tests/bench/programs/scene.h"
 
 enum {
     SIDE = 32,

@@ -1,5 +1,5 @@
 // What the programs that time Kiln alone have in common.
-#include "tests/bench/scene.h"
+#include "tests/bench/programs/scene.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -8,7 +8,7 @@
 
 #include "client/cli/clock.h"
 #include "proto/array.h"
-#include "tests/bench/vulkan_device.h"
+#include "tests/bench/peers/vulkan_device.h"
 
 enum {
     GROUP_PIXELS = 1024, // as in depth.comp
