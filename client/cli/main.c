@@ -3,7 +3,13 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "client/cli/command.h"
+#include "client/cli/core/command_line.h"
+
+// Each is defined in a file of commands/.
+extern const struct command bench_command, buffer_command, compact_command, depth_command,
+    hologram_command, info_command, inspect_command, job_command, kernel_command, matmul_command,
+    max_command, min_command, planet_command, run_command, scan_command, sort_command, sum_command,
+    terrain_command, token_command, top_command, wave_command;
 
 static const struct command *const commands[] = {
     &info_command,     &depth_command,
@@ -47,7 +53,7 @@ static bool hold_closed_streams(void)
 int main(int count, char **arguments)
 {
     if (!hold_closed_streams()) {
-        command_note("a standard stream is closed, and /dev/null cannot take its place");
+        diagnostic_print("a standard stream is closed, and /dev/null cannot take its place");
         return EXIT_REFUSED;
     }
     // A write that fails is then reported like any other error, and leaves no partial file.

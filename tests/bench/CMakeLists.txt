@@ -17,7 +17,7 @@ target_link_libraries(bench_cloud PRIVATE bench_scene kiln_static m)
 add_library(bench_scene OBJECT programs/scene.c)
 target_include_directories(bench_scene PUBLIC
     ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/client/include)
-add_executable(bench_sharing programs/kiln_sharing.c programs/neighbour.c ../../client/cli/bench_histogram.c)
+add_executable(bench_sharing programs/kiln_sharing.c programs/neighbour.c ../../client/cli/bench/histogram.c)
 target_link_libraries(bench_sharing PRIVATE bench_scene kiln_static)
 add_executable(bench_growth programs/kiln_growth.c)
 target_link_libraries(bench_growth PRIVATE bench_scene kiln_static)

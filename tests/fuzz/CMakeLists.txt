@@ -24,5 +24,5 @@ add_fuzz_target(job SOURCES job_mutator.c LIBRARIES engine REPLACES canvas_requi
 add_fuzz_target(hlsl SOURCES compile.c ${client}/lib/include_scan.c LIBRARIES compile
                 REPLACES slang_compile target_has)
 add_fuzz_target(spirv SOURCES compile.c LIBRARIES compile REPLACES target_has)
-add_fuzz_target(files SOURCES ${client}/cli/job/document.c LIBRARIES cli_data PkgConfig::JANSSON
-                REPLACES command_note)
+add_fuzz_target(files SOURCES ${client}/cli/jobfile/document.c LIBRARIES cli_data PkgConfig::JANSSON
+                REPLACES diagnostic_print)

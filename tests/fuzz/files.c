@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "client/cli/formats/format.h"
-#include "client/cli/job/node.h"
-#include "client/cli/note.h"
+#include "client/cli/jobfile/node.h"
+#include "client/cli/support/diagnostic.h"
 #include "tests/fuzz/fuzz.h"
 
 // seeds.py has the same list. Most formats are known by their content, whatever the name.
@@ -20,7 +20,7 @@ __attribute__((visibility("default"))) const char *__asan_default_options(void)
     return "allocator_may_return_null=1:max_allocation_size_mb=32";
 }
 
-void drop_note(const char *format, ...) REPLACES(command_note);
+void drop_note(const char *format, ...) REPLACES(diagnostic_print);
 void drop_note(const char *format, ...)
 {
     (void)format;

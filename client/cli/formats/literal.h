@@ -1,7 +1,7 @@
 // Reads the Python literals of an NPY header: strings, shapes, and NumPy's `descr` of an element.
 #pragma once
 
-#include "client/cli/ndarray.h"
+#include "client/cli/array/ndarray.h"
 
 // A place in text that ends in a NUL. After a failure, calls return empty values.
 struct literal {

@@ -1,7 +1,7 @@
 // What the readers of pictures share.
 #pragma once
 
-#include "client/cli/ndarray.h"
+#include "client/cli/array/ndarray.h"
 
 enum {
     RASTER_MOST_PIXELS = 1 << 28

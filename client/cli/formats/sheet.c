@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "client/cli/formats/sheet_private.h"
-#include "client/cli/note.h"
+#include "client/cli/support/diagnostic.h"
 
 // The start of a cell or a row, for "%.*s".
 #define EXCERPT(text) (int)((text).size < 60 ? (text).size : 60), (text).data
@@ -59,8 +59,8 @@ enum status sheet_refuse(struct sheet *sheet, struct text text, const char *why)
 
 void sheet_note(const struct sheet *sheet, struct text text, const char *what)
 {
-    command_note("%s: line %zu: '%.*s' %s", sheet->name, cells_line(&sheet->cells, text.data),
-                 EXCERPT(text), what);
+    diagnostic_print("%s: line %zu: '%.*s' %s", sheet->name, cells_line(&sheet->cells, text.data),
+                     EXCERPT(text), what);
 }
 
 enum numeral sheet_read_cell(const struct sheet *sheet, struct text cell, long double *number)

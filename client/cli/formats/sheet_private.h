@@ -4,7 +4,7 @@
 #include <regex.h>
 
 #include "client/cli/formats/cells.h"
-#include "client/cli/formats/sheet.h"
+#include "client/cli/formats/sheet_options.h"
 
 enum pattern {
     ONE_NUMBER,

@@ -6,7 +6,7 @@
 
 #include "client/cli/formats/format.h"
 #include "client/cli/formats/raster.h"
-#include "client/cli/note.h"
+#include "client/cli/support/diagnostic.h"
 
 struct source {
     const struct contents *file;
@@ -119,7 +119,7 @@ static enum status find_page(TIFF *tiff, const struct source *source, struct err
                          pages, pages == 1 ? "" : "s", pages);
     }
     if (pages > 1 && !options->page) {
-        command_note("%s: reading the first of %" PRIu32 " pages", source->file->name, pages);
+        diagnostic_print("%s: reading the first of %" PRIu32 " pages", source->file->name, pages);
     }
     return TIFFSetDirectory(tiff, found) ? STATUS_OK : refuse(source, error);
 }
@@ -268,8 +268,8 @@ static enum status read_page(TIFF *tiff, struct source *source, struct ndarray *
     bool is_plain =
         page.photometric == PHOTOMETRIC_MINISBLACK || page.photometric == PHOTOMETRIC_RGB;
     if (page.photometric == PHOTOMETRIC_MINISWHITE) {
-        command_note("%s: it is marked min-is-white; %s", source->file->name,
-                     is_wide ? "its values are read as stored" : "white is read as 255");
+        diagnostic_print("%s: it is marked min-is-white; %s", source->file->name,
+                         is_wide ? "its values are read as stored" : "white is read as 255");
     }
     source->has_failed = source->is_cut = false;
     if (is_wide || (is_plain && page.bits == 8)) {

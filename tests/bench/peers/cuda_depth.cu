@@ -1,5 +1,5 @@
 // The CUDA C peer: keeps depth jobs in flight in a context of its own, as workers.py asks it to.
-// Its slots, stamps and audits are those of client/cli/bench_load.c.
+// Its slots, stamps and audits are those of client/cli/bench/load.c.
 //
 // A request is WIDTH HEIGHT IN_FLIGHT SECONDS LAUNCH STREAMS SIGNAL. With the argument `once` it
 // times a new process's first job instead.

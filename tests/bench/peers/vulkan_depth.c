@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/cli/clock.h"
+#include "client/cli/support/clock.h"
 #include "proto/array.h"
 #include "tests/bench/peers/vulkan_device.h"
 

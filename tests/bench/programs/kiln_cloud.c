@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/cli/clock.h"
+#include "client/cli/support/clock.h"
 #include "tests/bench/programs/scene.h"
 
 // These are the same in cupy_cloud.py.

@@ -11,7 +11,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "client/cli/bench_histogram.h"
+#include "client/cli/bench/histogram.h"
 #include "tests/bench/programs/neighbour.h"
 #include "tests/bench/programs/scene.h"
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/clock.h"
+#include "client/cli/support/clock.h"
 #include "tests/bench/programs/scene.h"
 
 enum {

@@ -3,7 +3,7 @@
 
 #include <kiln/kiln.h>
 
-#include "client/cli/clock.h"
+#include "client/cli/support/clock.h"
 
 _Noreturn void scene_fail(const char *message);
 

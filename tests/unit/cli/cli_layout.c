@@ -1,5 +1,5 @@
 // Which arrays fit a kernel's elements, and where their numbers go.
-#include "client/cli/layout.h"
+#include "client/cli/array/layout.h"
 #include "tests/check.h"
 
 static const char *const no_aliases[] = {NULL};

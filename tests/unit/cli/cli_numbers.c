@@ -1,9 +1,9 @@
 // Numbers on the command line, and their conversion between types.
 #include <stdlib.h>
 
-#include "client/cli/ndarray.h"
-#include "client/cli/parse.h"
-#include "client/cli/values.h"
+#include "client/cli/array/ndarray.h"
+#include "client/cli/array/values.h"
+#include "client/cli/support/parse.h"
 #include "tests/check.h"
 
 static void extents_take_up_to_three_whole_numbers(void **state)

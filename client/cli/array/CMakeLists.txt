@@ -1,0 +1,2 @@
+target_sources(cli_data PRIVATE
+    interface.c layout.c ndarray.c picture.c texels.c values.c)

@@ -1,7 +1,0 @@
-// Converts many depth files, or a stream of raw frames.
-#pragma once
-
-#include "client/cli/command.h"
-
-// The invocation's settings are a struct depth_settings.
-enum status depth_sequence_run(struct invocation *call);

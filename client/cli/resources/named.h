@@ -1,0 +1,43 @@
+// What named buffers and named kernels have in common.
+#pragma once
+
+#include <jansson.h>
+
+#include "client/cli/core/owner.h"
+#include "proto/protocol.h"
+
+enum {
+    NAMED_TEXT_BYTES = OWNER_TEXT_BYTES + LIMIT_NAME_BYTES + 1
+};
+
+struct share_settings {
+    const char *with;
+    bool write;
+    bool revoke;
+};
+
+// Rows for the option table of a command whose settings are those.
+// clang-format off
+#define SHARE_OPTIONS                                                                              \
+    {"with", "WHO", parse_text, offsetof(struct share_settings, with),                             \
+     "a user's name or number, token:NAME or everyone", .required = true},                         \
+    {"revoke", NULL, parse_flag, offsetof(struct share_settings, revoke), "take the grant away"}
+// clang-format on
+
+// What a list shows that is particular to its kind.
+struct named_view {
+    kiln_named_kind kind;
+    void (*print)(const kiln_named *named);
+    void (*describe)(const kiln_named *named, json_t *object, struct error *error);
+};
+
+// Gives NAME or OWNER/NAME as the daemon wants it, which may be in `text`. NULL with an error.
+const char *named_parse(struct invocation *call, const char *name, char text[NAMED_TEXT_BYTES]);
+
+// Takes a name as people write it.
+enum status named_open(struct invocation *call, const char *name, kiln_buffer **buffer);
+
+// The whole of the commands `list`, `rm` and `share`.
+enum status named_run_list(struct invocation *call, const struct named_view *view);
+enum status named_run_remove(struct invocation *call, kiln_named_kind kind);
+enum status named_run_share(struct invocation *call, kiln_named_kind kind);
