@@ -2,5 +2,6 @@
 #pragma once
 
 enum {
-    DRAW_FRAMING_BYTES = 48 // of its argument `framing`, which shaders/draw_fit.comp lays out
+    DRAW_FRAMING_BYTES =
+        48 // of its argument `framing`, which shaders/render/draw_fit.comp lays out
 };

@@ -33,6 +33,7 @@ enum frame_type {
     FRAME_TOKENS = 21,
     FRAME_REVOKE = 22,
     FRAME_MAILBOXES = 23,
+    FRAME_BUILTINS = 24,
 
     FRAME_DONE = 128,
     FRAME_DATA = 129,

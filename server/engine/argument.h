@@ -16,13 +16,30 @@ enum argument_kind {
     ARGUMENT_SIZE, // one to three counts
 };
 
+// What a step does to the buffer or texture that is bound to an argument.
+enum argument_direction {
+    ARGUMENT_IN,
+    ARGUMENT_OUT,
+    ARGUMENT_IN_OUT,
+};
+
+// The types that a range's elements may have. The daemon sees only bytes, so clients check these.
+struct element_rule {
+    const char *const *types; // ends in NULL; if it is NULL, any type will do
+    const char *chosen_by;    // a choice argument, whose n-th choice allows only the n-th type
+    const char *like;         // an argument whose elements must have the same type
+    const char *unless;       // an argument that lifts this rule when it is given
+};
+
 // What one argument must be.
 struct argument_rule {
     const char *name;
     enum argument_kind kind;
     bool required;
-    const char *const *choices; // ends in NULL
-    uint32_t length;            // of a vector
+    enum argument_direction direction;
+    const struct element_rule *elements; // or NULL for any
+    const char *const *choices;          // ends in NULL
+    uint32_t length;                     // of a vector
 };
 
 // One that was not given is all zero.

@@ -2,8 +2,8 @@
 #include "server/engine/dispatch.h"
 
 #include "server/arithmetic.h"
-#include "server/builtins/indirect.h"
 #include "server/engine/binding.h"
+#include "server/ops/indirect.h"
 
 enum {
     THREADS,

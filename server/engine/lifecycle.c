@@ -8,8 +8,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "server/builtins/probe.h"
-#include "server/builtins/shader.h"
 #include "server/engine/blame.h"
 #include "server/engine/client.h"
 #include "server/engine/crash.h"
@@ -21,6 +19,8 @@
 #include "server/engine/supply.h"
 #include "server/log.h"
 #include "server/monitor/monitor.h"
+#include "server/ops/probe.h"
+#include "server/ops/shader.h"
 #include "server/supervisor.h"
 
 enum {

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "server/builtins/builtin.h"
 #include "server/engine/dispatch.h"
+#include "server/ops/table.h"
 
 // A few bytes of message can ask for 64 KiB of constants, so these need a limit of their own.
 enum {

@@ -10,6 +10,7 @@
 #include "server/engine/tokens.h"
 #include "server/engine/waiting.h"
 #include "server/named/requests.h"
+#include "server/ops/table.h"
 
 static enum status hello_request(const struct request *request, struct error *error)
 {
@@ -71,6 +72,14 @@ static enum status info_request(const struct request *request, struct error *err
     writer_field_uint(reply, "binding_alignment", engine->device->binding_alignment);
     writer_field_uint(reply, "subgroup_size", engine->device->subgroup_size);
     writer_field_uint(reply, "loop_limit", engine->loop_limit);
+    return request_end_reply(request, start);
+}
+
+static enum status builtins_request(const struct request *request, struct error *error)
+{
+    (void)error;
+    size_t start;
+    builtin_describe_all(request_begin_reply(request, &start));
     return request_end_reply(request, start);
 }
 
@@ -138,6 +147,7 @@ static const struct request_kind {
     [FRAME_SHARE] = {"share", named_share_request},
     [FRAME_PEERS] = {"peers", peers_request},
     [FRAME_MAILBOXES] = {"hatches", mailboxes_request, .takes_descriptor = true},
+    [FRAME_BUILTINS] = {"builtins", builtins_request},
     [FRAME_TOKEN] = {"token", tokens_create_request, .for_admins = true},
     [FRAME_TOKENS] = {"tokens", tokens_list_request, .for_admins = true},
     [FRAME_REVOKE] = {"revoke", tokens_revoke_request, .for_admins = true},

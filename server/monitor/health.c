@@ -4,9 +4,9 @@
 
 #include <sodium.h>
 
-#include "server/builtins/shader.h"
 #include "server/engine/engine.h"
 #include "server/engine/errand.h"
+#include "server/ops/shader.h"
 
 enum {
     // Less would take a busy GPU for a broken one; more would outlast those who ask.

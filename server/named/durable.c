@@ -1,10 +1,10 @@
 // What named buffers ask of the jobs that use them.
 #include "server/named/durable.h"
 
-#include "server/builtins/transfer.h"
 #include "server/engine/delivery.h"
 #include "server/engine/waiting.h"
 #include "server/named/vault.h"
+#include "server/ops/transfer/transfer.h"
 
 struct saving {
     struct commit commit;

@@ -3,12 +3,12 @@
 // An input is the message of a `job`, with three more keys: `kernel`, a compiler's result, which
 // gets id 99; `changes`, as in a `run`; and `cpu`, which picks the device. The buffers are fixed.
 #include "server/arithmetic.h"
-#include "server/builtins/builtin.h"
-#include "server/builtins/shader.h"
 #include "server/engine/canvas.h"
 #include "server/engine/kernel.h"
 #include "server/engine/recipe.h"
 #include "server/engine/texture.h"
+#include "server/ops/builtin.h"
+#include "server/ops/shader.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/job_mutator.h"
 

@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "proto/writer.h"
-#include "server/builtins/builtin.h"
+#include "server/ops/table.h"
 #include "tests/fuzz/fuzz.h"
 
 struct mutation {

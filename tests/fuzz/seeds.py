@@ -79,7 +79,7 @@ def dispatches() -> Iterator[dict[str, Any]]:
 
 
 def job() -> Iterator[bytes]:
-    table = (ROOT / "server/builtins/builtin.c").read_text()
+    table = (ROOT / "server/ops/table.c").read_text()
     for name in re.findall(r"&builtin_(\w+),", table):
         for cpu in (False, True):
             changes = [0, 0, 256] if cpu else []
@@ -95,7 +95,7 @@ def hlsl() -> Iterator[bytes]:
 
 def spirv() -> Iterator[bytes]:
     """Large modules are left out, because the time goes to validating them."""
-    for path in [*sorted(ROOT.glob("shaders/*.comp")), *sorted(HERE.glob("seeds/*.comp"))]:
+    for path in [*sorted(ROOT.glob("shaders/**/*.comp")), *sorted(HERE.glob("seeds/*.comp"))]:
         if path.stat().st_size > 2000:
             continue
         for version in ("vulkan1.1", "vulkan1.3"):

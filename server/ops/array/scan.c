@@ -1,0 +1,108 @@
+// The built-in scan: in one chained pass where the device suits that, and else reduce-then-scan.
+#include "server/ops/array/scan.h"
+
+#include "server/arithmetic.h"
+
+// How often a group looks for an earlier one's sum before it works that out itself. A look takes
+// about a microsecond, and the work a few tens of them.
+enum {
+    PATIENCE = 200,
+    MOST_PATIENCE = 100000
+};
+
+static const uint32_t chained_code[] =
+#include "scan_chained.inc"
+    ;
+
+static const uint32_t seeded_code[] =
+#include "scan_seeded.inc"
+    ;
+
+static const struct shader chained = {chained_code, sizeof chained_code, 3, 3 * sizeof(uint32_t),
+                                      .uses_subgroups = true};
+static const struct shader seeded = {seeded_code, sizeof seeded_code, 3, 2 * sizeof(uint32_t),
+                                     .uses_subgroups = true};
+
+struct variant scan_variant(const struct job *job, const struct shader *shader, struct scan scan,
+                            uint32_t *tile)
+{
+    const struct gpu_info *device = job->client->engine->device;
+    // Long tiles make the chain short. Without one, short tiles do as well and compile sooner.
+    const uint32_t threads = 128;
+    uint32_t vectors = shader == &chained ? 16 : 4;
+    *tile = threads * vectors * 4;
+    return (struct variant){shader,
+                            {threads, device->subgroup_size, vectors, scan.floats, scan.exclusive}};
+}
+
+struct range scan_tile_ends(struct job *job, enum reduction reduction, bool floats,
+                            struct range input, uint32_t tile)
+{
+    struct range sums =
+        reduce_tiles(job, reduction, floats ? WORD_FLOAT32 : WORD_UINT32, input, tile);
+    if (sums.size <= WORD_BYTES) {
+        return sums;
+    }
+    struct range ends = job_scratch(job, sums.size);
+    scan_words(job, (struct scan){.floats = floats, .repeatable = true}, sums, ends);
+    return ends;
+}
+
+void scan_words(struct job *job, struct scan scan, struct range input, struct range output)
+{
+    // A CPU device gives each thread a long run of groups, so nearly every look back would fail.
+    const struct gpu_info *device = job->client->engine->device;
+    uint64_t count = input.size / WORD_BYTES;
+    uint32_t tile;
+    struct variant variant = scan_variant(job, &seeded, scan, &tile);
+    struct use between = {job_scratch(job, 0)};
+    if (count > tile && !scan.repeatable && device->has_wide_atomics && !device->is_cpu) {
+        variant = scan_variant(job, &chained, scan, &tile);
+        between = (struct use){job_scratch(job, divide_up(count, tile) * sizeof(uint64_t)), true};
+        job_fill(job, between.range, 0);
+    } else if (count > tile) {
+        between.range = scan_tile_ends(job, REDUCE_ADD, scan.floats, input, tile);
+    }
+    for (struct chunk chunk = chunk_plan(job, count, tile, WORD_BYTES); chunk_next(job, &chunk);) {
+        const struct use uses[] = {{chunk_range(&chunk, input, WORD_BYTES)},
+                                   {chunk_range(&chunk, output, WORD_BYTES), true},
+                                   between};
+        const uint32_t push[] = {chunk.count, chunk.first_tile,
+                                 (scan.patience ? scan.patience : PATIENCE) - 1};
+        shader_launch(job, variant, uses, push, chunk.tiles, 1);
+    }
+}
+
+enum {
+    INPUT,
+    OUTPUT,
+    TYPE,
+    EXCLUSIVE,
+    REPEATABLE,
+    LOOKS
+};
+
+static const struct argument_rule rules[] = {
+    [INPUT] = {"input", ARGUMENT_RANGE, true, ARGUMENT_IN, &chosen_words},
+    [OUTPUT] = {"output", ARGUMENT_RANGE, true, ARGUMENT_OUT, &chosen_words},
+    [TYPE] = {"type", ARGUMENT_CHOICE, .choices = word_type_names},
+    [EXCLUSIVE] = {"exclusive", ARGUMENT_FLAG},
+    [REPEATABLE] = {"repeatable", ARGUMENT_FLAG},
+    [LOOKS] = {"patience", ARGUMENT_COUNT},
+};
+
+static void expand(struct job *job, const struct argument *arguments)
+{
+    struct range input = words_take(job, "input", arguments[INPUT].range);
+    struct range output = builtin_take(job, "output", arguments[OUTPUT].range, input.size);
+    builtin_check_apart(job, "input", input, "output", output);
+    const struct scan scan = {
+        .floats = arguments[TYPE].choice == WORD_FLOAT32,
+        .exclusive = arguments[EXCLUSIVE].flag,
+        .repeatable = arguments[REPEATABLE].flag,
+        .patience = smaller(arguments[LOOKS].count, MOST_PATIENCE),
+    };
+    scan_words(job, scan, input, output);
+}
+
+const struct builtin builtin_scan = {"scan", rules, COUNT_OF(rules), expand};

@@ -1,0 +1,2 @@
+target_sources(engine PRIVATE
+    texels.c transfer.c)

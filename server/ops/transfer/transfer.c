@@ -1,0 +1,128 @@
+// The steps that only move bytes: write, read, fill and copy.
+#include "server/ops/transfer/transfer.h"
+
+#include <inttypes.h>
+
+#include "server/ops/builtin.h"
+
+// Copies between a buffer and a texture need the buffer's side at a multiple of any texel's size.
+enum {
+    TEXEL_ALIGNMENT = 16
+};
+
+static struct argument plain(struct range range)
+{
+    return (struct argument){.range = range};
+}
+
+static bool can_copy_directly(const struct argument *to, const struct argument *from)
+{
+    const struct buffer *target = to->range.buffer;
+    const struct buffer *source = from->range.buffer;
+    if (buffer_is_texture(target) && buffer_is_texture(source)) {
+        return target != source && target->texels.kind == source->texels.kind;
+    }
+    return (to->range.offset + from->range.offset) % TEXEL_ALIGNMENT == 0;
+}
+
+// Both sides have the same number of bytes.
+static void move(struct job *job, struct argument to, struct argument from)
+{
+    uint64_t size = argument_bytes(&from);
+    const struct gpu_box boxes[] = {to.box, from.box};
+    if (size == 0 ||
+        (!buffer_is_texture(to.range.buffer) && !buffer_is_texture(from.range.buffer))) {
+        job_copy(job, to.range, range_part(from.range, 0, size));
+    } else if (can_copy_directly(&to, &from)) {
+        job_copy_texels(job, to.range, from.range, boxes);
+    } else {
+        struct argument between = plain(job_scratch(job, size));
+        move(job, between, from);
+        move(job, to, between);
+    }
+}
+
+static struct argument whole(struct range range)
+{
+    struct argument argument = plain(range);
+    memcpy(argument.box.extent, range.buffer->texels.extent, sizeof argument.box.extent);
+    return argument;
+}
+
+void transfer_whole(struct job *job, struct range to, struct range from)
+{
+    move(job, whole(to), whole(from));
+}
+
+static void expand_write(struct job *job, const struct argument *to)
+{
+    struct range upload = job_upload(job, argument_bytes(to));
+    move(job, *to, plain(upload));
+}
+
+static void expand_read(struct job *job, const struct argument *from)
+{
+    struct range readback = job_begin_readback(job, argument_bytes(from));
+    move(job, plain(readback), *from);
+    job_end_readback(job, readback);
+}
+
+static void expand_fill(struct job *job, const struct argument *arguments)
+{
+    struct range to = arguments[0].range;
+    if (to.offset % 4 || to.size % 4) {
+        error_set(job->error, STATUS_INVALID,
+                  "the offset (%" PRIu64 ") and the size (%" PRIu64 ") must be multiples of 4",
+                  to.offset, to.size);
+    }
+    job_fill(job, to, arguments[1].count);
+}
+
+// Narrows the target's box to the source's.
+static void fit_box(struct argument *to, const struct argument *from, struct error *error)
+{
+    enum texel_format target = to->range.buffer->texels.format;
+    enum texel_format source = from->range.buffer->texels.format;
+    if (target != source) {
+        error_set(error, STATUS_INVALID, "'from' is %s and 'to' is %s: use convert",
+                  texel_info(source)->name, texel_info(target)->name);
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        if (to->box.extent[axis] < from->box.extent[axis]) {
+            error_set(error, STATUS_OUT_OF_RANGE, "'from' has %u texels along %c, and 'to' only %u",
+                      from->box.extent[axis], 'x' + axis, to->box.extent[axis]);
+        }
+        to->box.extent[axis] = from->box.extent[axis];
+    }
+}
+
+static void expand_copy(struct job *job, const struct argument *arguments)
+{
+    struct argument to = arguments[0];
+    const struct argument *from = &arguments[1];
+    uint64_t room = argument_bytes(&to);
+    uint64_t size = argument_bytes(from);
+    bool into_texture = buffer_is_texture(to.range.buffer);
+    if (into_texture && buffer_is_texture(from->range.buffer)) {
+        fit_box(&to, from, job->error);
+    } else if (into_texture ? room != size : room < size) {
+        error_set(job->error, STATUS_OUT_OF_RANGE,
+                  "'from' has %" PRIu64 " bytes, and 'to' has %" PRIu64, size, room);
+    } else if (!into_texture) {
+        to.range.size = size;
+        if (range_overlaps(to.range, from->range)) {
+            error_set(job->error, STATUS_INVALID, "'from' and 'to' overlap");
+        }
+    }
+    move(job, to, *from);
+}
+
+static const struct argument_rule fill_rules[] = {{"to", ARGUMENT_RANGE, true, ARGUMENT_OUT},
+                                                  {"value", ARGUMENT_COUNT}};
+static const struct argument_rule copy_rules[] = {{"to", ARGUMENT_DATA, true, ARGUMENT_OUT},
+                                                  {"from", ARGUMENT_DATA, true, ARGUMENT_IN}};
+
+const struct builtin builtin_write = {"write", &copy_rules[0], 1, expand_write};
+const struct builtin builtin_read = {"read", &copy_rules[1], 1, expand_read};
+const struct builtin builtin_fill = {"fill", fill_rules, COUNT_OF(fill_rules), expand_fill};
+const struct builtin builtin_copy = {"copy", copy_rules, COUNT_OF(copy_rules), expand_copy};

@@ -1,0 +1,90 @@
+// The first pass of a point cloud: writes each pixel's depth, or 0 for a hole, and counts the
+// pixels that each tile keeps.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+
+#include "../unrolled.glsl"
+#include "depth_sample.glsl"
+
+const uint THREADS = 256, THREAD_PIXELS = 4, TILE_PIXELS = THREADS * THREAD_PIXELS;
+const uint ZERO = 0, NEGATIVE = 1, NOT_FINITE = 2, TOP_VALUE = 3, TOO_FAR = 4, KEPT = 5;
+
+layout(local_size_x = THREADS) in;
+layout(constant_id = 2) const bool COUNT_HOLES = false;
+
+layout(binding = 1) writeonly buffer Depths
+{
+    float depths[];
+};
+layout(binding = 2) writeonly buffer Counts
+{
+    uint tile_counts[];
+};
+layout(binding = 3) buffer Holes
+{
+    uint holes[KEPT];
+};
+
+layout(push_constant) uniform Push
+{
+    Run run;
+    float farthest; // as a stored value if the map is linear, and else as a depth
+};
+
+shared uint tally[KEPT + 1];
+
+uint judge(float stored, float depth)
+{
+    if (isnan(stored) || isinf(stored) || isnan(depth) || isinf(depth)) {
+        return NOT_FINITE;
+    }
+    if (stored == 0 || depth == 0) {
+        return ZERO;
+    }
+    if (stored < 0 || depth < 0) {
+        return NEGATIVE;
+    }
+    if ((SAMPLE_TYPE == UINT16 && stored == 65535) || (SAMPLE_TYPE == FLOAT16 && stored == 65504)) {
+        return TOP_VALUE;
+    }
+    return (run.hardware_depth == LINEAR ? stored : depth) > farthest ? TOO_FAR : KEPT;
+}
+
+void main()
+{
+    uint thread = gl_LocalInvocationID.x;
+    uint first = gl_WorkGroupID.x * TILE_PIXELS + thread;
+    if (thread <= KEPT) {
+        tally[thread] = 0;
+    }
+    // All the loads start before any is used, so the bus's latency is paid once.
+    float stored[THREAD_PIXELS];
+    unrolled_for (uint i = 0; i < THREAD_PIXELS; i++) {
+        stored[i] =
+            stored_value(run, run.first_pixel + min(first + i * THREADS, run.pixel_count - 1));
+    }
+    barrier();
+
+    uint kept = 0;
+    unrolled_for (uint i = 0; i < THREAD_PIXELS; i++) {
+        uint index = first + i * THREADS;
+        if (index < run.pixel_count) {
+            float depth = depth_of(run, stored[i]);
+            uint verdict = judge(stored[i], depth);
+            depths[index] = verdict == KEPT ? depth : 0;
+            if (verdict == KEPT) {
+                kept++;
+            } else if (COUNT_HOLES) {
+                atomicAdd(tally[verdict], 1);
+            }
+        }
+    }
+    atomicAdd(tally[KEPT], kept);
+    barrier();
+
+    if (thread == KEPT) {
+        tile_counts[run.first_pixel / TILE_PIXELS + gl_WorkGroupID.x] = tally[KEPT];
+    } else if (COUNT_HOLES && thread < KEPT) {
+        atomicAdd(holes[thread], tally[thread]);
+    }
+}
