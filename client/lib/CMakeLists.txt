@@ -1,10 +1,16 @@
 find_package(Threads REQUIRED)
 
+# A folder includes only those that are listed before it.
 add_library(kiln_objects OBJECT
-    argument.c buffer.c cancel.c client.c connection.c credential.c inbox.c include_find.c
-    include_scan.c info.c interface.c interrupt.c job.c kernel.c link.c mirror.c named.c numbers.c
-    object.c outbox.c range.c reply.c request.c route.c shader.c source.c stream.c submit.c tcp.c
-    texture.c tokens.c transfer.c wait.c)
+    base/descriptor.c base/interrupt.c base/names.c base/numbers.c base/spin.c base/texture.c
+    shader/include_find.c shader/include_scan.c shader/shader.c shader/source.c
+    transport/connection.c transport/credential.c transport/endpoint.c transport/link.c
+    transport/outbox.c transport/tcp.c transport/unix.c
+    core/client.c core/inbox.c core/object.c core/reply.c core/request.c core/wait.c
+    resource/buffer.c resource/interface.c resource/kernel.c resource/named.c resource/pack.c
+    job/argument.c job/cancel.c job/chunk.c job/encode.c job/job.c job/mirror.c job/range.c
+    job/step.c job/stream.c job/submit.c job/transfer.c
+    daemon/connect.c daemon/info.c daemon/tokens.c)
 target_include_directories(kiln_objects PRIVATE ../include)
 target_link_libraries(kiln_objects PRIVATE proto)
 

@@ -1,7 +1,7 @@
 // Fuzzes the include scanner, the HLSL preprocessor and the rewrites, up to the call of Slang.
 //
 // An input is a shader, and after a NUL the file that every #include leads to.
-#include "client/lib/include_scan.h"
+#include "client/lib/shader/include_scan.h"
 #include "server/compile/hlsl/slang.h"
 #include "tests/fuzz/compile.h"
 #include "tests/fuzz/fuzz.h"

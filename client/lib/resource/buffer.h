@@ -1,0 +1,31 @@
+// Buffers, and the one check of a range in one.
+#pragma once
+
+#include "client/lib/core/object.h"
+#include "proto/writer.h"
+
+struct kiln_buffer {
+    struct object object;
+    kiln_buffer_desc desc; // owns its strings
+    uint8_t *data;         // if shared
+    size_t mapped_size;
+    kiln_buffer *counter; // once it has been asked for
+};
+
+static inline bool buffer_is_counter(const kiln_buffer *buffer)
+{
+    return buffer->object.parent != NULL;
+}
+
+// A buffer with an id, that the daemon has not heard of yet.
+kiln_buffer *buffer_allocate(kiln_client *client, struct error *error);
+
+// Checks `desc`, and keeps a copy of it with a texture's size worked out.
+enum status buffer_set_desc(kiln_buffer *buffer, const kiln_buffer_desc *desc, struct error *error);
+
+// One entry of a map: an origin or an extent.
+void buffer_write_triple(struct writer *writer, const char *key, const uint32_t numbers[3]);
+
+// Checks a range, and turns a `*size` of KILN_REST into a number of bytes.
+enum status buffer_resolve(const kiln_buffer *buffer, uint64_t offset, uint64_t *size,
+                           struct error *error);
