@@ -1,4 +1,4 @@
-// Holds the counts of an indirect dispatch to the device's limits, past which anything may happen.
+// Clamps an indirect dispatch's counts to the device's limits, past which behaviour is undefined.
 #version 450
 
 layout(local_size_x = 1) in;
@@ -10,10 +10,10 @@ layout(binding = 0) buffer Counts
 
 layout(push_constant) uniform Push
 {
-    uvec3 most;
+    uvec3 max_groups;
 };
 
 void main()
 {
-    groups = min(groups, most);
+    groups = min(groups, max_groups);
 }

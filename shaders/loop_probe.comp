@@ -1,11 +1,11 @@
-// Runs a long loop, and reports how many turns the driver let it take.
+// Runs a long loop, and reports how many iterations the driver let it take.
 #version 450
 
 layout(local_size_x = 1) in;
 
 layout(binding = 0) writeonly buffer Result
 {
-    uint turns;
+    uint iterations;
     uint hash; // keeps the compiler from replacing the loop by its count
 }
 result;
@@ -17,11 +17,11 @@ layout(push_constant) uniform Push
 
 void main()
 {
-    uint turns = 0;
+    uint iterations = 0;
     uint hash = 1;
-    for (; turns < wanted; turns++) {
-        hash = (hash ^ hash >> 7) * 31 + turns;
+    for (; iterations < wanted; iterations++) {
+        hash = (hash ^ hash >> 7) * 31 + iterations;
     }
-    result.turns = turns;
+    result.iterations = iterations;
     result.hash = hash;
 }

@@ -76,8 +76,8 @@ struct range builtin_take(struct job *job, const char *name, struct range range,
     return take(job, name, range, size, job->client->engine->device->binding_alignment);
 }
 
-struct range builtin_take_loose(struct job *job, const char *name, struct range range,
-                                uint64_t size)
+struct range builtin_take_unaligned(struct job *job, const char *name, struct range range,
+                                    uint64_t size)
 {
     return take(job, name, range, size, 4);
 }

@@ -23,12 +23,14 @@ uint32_t builtin_resolve(const struct builtin *builtin, struct text name, struct
 void builtin_expand(const struct builtin *builtin, struct job *job,
                     const struct argument *arguments);
 
-// The first `size` bytes of a range, checked for being there and for starting where a binding may.
+// Returns the first `size` bytes of an argument's range. Fails the job if the range is shorter, or
+// if its offset is not aligned for a binding.
 struct range builtin_take(struct job *job, const char *name, struct range range, uint64_t size);
 
-// The same for a result that is copied into place, and so may start at any multiple of four.
-struct range builtin_take_loose(struct job *job, const char *name, struct range range,
-                                uint64_t size);
+// Like builtin_take, for a range that is copied and never bound, and so needs only 4-byte
+// alignment.
+struct range builtin_take_unaligned(struct job *job, const char *name, struct range range,
+                                    uint64_t size);
 
 void builtin_check_apart(struct job *job, const char *name, struct range range,
                          const char *other_name, struct range other);

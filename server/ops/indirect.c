@@ -21,7 +21,7 @@ struct range indirect_clamp(struct job *job, struct range counts)
         error_set(job->error, STATUS_OUT_OF_RANGE,
                   "'@indirect' has %" PRIu64 " bytes, and needs three uint32", counts.size);
     }
-    // Copied first, as the counts may lie where no binding can start.
+    // The counts are copied first, because their offset may not be aligned for a binding.
     struct range safe = job_scratch(job, COUNTS_BYTES);
     job_copy(job, safe, range_part(counts, 0, COUNTS_BYTES));
     shader_launch(job, (struct variant){&shader}, &(struct use){safe, true},

@@ -3,5 +3,5 @@
 
 #include "server/engine/job.h"
 
-// Gives a private copy of the three counts that the range starts with, held to the device's limits.
+// Returns a scratch copy of the three counts at the range's start, clamped to the device's limits.
 struct range indirect_clamp(struct job *job, struct range counts);

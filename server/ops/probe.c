@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 enum {
-    TURNS = 100000
+    ITERATIONS = 100000
 };
 
 static const uint32_t code[] =
@@ -28,7 +28,7 @@ static enum status run(struct gpu *gpu, const struct gpu_pipeline *pipeline, str
         gpu_queue_begin(queue, 0, error)) {
         goto done;
     }
-    gpu_record_arguments(queue, pipeline, &(struct gpu_bound){result}, &(uint32_t){TURNS});
+    gpu_record_arguments(queue, pipeline, &(struct gpu_bound){result}, &(uint32_t){ITERATIONS});
     gpu_record_dispatch(queue, (uint32_t[]){1, 1, 1});
     if (!gpu_queue_submit(queue, NULL, 0, error)) {
         gpu_queue_watch(queue, 1);
@@ -50,8 +50,8 @@ enum status probe_loop_limit(struct gpu *gpu, uint32_t *limit, struct error *err
     if (!gpu_pipeline_create(gpu, &desc, &pipeline, error) &&
         !gpu_block_create(gpu, GPU_HOST, result.size, &result.block, error) &&
         !run(gpu, pipeline, result, error)) {
-        uint32_t turns = *(const uint32_t *)gpu_span_data(result);
-        *limit = turns < TURNS ? turns : 0;
+        uint32_t iterations = *(const uint32_t *)gpu_span_data(result);
+        *limit = iterations < ITERATIONS ? iterations : 0;
     }
     gpu_block_destroy(result.block);
     gpu_pipeline_destroy(pipeline);

@@ -3,5 +3,6 @@
 
 #include "server/gpu/gpu.h"
 
-// Gives the number of turns after which it does, or 0. Slow.
+// Sets `limit` to the number of iterations after which the driver ends a loop, or to 0 if it never
+// does. Blocks while the probe is compiled and run.
 enum status probe_loop_limit(struct gpu *gpu, uint32_t *limit, struct error *error);

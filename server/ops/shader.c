@@ -5,52 +5,52 @@
 
 #include "server/engine/program.h"
 
-struct ready_variant {
+struct cached_variant {
     struct link link;
     struct variant variant;
     struct program program;
 };
 
-struct making {
+struct pipeline_task {
     struct chore chore;
-    struct ready_variant *made;
+    struct cached_variant *created;
 };
 
 _Static_assert(sizeof(struct variant) == sizeof((struct chore_key){0}.words),
                "a variant is its chore's key");
 
-static void make(struct chore *chore)
+static void create_pipeline(struct chore *chore)
 {
-    struct ready_variant *made = calloc(1, sizeof *made);
-    if (!made) {
+    struct cached_variant *created = calloc(1, sizeof *created);
+    if (!created) {
         error_no_memory(&chore->error);
         return;
     }
-    memcpy(&made->variant, chore->key.words, sizeof made->variant);
-    const struct shader *shader = made->variant.shader;
+    memcpy(&created->variant, chore->key.words, sizeof created->variant);
+    const struct shader *shader = created->variant.shader;
     struct gpu_pipeline_desc desc = {
         .code = shader->code,
         .code_size = shader->code_size,
         .binding_count = shader->binding_count,
         .push_size = shader->push_size,
-        .constants = made->variant.constants,
+        .constants = created->variant.constants,
         .constant_count = SHADER_CONSTANTS,
         .full_subgroups = shader->uses_subgroups,
     };
     memcpy(desc.bindings, shader->bindings, sizeof shader->bindings);
-    if (program_create(&made->program, chore->engine->gpu, &desc, &chore->error)) {
-        free(made);
+    if (program_create(&created->program, chore->engine->gpu, &desc, &chore->error)) {
+        free(created);
         return;
     }
-    ((struct making *)chore)->made = made;
+    ((struct pipeline_task *)chore)->created = created;
 }
 
-static void after_making(struct chore *chore)
+static void cache_pipeline(struct chore *chore)
 {
-    struct ready_variant *made = ((struct making *)chore)->made;
-    if (made) {
-        list_init(&made->link);
-        list_append(&chore->engine->shaders, &made->link);
+    struct cached_variant *created = ((struct pipeline_task *)chore)->created;
+    if (created) {
+        list_init(&created->link);
+        list_append(&chore->engine->shaders, &created->link);
     }
     chore_end(chore);
 }
@@ -58,10 +58,10 @@ static void after_making(struct chore *chore)
 static struct program *program_for(struct job *job, const struct variant *variant)
 {
     struct engine *engine = job->client->engine;
-    list_for_each (struct ready_variant, ready, &engine->shaders, link) {
-        if (memcmp(&ready->variant, variant, sizeof *variant) == 0) {
-            list_prepend(&engine->shaders, &ready->link);
-            return &ready->program;
+    list_for_each (struct cached_variant, cached, &engine->shaders, link) {
+        if (memcmp(&cached->variant, variant, sizeof *variant) == 0) {
+            list_prepend(&engine->shaders, &cached->link);
+            return &cached->program;
         }
     }
     struct chore_key key = {CHORE_SHADER};
@@ -69,9 +69,9 @@ static struct program *program_for(struct job *job, const struct variant *varian
     if (chore_join(job->requester, key, job->error)) {
         return NULL;
     }
-    struct making *making = chore_create(engine, key, sizeof *making);
-    if (making) {
-        chore_run(&making->chore, make, after_making);
+    struct pipeline_task *pipeline_task = chore_create(engine, key, sizeof *pipeline_task);
+    if (pipeline_task) {
+        chore_run(&pipeline_task->chore, create_pipeline, cache_pipeline);
         chore_join(job->requester, key, job->error);
     } else {
         error_no_memory(job->error);
@@ -95,8 +95,8 @@ void shader_launch(struct job *job, struct variant variant, const struct use *us
 
 void shader_free_all(struct engine *engine)
 {
-    list_for_each (struct ready_variant, ready, &engine->shaders, link) {
-        program_free(&ready->program);
-        free(ready);
+    list_for_each (struct cached_variant, cached, &engine->shaders, link) {
+        program_free(&cached->program);
+        free(cached);
     }
 }

@@ -22,14 +22,14 @@ extern const char *const word_type_names[];
 // Elements of the word type that the step's `type` names.
 extern const struct element_rule chosen_words;
 
-// The whole of an argument, checked for being words that can be bound.
+// Returns an argument's whole range. Fails the job unless it is whole words, aligned for a binding.
 struct range words_take(struct job *job, const char *name, struct range range);
 
 // One dispatch's share of an array that may be too long for one binding, or for one axis of groups.
 struct chunk {
-    uint64_t total;
-    uint64_t most;
-    uint64_t tile;
+    uint64_t total;     // elements in the array
+    uint64_t max_count; // elements in a full chunk
+    uint64_t tile;      // elements that one workgroup handles
     uint64_t first;
     uint32_t count;
     uint32_t first_tile;

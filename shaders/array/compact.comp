@@ -43,7 +43,7 @@ void main()
             uint place = start + vectors[i / 4][i % 4];
             if (kept[i / 4][i % 4] != 0 && place < window_count) {
                 window[place * width + word] =
-                    elements[(4 * place_of(i / 4) + i % 4) * width + word];
+                    elements[(4 * input_index(i / 4) + i % 4) * width + word];
             }
         }
     }

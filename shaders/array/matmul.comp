@@ -51,7 +51,7 @@ void fetch(uvec2 corner, uint k)
     }
 }
 
-void stash(uint side)
+void store_slices(uint side)
 {
     unrolled_for (uint i = 0; i < A_FETCHES; i++) {
         uint vector = i * THREADS + gl_LocalInvocationID.x;
@@ -68,13 +68,13 @@ void stash(uint side)
 
 // A thread's part is made of 4x4 squares, spaced so that neighbouring threads read neighbouring
 // vectors. This reads its share of one column of A and one row of B.
-void read_factors(uint side, uint k, uvec2 seat)
+void read_factors(uint side, uint k, uvec2 thread_xy)
 {
     unrolled_for (uint i = 0; i < PART_M / 4; i++) {
-        a_factors[k % 2][i] = a_slices[side][k * A_STRIDE + i * THREADS_M + seat.y];
+        a_factors[k % 2][i] = a_slices[side][k * A_STRIDE + i * THREADS_M + thread_xy.y];
     }
     unrolled_for (uint j = 0; j < PART_N / 4; j++) {
-        b_factors[k % 2][j] = b_slices[side][k * TILE_N / 4 + j * THREADS_N + seat.x];
+        b_factors[k % 2][j] = b_slices[side][k * TILE_N / 4 + j * THREADS_N + thread_xy.x];
     }
 }
 
@@ -92,11 +92,11 @@ void store(uint row, uint column, vec4 sum)
     uint index = index_of(c, row, column);
     if (EDGES == RAGGED) {
         unrolled_for (uint i = 0; i < 4; i++) {
-            if (holds(c, row, column + i)) {
+            if (in_bounds(c, row, column + i)) {
                 c_floats[index + i] = accumulate ? c_floats[index + i] + sum[i] : sum[i];
             }
         }
-    } else if (holds(c, row, column)) {
+    } else if (in_bounds(c, row, column)) {
         c_vectors[index / 4] = accumulate ? c_vectors[index / 4] + sum : sum;
     }
 }
@@ -106,34 +106,35 @@ void main()
     // Each 32 threads sit in a squarish patch, which reads less shared memory than a row would.
     uint patch_index = gl_LocalInvocationID.x / 32;
     uint in_patch = gl_LocalInvocationID.x % 32;
-    uvec2 seat = uvec2(patch_index % (THREADS_N / PATCH_N) * PATCH_N + in_patch % PATCH_N,
-                       patch_index / (THREADS_N / PATCH_N) * (32 / PATCH_N) + in_patch / PATCH_N);
+    uvec2 thread_xy =
+        uvec2(patch_index % (THREADS_N / PATCH_N) * PATCH_N + in_patch % PATCH_N,
+              patch_index / (THREADS_N / PATCH_N) * (32 / PATCH_N) + in_patch / PATCH_N);
     uvec2 corner = gl_WorkGroupID.xy * uvec2(TILE_N, TILE_M);
 
     unrolled_for (uint i = 0; i < PART_M * PART_N / 4; i++) {
         sums[i / (PART_N / 4)][i % (PART_N / 4)] = vec4(0);
     }
     fetch(corner, 0);
-    stash(0);
+    store_slices(0);
     barrier();
-    read_factors(0, 0, seat);
+    read_factors(0, 0, thread_xy);
     for (uint k = 0, side = 0; k < a.columns; k += TILE_K, side ^= 1) {
-        fetch(corner, k + TILE_K < a.columns ? k + TILE_K : k); // the last is never used
+        fetch(corner, k + TILE_K < a.columns ? k + TILE_K : k); // the last fetch is never used
         unrolled_for (uint step = 0; step < TILE_K - 1; step++) {
-            read_factors(side, step + 1, seat);
+            read_factors(side, step + 1, thread_xy);
             multiply(step);
         }
         // The last step is held back, to cover the wait for the next slice's first factors.
-        stash(side ^ 1);
+        store_slices(side ^ 1);
         barrier();
-        read_factors(side ^ 1, 0, seat);
+        read_factors(side ^ 1, 0, thread_xy);
         multiply(TILE_K - 1);
     }
 
     unrolled_for (uint i = 0; i < PART_M; i++) {
         unrolled_for (uint j = 0; j < PART_N / 4; j++) {
-            store(corner.y + (i / 4 * THREADS_M + seat.y) * 4 + i % 4,
-                  corner.x + (j * THREADS_N + seat.x) * 4, sums[i][j]);
+            store(corner.y + (i / 4 * THREADS_M + thread_xy.y) * 4 + i % 4,
+                  corner.x + (j * THREADS_N + thread_xy.x) * 4, sums[i][j]);
         }
     }
 }

@@ -44,7 +44,7 @@ void fetch(uvec2 corner, uint k)
     }
 }
 
-void stash()
+void store_slices()
 {
     unrolled_for (uint i = 0; i < A_FETCHES; i++) {
         uint vector = i * THREADS + gl_LocalInvocationID.x;
@@ -56,20 +56,21 @@ void stash()
     }
 }
 
-// A square that may cross an edge goes by way of shared memory, which is free by now.
+// Stores a square of C. One that may cross an edge goes through shared memory, which the slices no
+// longer need.
 void store(uint row, uint column, Floats sum)
 {
     if (EDGES == WHOLE_TILES) {
         coopMatStoreNV(sum, c_floats, index_of(c, row, column), c.stride, false);
         return;
     }
-    uint room = gl_SubgroupID * SQUARE * SQUARE / 4;
-    coopMatStoreNV(sum, slices, room, SQUARE / 4, false);
+    uint staging = gl_SubgroupID * SQUARE * SQUARE / 4;
+    coopMatStoreNV(sum, slices, staging, SQUARE / 4, false);
     barrier();
     for (uint i = gl_SubgroupInvocationID; i < SQUARE * SQUARE; i += gl_SubgroupSize) {
-        if (holds(c, row + i / SQUARE, column + i % SQUARE)) {
+        if (in_bounds(c, row + i / SQUARE, column + i % SQUARE)) {
             c_floats[index_of(c, row + i / SQUARE, column + i % SQUARE)] =
-                uintBitsToFloat(slices[room + i / 4][i % 4]);
+                uintBitsToFloat(slices[staging + i / 4][i % 4]);
         }
     }
     barrier();
@@ -85,10 +86,10 @@ void main()
         sums[i] = Floats(0.0);
     }
     fetch(corner, 0);
-    stash();
+    store_slices();
     barrier();
     for (uint k = 0; k < a.columns; k += TILE_K) {
-        fetch(corner, k + TILE_K < a.columns ? k + TILE_K : k); // the last is never used
+        fetch(corner, k + TILE_K < a.columns ? k + TILE_K : k); // the last fetch is never used
         unrolled_for (uint step = 0; step < TILE_K; step += SQUARE) {
             Halves left[SQUARES_M];
             unrolled_for (uint i = 0; i < SQUARES_M; i++) {
@@ -106,7 +107,7 @@ void main()
             }
         }
         barrier();
-        stash();
+        store_slices();
         barrier();
     }
 

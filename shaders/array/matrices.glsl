@@ -65,7 +65,7 @@ Block operand(bool is_a)
     return b;
 }
 
-bool holds(Block block, uint row, uint column)
+bool in_bounds(Block block, uint row, uint column)
 {
     return EDGES == WHOLE_TILES || (row < block.rows && column < block.columns);
 }
@@ -78,7 +78,7 @@ uint index_of(Block block, uint row, uint column)
 uint load_bits(bool from_a, uint row, uint column)
 {
     Block block = operand(from_a);
-    if (!holds(block, row, column)) {
+    if (!in_bounds(block, row, column)) {
         return 0;
     }
     uint index = index_of(block, row, column);
@@ -98,7 +98,7 @@ uvec4 load_vector(bool from_a, uint row, uint column)
                                     load_bits(from_a, row, column + 2 * i + 1) << 16
                               : load_bits(from_a, row, column + i);
         }
-    } else if (holds(block, row, column)) {
+    } else if (in_bounds(block, row, column)) {
         const uint EACH = HALVES ? 8 : 4;
         uint vector = block.first / EACH + row * (block.stride / EACH) + column / EACH;
         words = from_a ? a_vectors[vector] : b_vectors[vector];

@@ -1,7 +1,7 @@
 // Reduces each tile of the input to one value.
 //
-// A thread folds its share of the tile, and the group then folds the threads' values as a tree. The
-// order never varies, so neither does a float sum.
+// A thread combines its share of the tile, and the workgroup then combines the threads' values as a
+// tree. The order never varies, so neither does a float sum.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 
@@ -26,10 +26,11 @@ layout(push_constant) uniform Push
     uint first_tile;
 };
 
-shared uvec2 folded[THREADS];
+shared uvec2 partials[THREADS];
 
-// A value is a pair of words, for the sake of 64-bit sums. NaN takes the key that beats all others.
-uvec2 lift(uint word)
+// An accumulator is a pair of words, to hold 64-bit sums. For MIN and MAX it is an ordered key, and
+// NaN gets the key that wins, so that NaN is the result.
+uvec2 to_accumulator(uint word)
 {
     switch (OPERATION) {
     case ADD_WIDE:
@@ -37,7 +38,7 @@ uvec2 lift(uint word)
     case MIN:
     case MAX:
         return uvec2(TYPE == FLOAT32 && is_nan(word) ? (OPERATION == MIN ? 0 : ~0u)
-                                                     : ordered(word, TYPE),
+                                                     : to_ordered(word, TYPE),
                      0);
     case COUNT:
         return uvec2(word != 0, 0);
@@ -46,7 +47,7 @@ uvec2 lift(uint word)
     }
 }
 
-uvec2 fold(uvec2 a, uvec2 b)
+uvec2 combine(uvec2 a, uvec2 b)
 {
     if (OPERATION == ADD && TYPE == FLOAT32) {
         precise float sum = uintBitsToFloat(a.x) + uintBitsToFloat(b.x);
@@ -60,16 +61,17 @@ uvec2 fold(uvec2 a, uvec2 b)
     return uvec2(low, OPERATION == ADD_WIDE ? a.y + b.y + carry : 0);
 }
 
-uvec2 fold_vector(uvec4 words)
+uvec2 combine_vector(uvec4 words)
 {
     if (TYPE == UINT64) {
-        return fold(words.xy, words.zw);
+        return combine(words.xy, words.zw);
     }
-    return fold(fold(lift(words.x), lift(words.y)), fold(lift(words.z), lift(words.w)));
+    return combine(combine(to_accumulator(words.x), to_accumulator(words.y)),
+                   combine(to_accumulator(words.z), to_accumulator(words.w)));
 }
 
 // The word that changes no result.
-uint neutral()
+uint identity()
 {
     if (OPERATION != MIN && OPERATION != MAX) {
         return 0;
@@ -77,31 +79,31 @@ uint neutral()
     if (TYPE == FLOAT32) {
         return OPERATION == MIN ? INFINITY_BITS : INFINITY_BITS | SIGN_BIT;
     }
-    return unordered(OPERATION == MIN ? ~0u : 0, TYPE);
+    return from_ordered(OPERATION == MIN ? ~0u : 0, TYPE);
 }
 
 void main()
 {
     uint thread = gl_LocalInvocationID.x;
     uint first = gl_WorkGroupID.x * TILE_VECTORS;
-    uvec2 value = lift(neutral());
+    uvec2 value = to_accumulator(identity());
     if (first + TILE_VECTORS <= word_count / 4) {
         unrolled_for (uint i = 0; i < TILE_VECTORS / THREADS; i++) {
-            value = fold(value, fold_vector(input_vectors[first + i * THREADS + thread]));
+            value = combine(value, combine_vector(input_vectors[first + i * THREADS + thread]));
         }
     } else {
         for (uint i = first + thread; 4 * i < word_count; i += THREADS) {
-            value = fold(value, fold_vector(load_padded(i, word_count, neutral())));
+            value = combine(value, combine_vector(load_padded(i, word_count, identity())));
         }
     }
 
-    folded[thread] = value;
+    partials[thread] = value;
     unrolled_for (uint width = THREADS / 4; width > 0; width /= 4) {
         barrier();
         if (thread < width) {
-            value = fold(fold(value, folded[thread + width]),
-                         fold(folded[thread + 2 * width], folded[thread + 3 * width]));
-            folded[thread] = value;
+            value = combine(combine(value, partials[thread + width]),
+                            combine(partials[thread + 2 * width], partials[thread + 3 * width]));
+            partials[thread] = value;
         }
     }
 
@@ -110,6 +112,7 @@ void main()
         results[2 * tile] = value.x;
         results[2 * tile + 1] = value.y;
     } else if (thread == 0) {
-        results[tile] = OPERATION == MIN || OPERATION == MAX ? unordered(value.x, TYPE) : value.x;
+        results[tile] =
+            OPERATION == MIN || OPERATION == MAX ? from_ordered(value.x, TYPE) : value.x;
     }
 }

@@ -1,8 +1,9 @@
 // A scan in one pass, by decoupled look-back with a fallback.
 //
-// Each group posts its tile's sum, then looks back over the earlier tiles' posts, adding sums until
-// it meets a running total, and posts its own. Nothing says that earlier groups are running, so
-// after a bounded wait it adds up a silent tile by itself.
+// Each workgroup publishes its tile's sum. It then looks back over the earlier tiles, adding their
+// sums until it meets a running total, and publishes its own running total. Vulkan does not promise
+// that earlier workgroups make progress, so after a bounded wait it sums an unpublished tile
+// itself.
 #version 450
 #extension GL_EXT_shader_atomic_int64 : require
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
@@ -15,12 +16,12 @@
 
 #include "scan_store.glsl"
 
-// A post is a value and what it is, in one atomic word, so no fence is needed between them.
-const uint SILENT = 0, TILE_SUM = 1, RUNNING_TOTAL = 2;
+// A tile's status is a value and its kind in one atomic word, so no fence is needed between them.
+const uint NOT_READY = 0, TILE_SUM = 1, RUNNING_TOTAL = 2;
 
-layout(binding = 2) buffer Posts
+layout(binding = 2) buffer Statuses
 {
-    uint64_t posts[];
+    uint64_t statuses[];
 };
 
 layout(push_constant) uniform Push
@@ -32,21 +33,21 @@ layout(push_constant) uniform Push
 
 shared uint earlier_tiles;
 
-void post(uint tile, uint value, uint kind)
+void publish(uint tile, uint value, uint kind)
 {
     if (gl_SubgroupInvocationID == 0) {
-        atomicStore(posts[tile], packUint2x32(uvec2(value, kind)), gl_ScopeDevice,
+        atomicStore(statuses[tile], packUint2x32(uvec2(value, kind)), gl_ScopeDevice,
                     gl_StorageSemanticsNone, gl_SemanticsRelaxed);
     }
 }
 
-uvec2 read_post(int tile)
+uvec2 read_status(int tile)
 {
     if (tile < 0) {
         return uvec2(0, RUNNING_TOTAL);
     }
     return unpackUint2x32(
-        atomicLoad(posts[tile], gl_ScopeDevice, gl_StorageSemanticsNone, gl_SemanticsRelaxed));
+        atomicLoad(statuses[tile], gl_ScopeDevice, gl_StorageSemanticsNone, gl_SemanticsRelaxed));
 }
 
 uint add_lanes(uint value)
@@ -54,7 +55,8 @@ uint add_lanes(uint value)
     return FLOATS ? floatBitsToUint(subgroupAdd(uintBitsToFloat(value))) : subgroupAdd(value);
 }
 
-// The tiles of earlier dispatches have all posted, so a silent one is in this binding, and whole.
+// Sums a tile that is not ready. Earlier dispatches have published all their tiles, so this one
+// lies in the current binding, and is whole.
 uint sum_tile(uint tile)
 {
     uint sum = 0;
@@ -65,33 +67,34 @@ uint sum_tile(uint tile)
     return add_lanes(sum);
 }
 
-// One subgroup does this, a lane for each tile, the nearest first.
+// Returns the sum of all earlier tiles. One subgroup runs this, with a lane for each tile, the
+// nearest first.
 uint look_back(uint tile)
 {
     uint lane = gl_SubgroupInvocationID;
     uint sum = 0;
     for (int nearest = int(tile) - 1;; nearest -= int(LANES)) {
-        uvec2 seen = read_post(nearest - int(lane));
+        uvec2 seen = read_status(nearest - int(lane));
         bool has_total;
-        bool matters;
+        bool is_needed;
         for (uint waited = 0;; waited++) {
             has_total = subgroupAny(seen.y == RUNNING_TOTAL);
             uint last_lane = subgroupBallotFindLSB(subgroupBallot(seen.y == RUNNING_TOTAL));
-            matters = !has_total || lane <= last_lane;
-            bool is_awaited = matters && seen.y == SILENT;
+            is_needed = !has_total || lane <= last_lane;
+            bool is_awaited = is_needed && seen.y == NOT_READY;
             if (!subgroupAny(is_awaited)) {
                 break;
             }
             if (waited >= patience) {
-                uint silent_lane = subgroupBallotFindLSB(subgroupBallot(is_awaited));
-                uint silent_sum = sum_tile(uint(nearest) - silent_lane);
-                seen = lane == silent_lane ? uvec2(silent_sum, TILE_SUM) : seen;
+                uint late_lane = subgroupBallotFindLSB(subgroupBallot(is_awaited));
+                uint late_sum = sum_tile(uint(nearest) - late_lane);
+                seen = lane == late_lane ? uvec2(late_sum, TILE_SUM) : seen;
             }
-            if (seen.y == SILENT) {
-                seen = read_post(nearest - int(lane));
+            if (seen.y == NOT_READY) {
+                seen = read_status(nearest - int(lane));
             }
         }
-        sum = add(add_lanes(matters ? seen.x : 0), sum);
+        sum = add(add_lanes(is_needed ? seen.x : 0), sum);
         if (has_total) {
             return sum;
         }
@@ -105,9 +108,9 @@ void main()
     uint tile_total;
     uint earlier_runs = scan_tile(tile_total);
     if (gl_SubgroupID == 0) {
-        post(tile, tile_total, TILE_SUM);
+        publish(tile, tile_total, TILE_SUM);
         uint sum = look_back(tile);
-        post(tile, add(sum, tile_total), RUNNING_TOTAL);
+        publish(tile, add(sum, tile_total), RUNNING_TOTAL);
         if (gl_SubgroupInvocationID == 0) {
             earlier_tiles = sum;
         }

@@ -1,5 +1,5 @@
-// Scans one tile within a group. Each subgroup takes a run of the tile, a vector a lane at a time,
-// so that its loads and stores are contiguous.
+// Scans one tile within a workgroup. Each subgroup takes a contiguous run of the tile, and its
+// lanes take neighbouring vectors, so that loads and stores coalesce.
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_shuffle : require
 
@@ -29,7 +29,7 @@ uint add(uint a, uint b)
 }
 
 // Where this thread's i-th vector lies in the binding.
-uint place_of(uint i)
+uint input_index(uint i)
 {
     return gl_WorkGroupID.x * TILE_VECTORS + (gl_SubgroupID * VECTORS + i) * LANES +
            gl_SubgroupInvocationID;
@@ -44,11 +44,11 @@ void load_tile(uint word_count)
 {
     if (tile_is_whole(word_count)) {
         unrolled_for (uint i = 0; i < VECTORS; i++) {
-            vectors[i] = input_vectors[place_of(i)];
+            vectors[i] = input_vectors[input_index(i)];
         }
     } else {
         unrolled_for (uint i = 0; i < VECTORS; i++) {
-            vectors[i] = load_padded(place_of(i), word_count, 0);
+            vectors[i] = load_padded(input_index(i), word_count, 0);
         }
     }
 }

@@ -17,11 +17,12 @@ layout(push_constant) uniform Push
     uint shift;
 };
 
-// Keys keep their bits. Only their order sees the two zeros as equal, and every NaN as last.
+// Returns the key's digit for this pass. The two zeros sort as equal and every NaN sorts last, but
+// the keys that are moved keep their bits.
 uint digit_of(uint key)
 {
     uint order =
-        ordered(TYPE == FLOAT32 && key == SIGN_BIT ? 0 : key, TYPE) ^ (DESCENDING ? ~0u : 0);
+        to_ordered(TYPE == FLOAT32 && key == SIGN_BIT ? 0 : key, TYPE) ^ (DESCENDING ? ~0u : 0);
     return bitfieldExtract(TYPE == FLOAT32 && is_nan(key) ? ~0u : order, int(shift),
                            int(DIGIT_BITS));
 }
@@ -29,5 +30,5 @@ uint digit_of(uint key)
 // A key that sorts last, to fill the last tile.
 uint padding()
 {
-    return TYPE == FLOAT32 ? ~0u : unordered(DESCENDING ? 0 : ~0u, TYPE);
+    return TYPE == FLOAT32 ? ~0u : from_ordered(DESCENDING ? 0 : ~0u, TYPE);
 }

@@ -37,11 +37,11 @@ layout(binding = 4) writeonly buffer ValueWindow
     uint value_window[];
 };
 
-// First a table for each subgroup of how many keys of each digit it has, then of where in the
-// sorted tile they start; and last the sorted tile itself.
-shared uint room[TILE > SUBGROUPS *DIGITS ? TILE : SUBGROUPS *DIGITS];
-// Where in the window a key goes, less its place in the sorted tile.
-shared uint moves[DIGITS];
+// This holds three things in turn: each subgroup's count of each digit, then where those keys
+// start in the sorted tile, and then the sorted tile itself.
+shared uint scratch[TILE > SUBGROUPS *DIGITS ? TILE : SUBGROUPS *DIGITS];
+// For each digit, what to add to a key's index in the sorted tile to get its index in the window.
+shared uint output_offsets[DIGITS];
 shared uint starts[DIGITS];
 
 void sync_lanes()
@@ -50,7 +50,7 @@ void sync_lanes()
                    gl_SemanticsAcquireRelease);
 }
 
-uint place_of(uint i)
+uint input_index(uint i)
 {
     return gl_WorkGroupID.x * TILE + (gl_SubgroupID * KEYS + i) * LANES + gl_SubgroupInvocationID;
 }
@@ -64,12 +64,12 @@ uint rank_in_subgroup(uint digit, uint slot)
         uvec4 votes = subgroupBallot(is_set);
         peers &= is_set ? votes : ~votes;
     }
-    uint earlier = room[slot];
+    uint earlier = scratch[slot];
     uint rank = LANES <= 32 ? bitCount(peers.x & gl_SubgroupLtMask.x)
                             : subgroupBallotExclusiveBitCount(peers);
     sync_lanes();
     if (rank == 0) {
-        room[slot] = earlier + (LANES <= 32 ? bitCount(peers.x) : subgroupBallotBitCount(peers));
+        scratch[slot] = earlier + (LANES <= 32 ? bitCount(peers.x) : subgroupBallotBitCount(peers));
     }
     sync_lanes();
     return earlier + rank;
@@ -80,7 +80,7 @@ void turn_counts_into_starts(uint thread)
     for (uint digit = thread; digit < DIGITS; digit += THREADS) {
         uint total = 0;
         unrolled_for (uint i = 0; i < SUBGROUPS; i++) {
-            total += room[i * DIGITS + digit];
+            total += scratch[i * DIGITS + digit];
         }
         starts[digit] = total;
     }
@@ -101,10 +101,10 @@ void turn_counts_into_starts(uint thread)
     barrier();
     for (uint digit = thread; digit < DIGITS; digit += THREADS) {
         uint start = starts[digit];
-        moves[digit] -= start;
+        output_offsets[digit] -= start;
         unrolled_for (uint i = 0; i < SUBGROUPS; i++) {
-            uint count = room[i * DIGITS + digit];
-            room[i * DIGITS + digit] = start;
+            uint count = scratch[i * DIGITS + digit];
+            scratch[i * DIGITS + digit] = start;
             start += count;
         }
     }
@@ -116,22 +116,24 @@ void main()
     uint tile_keys = min(TILE, key_count - gl_WorkGroupID.x * TILE);
     uint keys[KEYS];
     unrolled_for (uint i = 0; i < KEYS; i++) {
-        keys[i] = input_words[place_of(i)]; // past the end this reads zero
+        keys[i] = input_words[input_index(i)]; // past the end this reads zero
     }
     for (uint digit = thread; digit < DIGITS; digit += THREADS) {
-        moves[digit] = table[digit * table_width + first_tile + gl_WorkGroupID.x] - window_first;
+        output_offsets[digit] =
+            table[digit * table_width + first_tile + gl_WorkGroupID.x] - window_first;
     }
     unrolled_for (uint i = 0; i < DIGITS / LANES; i++) {
-        room[i * THREADS + thread] = 0;
+        scratch[i * THREADS + thread] = 0;
     }
     if (tile_keys < TILE) {
         unrolled_for (uint i = 0; i < KEYS; i++) {
-            keys[i] = place_of(i) < key_count ? keys[i] : padding();
+            keys[i] = input_index(i) < key_count ? keys[i] : padding();
         }
     }
     barrier();
 
-    // A rank shares its register with its slot.
+    // To save registers, each word holds a key's slot in its high half and its rank in its low
+    // half.
     uint ranks[KEYS];
     unrolled_for (uint i = 0; i < KEYS; i++) {
         uint digit = digit_of(keys[i]);
@@ -142,19 +144,19 @@ void main()
     turn_counts_into_starts(thread);
     barrier();
     unrolled_for (uint i = 0; i < KEYS; i++) {
-        ranks[i] = room[ranks[i] >> 16] + (ranks[i] & 0xffff);
+        ranks[i] = scratch[ranks[i] >> 16] + (ranks[i] & 0xffff);
     }
     barrier();
     unrolled_for (uint i = 0; i < KEYS; i++) {
-        room[ranks[i]] = keys[i];
+        scratch[ranks[i]] = keys[i];
     }
     barrier();
 
     uint targets[KEYS];
     unrolled_for (uint i = 0; i < KEYS; i++) {
         uint place = i * THREADS + thread;
-        uint key = room[place];
-        uint target = moves[digit_of(key)] + place;
+        uint key = scratch[place];
+        uint target = output_offsets[digit_of(key)] + place;
         targets[i] = place < tile_keys ? target : window_count;
         if (targets[i] < window_count) {
             key_window[targets[i]] = key;
@@ -166,12 +168,12 @@ void main()
 
     barrier();
     unrolled_for (uint i = 0; i < KEYS; i++) {
-        room[ranks[i]] = values[place_of(i)];
+        scratch[ranks[i]] = values[input_index(i)];
     }
     barrier();
     unrolled_for (uint i = 0; i < KEYS; i++) {
         if (targets[i] < window_count) {
-            value_window[targets[i]] = room[i * THREADS + thread];
+            value_window[targets[i]] = scratch[i * THREADS + thread];
         }
     }
 }

@@ -13,7 +13,7 @@ layout(binding = 0) readonly buffer InputVectors
     uvec4 input_vectors[];
 };
 
-// For a tile that the input may end in. Whole tiles read input_vectors directly.
+// Loads a vector that may reach past the input's end. Whole tiles read input_vectors directly.
 uvec4 load_padded(uint vector, uint word_count, uint padding)
 {
     uvec4 words = uvec4(padding);
@@ -33,14 +33,14 @@ bool is_nan(uint bits)
 }
 
 // Maps a number to an unsigned one that compares the same way.
-uint ordered(uint bits, uint type)
+uint to_ordered(uint bits, uint type)
 {
     return type == FLOAT32 ? bits ^ (uint(int(bits) >> 31) | SIGN_BIT)
            : type == INT32 ? bits ^ SIGN_BIT
                            : bits;
 }
 
-uint unordered(uint key, uint type)
+uint from_ordered(uint key, uint type)
 {
     return type == FLOAT32 ? key ^ (uint(int(~key) >> 31) | SIGN_BIT)
            : type == INT32 ? key ^ SIGN_BIT

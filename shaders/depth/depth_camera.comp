@@ -14,7 +14,7 @@ const uint MOONS = 5;
 const float ORBIT_RADIUS = 0.33, MOON_RADIUS = 0.05;
 const float FLOOR_DROP = 0.185, FLOOR_TILT = 0.42, WALL_DEPTH = 0.52;
 
-const uint MOST_STEPS = 96;
+const uint MAX_STEPS = 96;
 const float NEAR_ENOUGH = 1e-5;
 
 layout(local_size_x = 256) in;
@@ -48,7 +48,7 @@ float ring_depth(vec2 ray)
     vec3 axis = vec3(turn(vec2(0.62, 0), angle - 0.9), sqrt(1 - 0.62 * 0.62));
     float bound = RING_RADIUS + TUBE_RADIUS;
     float depth = sphere_depth(ray, CENTRE, bound);
-    for (uint i = 0; i < MOST_STEPS && depth < CENTRE.z + bound; i++) {
+    for (uint i = 0; i < MAX_STEPS && depth < CENTRE.z + bound; i++) {
         vec3 point = vec3(ray, depth) - CENTRE;
         float along = dot(point, axis);
         float gap = length(vec2(length(point - along * axis) - RING_RADIUS, along)) - TUBE_RADIUS;

@@ -37,8 +37,8 @@ float stored_value(Run run, uint pixel)
     }
 }
 
-// Eye distance over the far plane's. This is 1 / (a d + b), arranged so that no two large terms
-// cancel near the far plane.
+// Turns a hardware depth into eye distance, as a fraction of the far plane's. This is 1 / (a d +
+// b), arranged so that no two large terms cancel near the far plane.
 float linearize(float depth, uint hardware_depth, float far_over_near)
 {
     if (hardware_depth == LINEAR || isinf(depth)) {

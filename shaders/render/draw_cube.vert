@@ -39,7 +39,7 @@ vec3 light()
     return normalize(0.75 * up - 0.45 * right - 0.7 * forward);
 }
 
-// Zero if there is no such neighbour.
+// Returns the vector from a cube's middle to a neighbour, or zero if that neighbour is not drawn.
 vec3 step_to(bool exists, uint neighbour, vec3 middle)
 {
     vec3 position = position_of(neighbour);
@@ -60,8 +60,8 @@ vec3 tangent(uint cube, uint at, uint extent, uint pitch, vec3 middle)
     return ahead + behind;
 }
 
-// Cubes of a pixel or two all look alike, so these take their light from the surface that they lie
-// on, and grow dimmer with depth.
+// Cubes of a pixel or two all look alike, so in a surface each is lit by the grid's slope there,
+// and dimmed with depth.
 vec3 light_surface(vec3 color, uint cube, vec3 middle, vec3 place)
 {
     vec3 to_eye = normalize(view.eye - middle);
@@ -73,7 +73,7 @@ vec3 light_surface(vec3 color, uint cube, vec3 middle, vec3 place)
     float diffuse = max(dot(normal, light()), 0);
     float gloss = pow(max(dot(normal, normalize(light() + to_eye)), 0), 48);
     float rim = 1 - abs(dot(normal, to_eye));
-    float depth = dot(place - 0.5, deep) + 0.5;
+    float depth = dot(place - 0.5, depth_axis) + 0.5;
     vec3 lit = color * (SHADE + (1.08 - SHADE) * diffuse) + 0.3 * gloss + GLOW * rim * rim * rim;
     return lit * mix(vec3(1), HAZE, smoothstep(0.15, 1, depth));
 }

@@ -11,12 +11,12 @@
 #include "draw_view.glsl"
 
 const uint THREADS = 128, SAMPLES = 1024;
-const float NOWHERE = 3e38;
-const float GAP = 2;            // as a multiple of the content's size
-const uint STRAY_SHARE = 100;   // one sample in this many may be a stray, at either end
-const float MARGIN = 1.15;      // samples miss the very corners
-const float CUBE_RADIUS = 0.87; // in edges
-const float RELIEF_SHARE = 0.9, MOST_OVERHANG = 2.5;
+const float NO_SAMPLE = 3e38;
+const float GAP = 2;                  // as a multiple of the content's size
+const uint SAMPLES_PER_OUTLIER = 100; // one sample in this many is ignored at each end
+const float MARGIN = 1.15;            // samples miss the very corners
+const float CUBE_RADIUS = 0.87;       // in edges
+const float RELIEF_SHARE = 0.9, MAX_OVERHANG = 2.5;
 
 layout(local_size_x = THREADS) in;
 
@@ -31,7 +31,7 @@ struct Fit {
 
 layout(binding = 2) buffer Framing
 {
-    Fit held;
+    Fit saved;
 };
 
 shared vec4 samples[SAMPLES]; // a position, and its depth
@@ -41,7 +41,8 @@ struct Bounds {
     uint first, count; // of the sorted samples
 };
 
-// One from each of equal runs, at a scattered place in it so as not to fall in step with a grid.
+// Takes one sample from each of SAMPLES equal runs of the positions. The offset within a run is
+// hashed, so that the samples do not alias with a grid's rows.
 vec4 take_sample(uint index, uint count)
 {
     uint run = count / SAMPLES;
@@ -49,7 +50,8 @@ vec4 take_sample(uint index, uint count)
                          : index * run + index * (count % SAMPLES) / SAMPLES +
                                (index * 2654435761u >> 10) % run;
     vec3 position = position_of(cube);
-    return cube < count && is_drawn(position) ? vec4(position, dot(position, deep)) : vec4(NOWHERE);
+    return cube < count && is_drawn(position) ? vec4(position, dot(position, depth_axis))
+                                              : vec4(NO_SAMPLE);
 }
 
 void sort_samples()
@@ -73,20 +75,20 @@ void sort_samples()
 
 bool is_flat(Bounds bounds)
 {
-    return dot(bounds.high - bounds.low, deep) == 0;
+    return dot(bounds.high - bounds.low, depth_axis) == 0;
 }
 
 Bounds find_content()
 {
     uint found = 0;
     for (uint step = SAMPLES; step > 0; step /= 2) {
-        found += found + step <= SAMPLES && samples[found + step - 1].w < NOWHERE ? step : 0;
+        found += found + step <= SAMPLES && samples[found + step - 1].w < NO_SAMPLE ? step : 0;
     }
-    uint strays = found / STRAY_SHARE;
-    uint enough = max(2 * strays, 8);
+    uint outliers = found / SAMPLES_PER_OUTLIER;
+    uint enough = max(2 * outliers, 8);
     Bounds sheet = Bounds(vec3(0), vec3(0), 0, 0);
     Bounds content = sheet;
-    for (uint i = strays; i < found - strays; i++) {
+    for (uint i = outliers; i < found - outliers; i++) {
         vec4 next = samples[i];
         if (content.count >= enough &&
             next.w - samples[i - 1].w > GAP * distance(content.low, content.high)) {
@@ -109,21 +111,21 @@ Bounds find_content()
     return content;
 }
 
-// The farthest few samples have no say in the relief, or a view through a door would flatten the
-// room.
+// Returns the factor for depths that gives the wanted relief. The farthest few samples are ignored,
+// or a view through a door would flatten the room.
 float find_stretch(Bounds content)
 {
-    vec3 across = (content.high - content.low) * (1 - abs(deep));
+    vec3 across = (content.high - content.low) * (1 - abs(depth_axis));
     float depth =
         samples[content.first + uint(content.count * RELIEF_SHARE)].w - samples[content.first].w;
-    depth = max(depth, dot(content.high - content.low, abs(deep)) / MOST_OVERHANG);
+    depth = max(depth, dot(content.high - content.low, abs(depth_axis)) / MAX_OVERHANG);
     float wanted = relief * max(max(across.x, across.y), across.z);
     return wanted > 0 && depth > 0 ? wanted / depth : 1;
 }
 
 vec3 along_depth(float stretch)
 {
-    return mix(vec3(1), vec3(stretch), notEqual(deep, vec3(0)));
+    return mix(vec3(1), vec3(stretch), notEqual(depth_axis, vec3(0)));
 }
 
 // Slides each side of the view in until it touches a sample. The eye is where the sides then meet.
@@ -156,13 +158,13 @@ void main()
         return;
     }
 
-    Fit fit = held;
+    Fit fit = saved;
     if (fit.count == 0) {
         fit = fit_camera(find_content());
-        held = fit;
+        saved = fit;
     }
     view.draw = uvec4(CUBE_VERTICES, count, 0, 0);
-    view.eye = (flags & HAS_EYE) != 0 ? set_eye : fit.target - forward * fit.away;
+    view.eye = (flags & HAS_EYE) != 0 ? given_eye : fit.target - forward * fit.away;
     view.near = size / 64;
     view.low = fit.low;
     view.high = fit.high;

@@ -1,7 +1,7 @@
 // What the kernel that fits the camera and the shader that draws the cubes share. Whoever includes
 // this defines VIEW_ACCESS.
 
-const uint BY_PLACE = 0, BY_GRID = 1, BY_BUFFER = 2;
+const uint BY_POSITION = 0, BY_GRID = 1, BY_BUFFER = 2;
 const uint HAS_COUNT = 1, HAS_EYE = 2, HAS_HOLES = 4, IS_SURFACE = 8;
 
 // Only the three faces towards the eye are drawn.
@@ -32,9 +32,9 @@ layout(push_constant) uniform Push
     float lens_y;
     vec3 forward;
     float size;
-    vec3 deep;
+    vec3 depth_axis;
     float zoom;
-    vec3 set_eye;
+    vec3 given_eye;
     uint flags;
     uint capacity;
     uint stride;

@@ -6,7 +6,7 @@
 const mat3 NEXT_OCTAVE = mat3(2, 4, 4, 4, 2, -4, -4, 4, -2) / 3;
 const vec3 OCTAVE_SHIFT = vec3(0.37, 0.61, 0.19);
 
-uint scramble(uint value)
+uint hash(uint value)
 {
     value = (value ^ value >> 16) * 0x85ebca6bu;
     value = (value ^ value >> 13) * 0xc2b2ae35u;
@@ -16,7 +16,7 @@ uint scramble(uint value)
 // The key of one of a seed's independent fields.
 uint noise_key(uint seed, uint field)
 {
-    return scramble(scramble(seed) + field * 0x9e3779b9u);
+    return hash(hash(seed) + field * 0x9e3779b9u);
 }
 
 // Blends a random slope from each corner of the point's cell. Nearly always within -1..1.
@@ -29,7 +29,7 @@ float noise(vec3 point, uint key)
     unrolled_for (int i = 0; i < 8; i++) {
         ivec3 corner = ivec3(i, i >> 1, i >> 2) & 1;
         uvec3 spread = uvec3(ivec3(cell) + corner) * uvec3(0x2c9277b5u, 0x5f356495u, 0x9e3779b1u);
-        uint bits = scramble(key ^ spread.x + spread.y + spread.z);
+        uint bits = hash(key ^ spread.x + spread.y + spread.z);
         vec3 slope = vec3(uvec3(bits, bits >> 10, bits >> 20) & 1023) / 341 - 1.5;
         vec3 weight = mix(1 - fade, fade, bvec3(corner));
         sum += weight.x * weight.y * weight.z * dot(slope, inside - corner);

@@ -24,10 +24,12 @@ void main()
     vec2 wall = screen_x * RIGHT + span.x * AHEAD;
     float foot = dot(vec2(span.x, -BASE), TILT);
 
-    // The piece in hand runs from `near` to `far`: how far past the wall, and how high on screen.
+    // The current segment of ground runs from `near` to `far`. In each, x is the distance past the
+    // wall and y the height on screen.
     vec2 far = vec2(0, dot(vec2(span.x, surface(wall)), TILT));
     vec2 near = far;
-    // One loop for both kinds of progress keeps its turns under lavapipe's limit.
+    // Each iteration advances either the segment or the row. Nested loops could pass lavapipe's
+    // iteration limit.
     for (uint row = 0; row < samples.y;) {
         float screen_y = screen_point(uvec2(column, row)).y;
         if (screen_y > far.y && far.x < depth) {

@@ -25,7 +25,7 @@ const vec2 AHEAD = vec2(-0.5, -0.8660254);
 const vec2 TILT = vec2(0.5, 0.8660254); // what a step ahead, and a step up, add to screen height
 const vec3 SUN = normalize(vec3(-0.85, 0.46, 0.2));
 
-// What the sweep stores for a sample, unless it is how far past the wall the ground was hit.
+// For each sample the sweep stores how far past the wall its ray hit the ground, or one of these.
 const float HIT_NOTHING = -2, HIT_WALL = -1;
 
 vec2 half_extent()

@@ -3,9 +3,9 @@
 
 #include "server/ops/array/scan.h"
 
-// Keeps a thread's loops under lavapipe's limit.
+// Wider elements would take a thread's loops past lavapipe's iteration limit.
 enum {
-    WIDEST = 1024
+    MAX_WIDTH = 1024
 };
 
 static const uint32_t code[] =
@@ -45,7 +45,8 @@ static struct range compact_elements(struct job *job, struct range input, struct
     struct variant variant = scan_variant(job, &shader, (struct scan){.exclusive = true}, &tile);
     struct range ends = scan_tile_ends(job, REDUCE_COUNT, false, flags, tile);
     const struct chunk plan = chunk_plan(job, count, tile, size);
-    // Only the GPU knows where a chunk's elements go: anywhere up to where they came from.
+    // Only the GPU knows where a chunk's elements go, so each chunk is dispatched once for every
+    // window of the output up to its own position.
     for (struct chunk chunk = plan; chunk_next(job, &chunk);) {
         for (struct chunk window = plan; chunk_next(job, &window) && window.first <= chunk.first;) {
             const struct use uses[] = {
@@ -66,10 +67,10 @@ static void expand(struct job *job, const struct argument *arguments)
 {
     uint32_t width = arguments[WIDTH].given ? arguments[WIDTH].count : 1;
     struct range input = words_take(job, "input", arguments[INPUT].range);
-    if (width == 0 || width > WIDEST || input.size / WORD_BYTES % width) {
+    if (width == 0 || width > MAX_WIDTH || input.size / WORD_BYTES % width) {
         error_set(job->error, STATUS_INVALID,
                   "'width' must be 1 to %d and divide the input's %" PRIu64 " words, not %u",
-                  WIDEST, input.size / WORD_BYTES, width);
+                  MAX_WIDTH, input.size / WORD_BYTES, width);
         return;
     }
     if (width > 1 && !arguments[FLAGS].given) {
@@ -79,7 +80,7 @@ static void expand(struct job *job, const struct argument *arguments)
                                                                input.size / width)
                                                 : input;
     struct range output = builtin_take(job, "output", arguments[OUTPUT].range, input.size);
-    struct range count = builtin_take_loose(job, "count", arguments[COUNT].range, WORD_BYTES);
+    struct range count = builtin_take_unaligned(job, "count", arguments[COUNT].range, WORD_BYTES);
     builtin_check_apart(job, "input", input, "output", output);
     builtin_check_apart(job, "flags", flags, "output", output);
     builtin_check_apart(job, "count", count, "output", output);

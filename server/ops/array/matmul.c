@@ -39,17 +39,19 @@ struct tiling {
     uint32_t part_m, part_n;
 };
 
-// The last two are the fastest found on an H100. docs/performance.md says what else was tried.
+// The large and cooperative tilings are the fastest found on an H100. docs/performance.md says what
+// else was tried.
 static const struct tiling small_tiling = {32, 32, 8, 4, 4};
 static const struct tiling large_tiling = {128, 128, 8, 16, 8};
 static const struct tiling cooperative_tiling = {128, 128, 64, 64, 64};
 
 enum {
     // With fewer large tiles than this, most of a GPU would stand idle.
-    FEWEST_LARGE_TILES = 32,
-    // Where the driver limits loops: the most turns that a thread takes for each step along K.
-    TURNS_PER_STEP = 30,
-    MOST_BLOCK_BYTES = 1 << 30,
+    MIN_LARGE_TILES = 32,
+    // The most loop iterations that a thread runs for each step along K, for drivers that limit
+    // them.
+    ITERATIONS_PER_STEP = 30,
+    MAX_BLOCK_BYTES = 1 << 30,
 };
 
 struct matrix {
@@ -68,15 +70,16 @@ struct product {
 };
 
 // The most rows of a block `columns` wide that one binding holds, however its start is aligned.
-static uint64_t rows_that_fit(uint64_t room, const struct matrix *matrix, uint64_t columns)
+static uint64_t rows_that_fit(uint64_t max_bytes, const struct matrix *matrix, uint64_t columns)
 {
-    return (room / matrix->element_bytes - columns) / larger(matrix->columns, 1) + 1;
+    return (max_bytes / matrix->element_bytes - columns) / larger(matrix->columns, 1) + 1;
 }
 
-// Blocks of whole tiles keep their successors aligned.
-static uint64_t in_tiles(uint64_t most, uint64_t whole, uint64_t tile)
+// Returns a block's length: the whole axis if that fits, or else whole tiles, so that the next
+// block starts aligned.
+static uint64_t block_length(uint64_t limit, uint64_t whole, uint64_t tile)
 {
-    return most >= whole ? whole : most > tile ? most - most % tile : most;
+    return limit >= whole ? whole : limit > tile ? limit - limit % tile : limit;
 }
 
 static void choose_kernel(const struct engine *engine, struct product *product, bool cooperates)
@@ -85,7 +88,7 @@ static void choose_kernel(const struct engine *engine, struct product *product, 
 
     bool is_large = !engine->device->is_cpu &&
                     divide_up(c->rows, large_tiling.m) * divide_up(c->columns, large_tiling.n) >=
-                        FEWEST_LARGE_TILES;
+                        MIN_LARGE_TILES;
     struct tiling tiling = cooperates ? cooperative_tiling : is_large ? large_tiling : small_tiling;
     product->shader = cooperates ? &cooperative : &plain;
     product->tiling = tiling;
@@ -97,23 +100,24 @@ static void choose_blocks(const struct engine *engine, struct product *product)
 {
     const struct gpu_info *device = engine->device;
     const struct tiling *tiling = &product->tiling;
-    uint64_t room = smaller(device->largest_binding, MOST_BLOCK_BYTES) - POOL_ALIGNMENT - 4;
-    uint64_t widest = room / sizeof(float);
-    uint64_t n = in_tiles(smaller(widest, (uint64_t)device->groups[0] * tiling->n),
-                          product->c.columns, tiling->n);
-    uint64_t k = smaller(engine->loop_limit ? engine->loop_limit / TURNS_PER_STEP : widest,
-                         rows_that_fit(room, &product->b, n));
-    k = in_tiles(smaller(k, widest), product->a.columns, tiling->k);
-    uint64_t m = smaller(rows_that_fit(room, &product->a, k), rows_that_fit(room, &product->c, n));
-    product->block_m =
-        in_tiles(smaller(m, (uint64_t)device->groups[1] * tiling->m), product->c.rows, tiling->m);
+    uint64_t max_bytes = smaller(device->largest_binding, MAX_BLOCK_BYTES) - POOL_ALIGNMENT - 4;
+    uint64_t widest = max_bytes / sizeof(float);
+    uint64_t n = block_length(smaller(widest, (uint64_t)device->groups[0] * tiling->n),
+                              product->c.columns, tiling->n);
+    uint64_t k = smaller(engine->loop_limit ? engine->loop_limit / ITERATIONS_PER_STEP : widest,
+                         rows_that_fit(max_bytes, &product->b, n));
+    k = block_length(smaller(k, widest), product->a.columns, tiling->k);
+    uint64_t m =
+        smaller(rows_that_fit(max_bytes, &product->a, k), rows_that_fit(max_bytes, &product->c, n));
+    product->block_m = block_length(smaller(m, (uint64_t)device->groups[1] * tiling->m),
+                                    product->c.rows, tiling->m);
     product->block_n = n;
     product->block_k = k;
 }
 
 // Describes a block, and gives the range to bind for it.
-static struct range cut(const struct matrix *matrix, uint64_t row, uint64_t rows, uint64_t column,
-                        uint64_t columns, struct block *block)
+static struct range bind_block(const struct matrix *matrix, uint64_t row, uint64_t rows,
+                               uint64_t column, uint64_t columns, struct block *block)
 {
     rows = smaller(rows, matrix->rows - row);
     columns = smaller(columns, matrix->columns - column);
@@ -149,9 +153,9 @@ static void add_block(struct job *job, const struct product *product, uint64_t m
     const struct tiling *tiling = &product->tiling;
     struct push push = {.accumulate = k > 0};
     const struct use uses[] = {
-        {cut(&product->a, m, product->block_m, k, product->block_k, &push.a)},
-        {cut(&product->b, k, product->block_k, n, product->block_n, &push.b)},
-        {cut(&product->c, m, product->block_m, n, product->block_n, &push.c), true},
+        {bind_block(&product->a, m, product->block_m, k, product->block_k, &push.a)},
+        {bind_block(&product->b, k, product->block_k, n, product->block_n, &push.b)},
+        {bind_block(&product->c, m, product->block_m, n, product->block_n, &push.c), true},
     };
     const struct variant variant = {
         product->shader,
@@ -193,7 +197,8 @@ static struct matrix take_matrix(struct job *job, const struct argument *argumen
 {
     struct matrix matrix = {
         .rows = arguments[rows].count, .columns = arguments[columns].count, element_bytes};
-    // Held below any buffer's size, where the multiplication cannot overflow.
+    // The element count is capped, above any buffer's size, so that the multiplication cannot
+    // overflow.
     uint64_t size = smaller(matrix.rows * matrix.columns, UINT64_C(1) << 60) * element_bytes;
     if (!job->error->status) {
         matrix.range = builtin_take(job, rules[which].name, arguments[which].range, size);

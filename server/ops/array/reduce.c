@@ -3,7 +3,8 @@
 
 #include "server/arithmetic.h"
 
-// Enough for each thread to have many loads in flight, and for two passes to cover 2^28 words.
+// A tile is long enough for each thread to have many loads in flight, and for two passes to cover
+// 2^28 words.
 enum {
     TILE_WORDS = 16384
 };
@@ -67,7 +68,7 @@ static void reduce(struct job *job, const struct argument *arguments, enum reduc
 
     struct range input = words_take(job, "input", arguments[INPUT].range);
     struct range result =
-        builtin_take_loose(job, "result", arguments[RESULT].range, result_bytes(reduction));
+        builtin_take_unaligned(job, "result", arguments[RESULT].range, result_bytes(reduction));
     builtin_check_apart(job, "input", input, "result", result);
     if (input.size == 0) {
         if (reduction == REDUCE_MIN || reduction == REDUCE_MAX) {

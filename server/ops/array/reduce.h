@@ -12,6 +12,7 @@ enum reduction {
     REDUCE_COUNT
 };
 
-// Gives scratch memory that will hold a result for each tile, which is a multiple of 1,024 words.
+// Returns scratch memory that will hold a result for each tile. `tile` is a multiple of 1,024
+// words.
 struct range reduce_tiles(struct job *job, enum reduction reduction, enum word_type type,
                           struct range input, uint32_t tile);

@@ -3,11 +3,11 @@
 
 #include "server/arithmetic.h"
 
-// How often a group looks for an earlier one's sum before it works that out itself. A look takes
-// about a microsecond, and the work a few tens of them.
+// Patience is how many times a workgroup polls for an earlier tile's sum before it computes that
+// sum itself. A poll takes about a microsecond, and computing the sum a few tens of them.
 enum {
-    PATIENCE = 200,
-    MOST_PATIENCE = 100000
+    DEFAULT_PATIENCE = 200,
+    MAX_PATIENCE = 100000
 };
 
 static const uint32_t chained_code[] =
@@ -27,7 +27,8 @@ struct variant scan_variant(const struct job *job, const struct shader *shader, 
                             uint32_t *tile)
 {
     const struct gpu_info *device = job->client->engine->device;
-    // Long tiles make the chain short. Without one, short tiles do as well and compile sooner.
+    // Long tiles shorten the chained scan's look-back. The other shaders run as fast with short
+    // tiles, which compile sooner.
     const uint32_t threads = 128;
     uint32_t vectors = shader == &chained ? 16 : 4;
     *tile = threads * vectors * 4;
@@ -50,25 +51,26 @@ struct range scan_tile_ends(struct job *job, enum reduction reduction, bool floa
 
 void scan_words(struct job *job, struct scan scan, struct range input, struct range output)
 {
-    // A CPU device gives each thread a long run of groups, so nearly every look back would fail.
+    // A CPU device gives each of its threads a long run of workgroups, so nearly every look-back
+    // would time out: it uses reduce-then-scan.
     const struct gpu_info *device = job->client->engine->device;
     uint64_t count = input.size / WORD_BYTES;
     uint32_t tile;
     struct variant variant = scan_variant(job, &seeded, scan, &tile);
-    struct use between = {job_scratch(job, 0)};
+    struct use tile_sums = {job_scratch(job, 0)};
     if (count > tile && !scan.repeatable && device->has_wide_atomics && !device->is_cpu) {
         variant = scan_variant(job, &chained, scan, &tile);
-        between = (struct use){job_scratch(job, divide_up(count, tile) * sizeof(uint64_t)), true};
-        job_fill(job, between.range, 0);
+        tile_sums = (struct use){job_scratch(job, divide_up(count, tile) * sizeof(uint64_t)), true};
+        job_fill(job, tile_sums.range, 0);
     } else if (count > tile) {
-        between.range = scan_tile_ends(job, REDUCE_ADD, scan.floats, input, tile);
+        tile_sums.range = scan_tile_ends(job, REDUCE_ADD, scan.floats, input, tile);
     }
     for (struct chunk chunk = chunk_plan(job, count, tile, WORD_BYTES); chunk_next(job, &chunk);) {
         const struct use uses[] = {{chunk_range(&chunk, input, WORD_BYTES)},
                                    {chunk_range(&chunk, output, WORD_BYTES), true},
-                                   between};
+                                   tile_sums};
         const uint32_t push[] = {chunk.count, chunk.first_tile,
-                                 (scan.patience ? scan.patience : PATIENCE) - 1};
+                                 (scan.patience ? scan.patience : DEFAULT_PATIENCE) - 1};
         shader_launch(job, variant, uses, push, chunk.tiles, 1);
     }
 }
@@ -79,7 +81,7 @@ enum {
     TYPE,
     EXCLUSIVE,
     REPEATABLE,
-    LOOKS
+    PATIENCE
 };
 
 static const struct argument_rule rules[] = {
@@ -88,7 +90,7 @@ static const struct argument_rule rules[] = {
     [TYPE] = {"type", ARGUMENT_CHOICE, .choices = word_type_names},
     [EXCLUSIVE] = {"exclusive", ARGUMENT_FLAG},
     [REPEATABLE] = {"repeatable", ARGUMENT_FLAG},
-    [LOOKS] = {"patience", ARGUMENT_COUNT},
+    [PATIENCE] = {"patience", ARGUMENT_COUNT},
 };
 
 static void expand(struct job *job, const struct argument *arguments)
@@ -100,7 +102,7 @@ static void expand(struct job *job, const struct argument *arguments)
         .floats = arguments[TYPE].choice == WORD_FLOAT32,
         .exclusive = arguments[EXCLUSIVE].flag,
         .repeatable = arguments[REPEATABLE].flag,
-        .patience = smaller(arguments[LOOKS].count, MOST_PATIENCE),
+        .patience = smaller(arguments[PATIENCE].count, MAX_PATIENCE),
     };
     scan_words(job, scan, input, output);
 }

@@ -10,13 +10,14 @@ struct scan {
     uint32_t patience; // 0 for the default
 };
 
-// The ranges are equally long, and do not overlap.
+// Adds a scan to the job. `input` and `output` are equally long, and do not overlap.
 void scan_words(struct job *job, struct scan scan, struct range input, struct range output);
 
-// The inclusive scan of a reduction of each tile, in scratch memory.
+// Reduces each tile, and returns scratch memory that will hold the inclusive scan of the results.
 struct range scan_tile_ends(struct job *job, enum reduction reduction, bool floats,
                             struct range input, uint32_t tile);
 
-// The specialisation constants of shaders/array/scan_tile.glsl, and the words in a tile.
+// Specialises a shader that includes shaders/array/scan_tile.glsl, and sets `tile` to the number of
+// words in its tiles.
 struct variant scan_variant(const struct job *job, const struct shader *shader, struct scan scan,
                             uint32_t *tile);

@@ -9,14 +9,14 @@ enum {
     DIGITS = 1 << DIGIT_BITS
 };
 
-// A longer tile leaves in longer runs of each digit, but takes more registers and shared memory, so
-// that fewer groups fit on a core. Tiles are multiples of the shortest.
+// A longer tile is written out in longer runs of each digit, but takes more registers and shared
+// memory, so fewer workgroups fit on a core. Every tile length is a multiple of MIN_TILE.
 enum {
     SUBGROUPS = 8,
-    MOST_KEYS = 24,
-    SHORTEST_TILE = 1024,
-    LONGEST_TILE = 6144,
-    COUNTED_TOGETHER = 4
+    MAX_THREAD_KEYS = 24,
+    MIN_TILE = 1024,
+    MAX_TILE = 6144,
+    GROUP_TILES = 4
 };
 
 struct push {
@@ -40,7 +40,7 @@ static const struct shader count_shader = {count_code, sizeof count_code, 2, siz
 static const struct shader scatter_shader = {scatter_code, sizeof scatter_code, 5,
                                              sizeof(struct push), .uses_subgroups = true};
 
-// Keys and their values. Without values, those are empty.
+// Keys and their values. `values` is empty in a sort of keys alone.
 struct pairs {
     struct range keys;
     struct range values;
@@ -62,18 +62,18 @@ static struct sort plan_sort(struct job *job, struct pairs input, enum word_type
     const struct gpu_info *device = job->client->engine->device;
     uint32_t lanes = device->subgroup_size;
     uint32_t threads = SUBGROUPS * lanes;
-    uint32_t tile =
-        lanes < 16 ? SHORTEST_TILE : smaller(LONGEST_TILE, (uint64_t)threads * MOST_KEYS);
+    uint32_t tile = lanes < 16 ? MIN_TILE : smaller(MAX_TILE, (uint64_t)threads * MAX_THREAD_KEYS);
     uint64_t count = input.keys.size / WORD_BYTES;
     struct sort sort = {
-        .count = {&count_shader, {type, descending, tile / 4, COUNTED_TOGETHER}},
+        .count = {&count_shader, {type, descending, tile / 4, GROUP_TILES}},
         .scatter = {&scatter_shader,
                     {type, descending, threads, lanes, tile / threads, input.values.size > 0}},
-        .plan = chunk_plan(job, count, (uint64_t)tile * COUNTED_TOGETHER, WORD_BYTES),
+        .plan = chunk_plan(job, count, (uint64_t)tile * GROUP_TILES, WORD_BYTES),
         .tile = tile,
-        .table_width = round_up(divide_up(count, tile), COUNTED_TOGETHER),
+        .table_width = round_up(divide_up(count, tile), GROUP_TILES),
     };
-    sort.plan.most = smaller(sort.plan.most, device->groups[0] / COUNTED_TOGETHER * sort.plan.tile);
+    sort.plan.max_count =
+        smaller(sort.plan.max_count, device->groups[0] / GROUP_TILES * sort.plan.tile);
     sort.counts = job_scratch(job, (uint64_t)DIGITS * sort.table_width * WORD_BYTES);
     sort.table = job_scratch(job, sort.counts.size);
     if (!job->error->status && job_check_binding(job, sort.table)) {

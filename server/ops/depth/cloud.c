@@ -1,8 +1,9 @@
 // The built-in that turns a depth map into a point cloud without its holes.
 //
-// One pass sifts the map into scratch memory and counts what each tile keeps. A scan of the counts
-// says where each tile's points go, and a second pass puts them there. So the map is read once, and
-// nothing but the kept points is written: both may be on the far side of the bus.
+// The first pass copies the depths to scratch memory, with 0 for holes, and counts what each tile
+// keeps. A scan of the counts says where each tile's points go, and the second pass scatters them
+// there. So the map is read once and only kept points are written, which matters when both are in
+// host memory.
 #include <float.h>
 #include <math.h>
 
@@ -10,7 +11,7 @@
 #include "server/ops/array/scan.h"
 #include "server/ops/depth/depth_source.h"
 
-// These follow shaders/depth/cloud_sift.comp and shaders/depth/cloud_place.comp.
+// These follow shaders/depth/cloud_filter.comp and shaders/depth/cloud_scatter.comp.
 enum {
     THREADS = 256,
     TILE_PIXELS = 4 * THREADS,
@@ -21,12 +22,12 @@ enum {
     MILLIMETRES = 1000
 };
 
-struct sift_push {
+struct filter_push {
     struct depth_run run;
     float farthest;
 };
 
-struct place_push {
+struct scatter_push {
     float pose[12];
     float intrinsics[4];
     uint32_t first_pixel;
@@ -37,17 +38,18 @@ struct place_push {
     uint32_t has_colors;
 };
 
-static const uint32_t sift_code[] =
-#include "cloud_sift.inc"
+static const uint32_t filter_code[] =
+#include "cloud_filter.inc"
     ;
 
-static const uint32_t place_code[] =
-#include "cloud_place.inc"
+static const uint32_t scatter_code[] =
+#include "cloud_scatter.inc"
     ;
 
-static const struct shader sift_shader = {sift_code, sizeof sift_code, 4, sizeof(struct sift_push)};
-static const struct shader place_shader = {place_code, sizeof place_code, 5,
-                                           sizeof(struct place_push), .uses_subgroups = true};
+static const struct shader filter_shader = {filter_code, sizeof filter_code, 4,
+                                            sizeof(struct filter_push)};
+static const struct shader scatter_shader = {scatter_code, sizeof scatter_code, 5,
+                                             sizeof(struct scatter_push), .uses_subgroups = true};
 
 // The ranges come first, in this order, so that they can be checked against each other.
 enum {
@@ -81,11 +83,11 @@ struct cloud {
     struct depth_source source;
     struct range ranges[DROPPED + 1]; // by argument; empty if it was not given
     float farthest;
-    struct place_push camera;
+    struct scatter_push camera;
     struct range depths; // in scratch memory: a float32 for each pixel, and 0 for a hole
 };
 
-static void read_camera(const struct argument *arguments, struct place_push *camera,
+static void read_camera(const struct argument *arguments, struct scatter_push *camera,
                         struct error *error)
 {
     static const float identity[16] = {[0] = 1, [5] = 1, [10] = 1, [15] = 1};
@@ -139,8 +141,9 @@ static void take_ranges(struct job *job, const struct argument *arguments, struc
             continue;
         }
         const char *name = rules[i].name;
-        cloud->ranges[i] = i < COUNT ? builtin_take(job, name, arguments[i].range, sizes[i])
-                                     : builtin_take_loose(job, name, arguments[i].range, sizes[i]);
+        cloud->ranges[i] = i < COUNT
+                               ? builtin_take(job, name, arguments[i].range, sizes[i])
+                               : builtin_take_unaligned(job, name, arguments[i].range, sizes[i]);
         if (i != COLORS) {
             builtin_check_apart(job, "depth", cloud->source.map, name, cloud->ranges[i]);
         }
@@ -154,44 +157,46 @@ static void take_ranges(struct job *job, const struct argument *arguments, struc
 }
 
 // Fills the depths, and gives the number of points up to the end of each tile.
-static struct range sift(struct job *job, const struct cloud *cloud, struct chunk chunk)
+static struct range filter(struct job *job, const struct cloud *cloud, struct chunk chunk)
 {
     const struct depth_source *source = &cloud->source;
     struct range dropped = cloud->ranges[DROPPED];
-    bool tally = dropped.size > 0;
+    bool counts_holes = dropped.size > 0;
     struct range counts = job_scratch(job, divide_up(source->pixels, TILE_PIXELS) * WORD_BYTES);
     struct range ends = job_scratch(job, counts.size);
     struct range holes = job_scratch(job, dropped.size);
-    if (tally) {
+    if (counts_holes) {
         job_fill(job, holes, 0);
     }
-    const struct variant variant = {&sift_shader, {source->type, source->flip, tally}};
+    const struct variant variant = {&filter_shader, {source->type, source->flip, counts_holes}};
     while (chunk_next(job, &chunk)) {
-        struct sift_push push = {.farthest = cloud->farthest};
+        struct filter_push push = {.farthest = cloud->farthest};
         const struct use uses[] = {
             {depth_source_bind(job, source, chunk.first, chunk.count, &push.run)},
             {chunk_range(&chunk, cloud->depths, WORD_BYTES), true},
             {counts, true},
-            {tally ? holes : counts, true},
+            {counts_holes ? holes : counts, true},
         };
         shader_launch(job, variant, uses, &push, chunk.tiles, 1);
     }
     scan_words(job, (struct scan){0}, counts, ends);
-    if (tally) {
+    if (counts_holes) {
         job_copy(job, dropped, holes);
     }
     return ends;
 }
 
-static void place(struct job *job, const struct cloud *cloud, struct chunk plan, struct range ends)
+static void scatter(struct job *job, const struct cloud *cloud, struct chunk plan,
+                    struct range ends)
 {
     const struct variant variant = {
-        &place_shader, {THREADS, job->client->engine->device->subgroup_size, 1, false, true}};
-    struct place_push push = cloud->camera;
+        &scatter_shader, {THREADS, job->client->engine->device->subgroup_size, 1, false, true}};
+    struct scatter_push push = cloud->camera;
     push.width = cloud->source.run.width;
     push.has_colors = cloud->ranges[COLORS].size > 0;
     const struct use unused = {job_scratch(job, WORD_BYTES), true}; // stands in for colours
-    // Only the GPU knows where a chunk's points go: anywhere up to where its pixels are.
+    // Only the GPU knows where a chunk's points go, so each chunk is dispatched once for every
+    // window of the output up to its own position.
     for (struct chunk chunk = plan; chunk_next(job, &chunk);) {
         for (struct chunk window = plan; chunk_next(job, &window) && window.first <= chunk.first;) {
             struct use uses[] = {
@@ -235,8 +240,8 @@ static void expand(struct job *job, const struct argument *arguments)
     }
     cloud.depths = job_scratch(job, pixels * WORD_BYTES);
     const struct chunk plan = chunk_plan(job, pixels, TILE_PIXELS, POSITION_BYTES);
-    struct range ends = sift(job, &cloud, plan);
-    place(job, &cloud, plan, ends);
+    struct range ends = filter(job, &cloud, plan);
+    scatter(job, &cloud, plan, ends);
     job_copy(job, cloud.ranges[COUNT], range_part(ends, ends.size - WORD_BYTES, WORD_BYTES));
 }
 

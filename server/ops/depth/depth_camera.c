@@ -22,7 +22,7 @@ static const uint32_t code[] =
 static const struct shader shader = {code, sizeof code, 1, sizeof(struct push)};
 
 enum {
-    LARGEST_SIDE = 1 << 14,
+    MAX_SIDE = 1 << 14,
     LOOP_SECONDS = 8
 };
 
@@ -45,9 +45,9 @@ static void expand(struct job *job, const struct argument *arguments)
     uint32_t width = arguments[WIDTH].count;
     uint32_t height = arguments[HEIGHT].count;
     double time = arguments[TIME].number;
-    if (width > LARGEST_SIDE || height > LARGEST_SIDE) {
+    if (width > MAX_SIDE || height > MAX_SIDE) {
         error_set(job->error, STATUS_OVER_LIMIT, "a map of %ux%u is past the limit of %d a side",
-                  width, height, LARGEST_SIDE);
+                  width, height, MAX_SIDE);
     }
     if (!isfinite(time)) {
         error_set(job->error, STATUS_INVALID, "'time' must be finite, not %g", time);

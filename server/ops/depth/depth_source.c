@@ -6,9 +6,9 @@
 
 #include "server/arithmetic.h"
 
-// Past this, a float32 would not hold every coordinate.
+// A float32 holds every coordinate exactly up to this size.
 enum {
-    LARGEST_SIDE = 1 << 24
+    MAX_SIDE = 1 << 24
 };
 
 const char *const depth_type_names[] = {[DEPTH_FLOAT32] = "float32",
@@ -59,7 +59,7 @@ struct depth_source depth_source_read(struct job *job, const struct argument *ar
         .scale = types[type].scale,
         .run.width = width,
     };
-    if (width > LARGEST_SIDE || height > LARGEST_SIDE || source.pixels > UINT64_C(1) << 31) {
+    if (width > MAX_SIDE || height > MAX_SIDE || source.pixels > UINT64_C(1) << 31) {
         error_set(job->error, STATUS_OVER_LIMIT,
                   "a map of %ux%u is too large: the limits are 2^24 a side and 2^31 pixels", width,
                   height);
@@ -103,9 +103,11 @@ struct range depth_source_bind(struct job *job, const struct depth_source *sourc
         end = first_row + run->width;
     }
     uint64_t start = first * size / POOL_ALIGNMENT * POOL_ALIGNMENT;
-    // The row may start before the binding. This then wraps round, as the shader's sums do.
+    // The row may start before the binding. The difference then wraps round, and the shader's
+    // unsigned addition wraps it back.
     run->first_sample = (uint32_t)(first_row - start / size);
-    // Samples are read in words. A buffer's memory always runs on to the end of its last one.
+    // The shader reads whole words. That is safe, because a buffer's memory is padded to a whole
+    // word.
     struct range samples = range_part(source->map, start, round_up(end * size - start, 4));
     job_check_binding(job, samples);
     return samples;

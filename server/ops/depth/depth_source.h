@@ -1,4 +1,4 @@
-// The arguments that say what a depth map is and how to read it, which two built-ins share.
+// The arguments that describe a depth map, which depth, cloud and terrain_load share.
 #pragma once
 
 #include "server/ops/words.h"

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-// Each is right-handed, so that nothing is mirrored.
+// The camera's axes before any turn. Each set is right-handed, so that nothing is mirrored.
 static const struct orientation unturned[] = {
     [UP_MINUS_Y] = {{1, 0, 0}, {0, -1, 0}, {0, 0, 1}},
     [UP_Y] = {{1, 0, 0}, {0, 1, 0}, {0, 0, -1}},

@@ -21,6 +21,6 @@ struct orientation {
 // The camera that has moved round its target by these angles, in degrees.
 struct orientation camera_turned(enum up_axis up, double yaw, double pitch);
 
-// False if the two points are the same.
+// Aims the camera from `eye` at `target`. Returns false if the two points are the same.
 bool camera_aimed(enum up_axis up, const float eye[3], const float target[3],
                   struct orientation *result);

@@ -15,7 +15,7 @@ enum {
     COLOR_BYTES = 16
 };
 enum coloring {
-    BY_PLACE,
+    BY_POSITION,
     BY_GRID,
     BY_BUFFER
 };
@@ -34,7 +34,7 @@ struct push {
     float lens_y;
     struct vector forward;
     float size;
-    struct vector deep; // forward, before the camera was turned
+    struct vector depth_axis; // forward, before the camera was turned
     float zoom;
     float eye[3];
     uint32_t flags;
@@ -139,7 +139,7 @@ static void read_camera(const struct argument *arguments, struct push *push, str
     push->right = camera.right;
     push->up = camera.up;
     push->forward = camera.forward;
-    push->deep = camera_turned(up, 0, 0).forward;
+    push->depth_axis = camera_turned(up, 0, 0).forward;
     memcpy(push->eye, arguments[EYE].vector, sizeof push->eye);
 
     const uint32_t *extent = arguments[TO].range.buffer->texels.extent;
@@ -149,7 +149,8 @@ static void read_camera(const struct argument *arguments, struct push *push, str
     push->zoom = (float)number_between(arguments, ZOOM, 1, 1e-6, 1e6, error);
 }
 
-static void read_look(const struct argument *arguments, struct push *push, struct error *error)
+static void read_appearance(const struct argument *arguments, struct push *push,
+                            struct error *error)
 {
     if (arguments[BACKGROUND].given) {
         memcpy(push->background, arguments[BACKGROUND].vector, 3 * sizeof(float));
@@ -183,10 +184,10 @@ static struct push read_settings(const struct argument *arguments, struct error 
         .stride = stride / 4,
         .coloring = arguments[COLORS].given  ? BY_BUFFER
                     : arguments[WIDTH].count ? BY_GRID
-                                             : BY_PLACE,
+                                             : BY_POSITION,
         .width = arguments[WIDTH].count,
     };
-    read_look(arguments, &push, error);
+    read_appearance(arguments, &push, error);
     read_camera(arguments, &push, error);
     return push;
 }
@@ -226,9 +227,10 @@ static void expand(struct job *job, const struct argument *arguments)
     struct range view = job_scratch(job, VIEW_BYTES);
     if (arguments[COUNT].given) {
         job_copy(job, range_part(view, 4, 4),
-                 builtin_take_loose(job, "count", arguments[COUNT].range, 4));
+                 builtin_take_unaligned(job, "count", arguments[COUNT].range, 4));
     }
-    // An empty binding reads as zero and keeps nothing, so without one each draw fits afresh.
+    // An empty binding reads as zero and drops writes, so without `framing` each draw fits the
+    // camera anew.
     struct range framing =
         arguments[FRAMING].given
             ? builtin_take(job, "framing", arguments[FRAMING].range, DRAW_FRAMING_BYTES)

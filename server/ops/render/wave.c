@@ -26,13 +26,13 @@ static const uint32_t code[] =
 static const struct shader shader = {code, sizeof code, 1, sizeof(struct push)};
 
 enum {
-    LARGEST_RESOLUTION = 1 << 15,
+    MAX_RESOLUTION = 1 << 15,
     WAVE_RATE = 3, // radians a second
     RIPPLE_RATE = 9
 };
 
-// Within this, a length's square fits a float32, and a double holds a time's phase to 0.002.
-#define LARGEST_NUMBER 1e12
+// Up to this size, a length's square fits a float32, and a double holds a time's phase to 0.002.
+#define MAX_NUMBER 1e12
 
 enum {
     POSITIONS,
@@ -54,15 +54,16 @@ static const struct argument_rule rules[] = {
 
 static double bounded(struct job *job, uint32_t argument, double number)
 {
-    if (!(fabs(number) <= LARGEST_NUMBER)) {
+    if (!(fabs(number) <= MAX_NUMBER)) {
         error_set(job->error, STATUS_INVALID, "'%s' must be between -%g and %g, not %g",
-                  rules[argument].name, LARGEST_NUMBER, LARGEST_NUMBER, number);
+                  rules[argument].name, MAX_NUMBER, MAX_NUMBER, number);
         return 0;
     }
     return number;
 }
 
-// Whole turns come off here, since a float32 would lose the rest after a few hours.
+// Reduces a phase to a fraction of a turn. A float32 in the shader would lose that fraction after a
+// few hours of animation.
 static float turns_of(double radians)
 {
     return (float)(remainder(radians, 2 * M_PI) / (2 * M_PI));
@@ -71,9 +72,9 @@ static float turns_of(double radians)
 static void expand(struct job *job, const struct argument *arguments)
 {
     uint32_t resolution = arguments[RESOLUTION].count;
-    if (resolution > LARGEST_RESOLUTION) {
+    if (resolution > MAX_RESOLUTION) {
         error_set(job->error, STATUS_OVER_LIMIT, "a resolution of %u is past the limit of %d",
-                  resolution, LARGEST_RESOLUTION);
+                  resolution, MAX_RESOLUTION);
         return;
     }
     double time = bounded(job, TIME, arguments[TIME].number);

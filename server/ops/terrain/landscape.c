@@ -10,10 +10,10 @@
 
 enum status landscape_check_grid(uint64_t width, uint64_t height, struct error *error)
 {
-    if (smaller(width, height) < 2 || larger(width, height) > LANDSCAPE_LARGEST_SIDE) {
+    if (smaller(width, height) < 2 || larger(width, height) > LANDSCAPE_MAX_SIDE) {
         error_set(error, smaller(width, height) < 2 ? STATUS_INVALID : STATUS_OVER_LIMIT,
-                  "a grid has 2 to %d points a side, not %" PRIu64 "x%" PRIu64,
-                  LANDSCAPE_LARGEST_SIDE, width, height);
+                  "a grid has 2 to %d points a side, not %" PRIu64 "x%" PRIu64, LANDSCAPE_MAX_SIDE,
+                  width, height);
     }
     return error->status;
 }
@@ -51,13 +51,13 @@ enum status landscape_take_picture(struct job *job, const struct argument *pictu
     if (texels->kind != TEXTURE_2D || argument_bytes(picture) != picture->range.size) {
         error_set(job->error, STATUS_INVALID, "'picture' must be a whole 2d texture");
     }
-    if (larger(size[0], size[1]) > LANDSCAPE_LARGEST_PICTURE) {
+    if (larger(size[0], size[1]) > LANDSCAPE_MAX_PICTURE_SIDE) {
         error_set(job->error, STATUS_OVER_LIMIT,
-                  "a picture has at most %d pixels a side, not %ux%u", LANDSCAPE_LARGEST_PICTURE,
+                  "a picture has at most %d pixels a side, not %ux%u", LANDSCAPE_MAX_PICTURE_SIDE,
                   size[0], size[1]);
     }
     binding_check_format(job, texels->format, SCALAR_FLOAT32, GPU_STORE_IMAGE);
-    job->slow = true; // it takes far longer than its bytes suggest
+    job->slow = true; // the cost estimate counts bytes, and this step is mostly arithmetic
     return job->error->status;
 }
 

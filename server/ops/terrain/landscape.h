@@ -8,9 +8,8 @@
 enum {
     LANDSCAPE_GROUP_POINTS = 256,
     LANDSCAPE_GROUP_SIDE = 8,
-    LANDSCAPE_VECTOR_BYTES = 12,
-    LANDSCAPE_LARGEST_SIDE = 16385,
-    LANDSCAPE_LARGEST_PICTURE = 4096
+    LANDSCAPE_MAX_SIDE = 16385,
+    LANDSCAPE_MAX_PICTURE_SIDE = 4096
 };
 
 enum status landscape_check_grid(uint64_t width, uint64_t height, struct error *error);
@@ -19,7 +18,8 @@ enum status landscape_check_grid(uint64_t width, uint64_t height, struct error *
 float landscape_number(const struct argument *argument, const char *name, double fallback,
                        struct error *error);
 
-// The same for one that is divided by.
+// Like landscape_number, for a divisor: it must be positive, and in the range where division is
+// accurate.
 float landscape_positive(const struct argument *argument, const char *name, double fallback,
                          struct error *error);
 

@@ -3,14 +3,14 @@
 
 #include "server/ops/terrain/landscape.h"
 
-// Past the most cells along a face, or the most octaves, float32 directions are too coarse.
+// Beyond MAX_CELLS along a face, or MAX_OCTAVES, float32 directions are too coarse.
 enum {
     FACES = 6,
-    DEEPEST_LEVEL = 20,
-    MOST_CELLS = 1 << DEEPEST_LEVEL,
-    FEWEST_OCTAVES = 3,
-    USUAL_OCTAVES = 9,
-    MOST_OCTAVES = 16
+    MAX_LEVEL = 20,
+    MAX_CELLS = 1 << MAX_LEVEL,
+    MIN_OCTAVES = 3,
+    DEFAULT_OCTAVES = 9,
+    MAX_OCTAVES = 16
 };
 
 // Both built-ins begin with the same arguments.
@@ -94,14 +94,14 @@ static struct planet read_planet(const struct argument *arguments, struct error 
 {
     struct planet planet = {
         .seed = arguments[SEED].count,
-        .octaves = arguments[OCTAVES].given ? arguments[OCTAVES].count : USUAL_OCTAVES,
+        .octaves = arguments[OCTAVES].given ? arguments[OCTAVES].count : DEFAULT_OCTAVES,
         .radius = landscape_positive(&arguments[RADIUS], "radius", 1, error),
     };
     planet.amplitude =
         landscape_number(&arguments[AMPLITUDE], "amplitude", 0.1 * planet.radius, error);
-    if (planet.octaves < FEWEST_OCTAVES || planet.octaves > MOST_OCTAVES) {
-        error_set(error, STATUS_INVALID, "a planet has %d to %d octaves, not %u", FEWEST_OCTAVES,
-                  MOST_OCTAVES, planet.octaves);
+    if (planet.octaves < MIN_OCTAVES || planet.octaves > MAX_OCTAVES) {
+        error_set(error, STATUS_INVALID, "a planet has %d to %d octaves, not %u", MIN_OCTAVES,
+                  MAX_OCTAVES, planet.octaves);
     }
     if (planet.amplitude < 0 || planet.amplitude > planet.radius) {
         error_set(error, STATUS_INVALID, "the amplitude must be from 0 to the radius, %g, not %g",
@@ -115,8 +115,8 @@ static enum status check_patch(const struct argument *arguments, struct error *e
     uint32_t level = arguments[LEVEL].count;
     if (arguments[FACE].count >= FACES) {
         error_set(error, STATUS_INVALID, "the faces are 0 to 5, not %u", arguments[FACE].count);
-    } else if (level > DEEPEST_LEVEL) {
-        error_set(error, STATUS_OVER_LIMIT, "the levels are 0 to %d, not %u", DEEPEST_LEVEL, level);
+    } else if (level > MAX_LEVEL) {
+        error_set(error, STATUS_OVER_LIMIT, "the levels are 0 to %d, not %u", MAX_LEVEL, level);
     } else if (!arguments[FACE].given && (arguments[X].given || arguments[Y].given)) {
         error_set(error, STATUS_INVALID, "'x' and 'y' need a 'face'");
     } else if ((arguments[X].count | arguments[Y].count) >> level) {
@@ -135,11 +135,11 @@ static enum status place_grid(const struct argument *arguments, struct patch_pus
         return error->status;
     }
     uint64_t cells = (uint64_t)(size - 1) << arguments[LEVEL].count;
-    if (cells > MOST_CELLS) {
+    if (cells > MAX_CELLS) {
         return error_set(
             error, STATUS_OVER_LIMIT,
             "patches of size %u at level %u cut a face into more than 2^%d cells a side", size,
-            arguments[LEVEL].count, DEEPEST_LEVEL);
+            arguments[LEVEL].count, MAX_LEVEL);
     }
     push->origin[0] = arguments[X].count * (size - 1);
     push->origin[1] = arguments[Y].count * (size - 1);
@@ -152,17 +152,16 @@ static enum status place_grid(const struct argument *arguments, struct patch_pus
 static void launch_pass(struct job *job, struct variant variant, struct patch_push push,
                         struct range heights, struct range vectors)
 {
-    for (struct chunk chunk = chunk_plan(job, heights.size / WORD_BYTES, LANDSCAPE_GROUP_POINTS,
-                                         LANDSCAPE_VECTOR_BYTES);
+    for (struct chunk chunk =
+             chunk_plan(job, heights.size / WORD_BYTES, LANDSCAPE_GROUP_POINTS, POSITION_BYTES);
          chunk_next(job, &chunk);) {
         push.first = (uint32_t)chunk.first;
         push.count = chunk.count;
         // One shader makes every pass, so each counts as writing the heights.
         struct use uses[2] = {{chunk_range(&chunk, heights, WORD_BYTES), true}};
         // The shader needs a binding even if it writes no vectors.
-        uses[1] = vectors.size
-                      ? (struct use){chunk_range(&chunk, vectors, LANDSCAPE_VECTOR_BYTES), true}
-                      : uses[0];
+        uses[1] = vectors.size ? (struct use){chunk_range(&chunk, vectors, POSITION_BYTES), true}
+                               : uses[0];
         shader_launch(job, variant, uses, &push, chunk.tiles, 1);
     }
 }
@@ -194,7 +193,7 @@ static void expand_patch(struct job *job, const struct argument *arguments)
     if (positions.size && normals.size) {
         builtin_check_apart(job, "positions", positions, "normals", normals);
     }
-    job->slow = true; // it takes far longer than its bytes suggest
+    job->slow = true; // the cost estimate counts bytes, and this step is mostly arithmetic
     launch_pass(job, (struct variant){&patch_shader, {false, arguments[POSITIONS].given}}, push,
                 heights, positions);
     if (arguments[NORMALS].given) {

@@ -38,7 +38,7 @@ static void expand_fractal(struct job *job, const struct argument *arguments)
     uint64_t points = (uint64_t)size * size;
     struct range heights =
         builtin_take(job, "heights", arguments[HEIGHTS].range, points * WORD_BYTES);
-    job->slow = true; // it takes far longer than its bytes suggest
+    job->slow = true; // the cost estimate counts bytes, and this step is mostly arithmetic
     for (struct chunk chunk = chunk_plan(job, points, LANDSCAPE_GROUP_POINTS, WORD_BYTES);
          chunk_next(job, &chunk);) {
         const struct fractal_push push = {(uint32_t)chunk.first, chunk.count, size,
@@ -72,7 +72,8 @@ static void expand_load(struct job *job, const struct argument *arguments)
     struct range heights =
         builtin_take(job, "heights", arguments[LOADED].range, source.pixels * WORD_BYTES);
     builtin_check_apart(job, "depth", source.map, "heights", heights);
-    // Chunks as short as those of positions leave room to bind the whole rows that a flip needs.
+    // Chunks are sized as if for positions, which leaves room in a binding for the whole rows that
+    // a flipped map needs.
     for (struct chunk chunk =
              chunk_plan(job, source.pixels, LANDSCAPE_GROUP_POINTS, POSITION_BYTES);
          chunk_next(job, &chunk);) {

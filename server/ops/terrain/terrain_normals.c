@@ -68,24 +68,23 @@ static void expand(struct job *job, const struct argument *arguments)
     struct range heights =
         builtin_take(job, "heights", arguments[HEIGHTS].range, points * WORD_BYTES);
     struct range normals =
-        builtin_take(job, "normals", arguments[NORMALS].range, points * LANDSCAPE_VECTOR_BYTES);
+        builtin_take(job, "normals", arguments[NORMALS].range, points * POSITION_BYTES);
     struct range positions = normals; // the shader needs a binding even if it writes none
     builtin_check_apart(job, "heights", heights, "normals", normals);
     if (arguments[POSITIONS].given) {
-        positions = builtin_take(job, "positions", arguments[POSITIONS].range,
-                                 points * LANDSCAPE_VECTOR_BYTES);
+        positions =
+            builtin_take(job, "positions", arguments[POSITIONS].range, points * POSITION_BYTES);
         builtin_check_apart(job, "heights", heights, "positions", positions);
         builtin_check_apart(job, "normals", normals, "positions", positions);
     }
-    for (struct chunk chunk =
-             chunk_plan(job, points, LANDSCAPE_GROUP_POINTS, LANDSCAPE_VECTOR_BYTES);
+    for (struct chunk chunk = chunk_plan(job, points, LANDSCAPE_GROUP_POINTS, POSITION_BYTES);
          chunk_next(job, &chunk);) {
         push.first = (uint32_t)chunk.first;
         push.count = chunk.count;
         const struct use uses[] = {
             {bind_heights(&chunk, heights, &push), false},
-            {chunk_range(&chunk, normals, LANDSCAPE_VECTOR_BYTES), true},
-            {chunk_range(&chunk, positions, LANDSCAPE_VECTOR_BYTES), true},
+            {chunk_range(&chunk, normals, POSITION_BYTES), true},
+            {chunk_range(&chunk, positions, POSITION_BYTES), true},
         };
         shader_launch(job, (struct variant){&shader, {arguments[POSITIONS].given}}, uses, &push,
                       chunk.tiles, 1);

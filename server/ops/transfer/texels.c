@@ -42,10 +42,11 @@ static const struct argument_rule clear_rules[] = {
 
 const struct builtin builtin_clear = {"clear", clear_rules, COUNT_OF(clear_rules), expand_clear};
 
-// These follow shaders/transfer/convert.comp. The limit keeps a thread's loops under lavapipe's.
+// GROUP_SIDE follows shaders/transfer/convert.comp. MAX_COVERED limits the source texels under one
+// target texel, which keeps a thread's loops within lavapipe's iteration limit.
 enum {
     GROUP_SIDE = 8,
-    MOST_COVERED = 40000
+    MAX_COVERED = 40000
 };
 
 struct push {
@@ -75,7 +76,7 @@ static void expand_convert(struct job *job, const struct argument *arguments)
     binding_check_format(job, to->format, SCALAR_FLOAT32, GPU_STORE_IMAGE);
     binding_check_format(job, from->format, SCALAR_FLOAT32, GPU_SAMPLE_IMAGE);
     if ((box->extent[0] / to->extent[0] + 3ULL) * (box->extent[1] / to->extent[1] + 2) >
-        MOST_COVERED) {
+        MAX_COVERED) {
         error_set(job->error, STATUS_OVER_LIMIT,
                   "shrinking %ux%u to %ux%u is too far for one step; take two", box->extent[0],
                   box->extent[1], to->extent[0], to->extent[1]);

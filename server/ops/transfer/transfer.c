@@ -10,7 +10,7 @@ enum {
     TEXEL_ALIGNMENT = 16
 };
 
-static struct argument plain(struct range range)
+static struct argument buffer_argument(struct range range)
 {
     return (struct argument){.range = range};
 }
@@ -25,8 +25,8 @@ static bool can_copy_directly(const struct argument *to, const struct argument *
     return (to->range.offset + from->range.offset) % TEXEL_ALIGNMENT == 0;
 }
 
-// Both sides have the same number of bytes.
-static void move(struct job *job, struct argument to, struct argument from)
+// Copies between buffers or textures. `to` and `from` have the same number of bytes.
+static void copy(struct job *job, struct argument to, struct argument from)
 {
     uint64_t size = argument_bytes(&from);
     const struct gpu_box boxes[] = {to.box, from.box};
@@ -36,34 +36,34 @@ static void move(struct job *job, struct argument to, struct argument from)
     } else if (can_copy_directly(&to, &from)) {
         job_copy_texels(job, to.range, from.range, boxes);
     } else {
-        struct argument between = plain(job_scratch(job, size));
-        move(job, between, from);
-        move(job, to, between);
+        struct argument staging = buffer_argument(job_scratch(job, size));
+        copy(job, staging, from);
+        copy(job, to, staging);
     }
 }
 
-static struct argument whole(struct range range)
+static struct argument whole_argument(struct range range)
 {
-    struct argument argument = plain(range);
+    struct argument argument = buffer_argument(range);
     memcpy(argument.box.extent, range.buffer->texels.extent, sizeof argument.box.extent);
     return argument;
 }
 
 void transfer_whole(struct job *job, struct range to, struct range from)
 {
-    move(job, whole(to), whole(from));
+    copy(job, whole_argument(to), whole_argument(from));
 }
 
 static void expand_write(struct job *job, const struct argument *to)
 {
     struct range upload = job_upload(job, argument_bytes(to));
-    move(job, *to, plain(upload));
+    copy(job, *to, buffer_argument(upload));
 }
 
 static void expand_read(struct job *job, const struct argument *from)
 {
     struct range readback = job_begin_readback(job, argument_bytes(from));
-    move(job, plain(readback), *from);
+    copy(job, buffer_argument(readback), *from);
     job_end_readback(job, readback);
 }
 
@@ -114,7 +114,7 @@ static void expand_copy(struct job *job, const struct argument *arguments)
             error_set(job->error, STATUS_INVALID, "'from' and 'to' overlap");
         }
     }
-    move(job, to, *from);
+    copy(job, to, *from);
 }
 
 static const struct argument_rule fill_rules[] = {{"to", ARGUMENT_RANGE, true, ARGUMENT_OUT},

@@ -1,4 +1,4 @@
-// Copies that the daemon adds to a job for its own sake.
+// Copies that the daemon adds to a job itself, such as the snapshot of a durable buffer.
 #pragma once
 
 #include "server/engine/job.h"

@@ -31,9 +31,9 @@ layout(push_constant) uniform Push
     float farthest; // as a stored value if the map is linear, and else as a depth
 };
 
-shared uint tally[KEPT + 1];
+shared uint kind_counts[KEPT + 1];
 
-uint judge(float stored, float depth)
+uint classify(float stored, float depth)
 {
     if (isnan(stored) || isinf(stored) || isnan(depth) || isinf(depth)) {
         return NOT_FINITE;
@@ -55,7 +55,7 @@ void main()
     uint thread = gl_LocalInvocationID.x;
     uint first = gl_WorkGroupID.x * TILE_PIXELS + thread;
     if (thread <= KEPT) {
-        tally[thread] = 0;
+        kind_counts[thread] = 0;
     }
     // All the loads start before any is used, so the bus's latency is paid once.
     float stored[THREAD_PIXELS];
@@ -70,21 +70,21 @@ void main()
         uint index = first + i * THREADS;
         if (index < run.pixel_count) {
             float depth = depth_of(run, stored[i]);
-            uint verdict = judge(stored[i], depth);
-            depths[index] = verdict == KEPT ? depth : 0;
-            if (verdict == KEPT) {
+            uint kind = classify(stored[i], depth);
+            depths[index] = kind == KEPT ? depth : 0;
+            if (kind == KEPT) {
                 kept++;
             } else if (COUNT_HOLES) {
-                atomicAdd(tally[verdict], 1);
+                atomicAdd(kind_counts[kind], 1);
             }
         }
     }
-    atomicAdd(tally[KEPT], kept);
+    atomicAdd(kind_counts[KEPT], kept);
     barrier();
 
     if (thread == KEPT) {
-        tile_counts[run.first_pixel / TILE_PIXELS + gl_WorkGroupID.x] = tally[KEPT];
+        tile_counts[run.first_pixel / TILE_PIXELS + gl_WorkGroupID.x] = kind_counts[KEPT];
     } else if (COUNT_HOLES && thread < KEPT) {
-        atomicAdd(holes[thread], tally[thread]);
+        atomicAdd(holes[thread], kind_counts[thread]);
     }
 }

@@ -53,8 +53,8 @@ void pack(uint place, uint index, float depth)
     packed_pixels[place] = index;
 }
 
-// The first word for this thread. Each subgroup's store then lies within one line of memory,
-// wherever the tile's points begin, and so crosses the bus as one packet.
+// Returns the first word that this thread stores. Each subgroup's store then lies within one cache
+// line, wherever the tile's points begin, and so crosses the bus as one packet.
 uint first_word(uint start)
 {
     uint word = start / LINE_WORDS * LINE_WORDS + gl_LocalInvocationID.x;
@@ -70,7 +70,7 @@ void main()
     uint earlier = scan_tile(total);
     unrolled_for (uint i = 0; i < 4; i++) {
         if (depths[i] != 0) {
-            pack(earlier + vectors[0][i], 4 * place_of(0) + i, uintBitsToFloat(depths[i]));
+            pack(earlier + vectors[0][i], 4 * input_index(0) + i, uintBitsToFloat(depths[i]));
         }
     }
     barrier();
