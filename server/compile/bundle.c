@@ -1,12 +1,12 @@
 // Rewrites a finished kernel so that one dispatch runs it for many jobs.
 #include "server/compile/bundle.h"
 
-#include "server/compile/binary.h"
+#include "server/spirv/binary.h"
 
 enum {
     Z = 2,
     FIRST_VERSION_WITH_STORAGE_BUFFERS = 0x00010300,
-    // Each id that a header allows for costs the engine memory, however small the module is.
+    // Parsing allocates for every id below the header's bound, however small the module is.
     MOST_IDS = 1 << 18,
 };
 
@@ -14,14 +14,14 @@ struct bundling {
     struct module module;
     struct bundle_shape shape;
     struct instruction *entry;
-    struct instruction *code; // the first function
+    struct instruction *functions; // the first function
     struct instruction *group_id;
     uint32_t uint_type;
 };
 
 static uint32_t add_global(struct bundling *bundling, struct instruction *instruction)
 {
-    return module_insert_before(&bundling->module, bundling->code, instruction);
+    return module_insert_before(&bundling->module, bundling->functions, instruction);
 }
 
 static uint32_t pointer_to(struct module *module, SpvStorageClass storage, uint32_t type)
@@ -42,88 +42,90 @@ static void insert_operand(struct module *module, struct instruction *instructio
     module_rewrite(module, instruction, instruction->op, operands, instruction->count + 1);
 }
 
-// Whether its z would show which job a thread belongs to, or how many there are.
-static bool is_revealing(SpvBuiltIn which)
+// Whether the built-in's z holds the job's index, or the number of jobs, in a batched dispatch.
+static bool has_job_in_z(SpvBuiltIn which)
 {
     return which == SpvBuiltInWorkgroupId || which == SpvBuiltInGlobalInvocationId ||
            which == SpvBuiltInNumWorkgroups;
 }
 
-// Which revealing built-in a variable is, or 0.
-static SpvBuiltIn revealing_built_in(const struct module *module, uint32_t id)
+// The built-in that decorates `id` if has_job_in_z holds for it, and otherwise 0.
+static SpvBuiltIn job_built_in(const struct module *module, uint32_t id)
 {
     SpvBuiltIn which = module_decoration(module, id, WHOLE, SpvDecorationBuiltIn);
-    return is_revealing(which) ? which : 0;
+    return has_job_in_z(which) ? which : 0;
 }
 
-// False if it declares a revealing built-in as anything but a vector variable that is nothing else.
-static bool is_plain_declaration(const struct module *module, const struct instruction *note)
+// False if the annotation puts such a built-in on anything but a vector variable of its own.
+static bool is_plain_declaration(const struct module *module, const struct instruction *annotation)
 {
-    if (note->op == SpvOpMemberDecorate) {
-        return note->operands[2] != SpvDecorationBuiltIn || !is_revealing(note->operands[3]);
+    if (annotation->op == SpvOpMemberDecorate) {
+        return annotation->operands[2] != SpvDecorationBuiltIn ||
+               !has_job_in_z(annotation->operands[3]);
     }
-    if (note->op != SpvOpDecorate || note->operands[1] != SpvDecorationBuiltIn) {
+    if (annotation->op != SpvOpDecorate || annotation->operands[1] != SpvDecorationBuiltIn) {
         return true;
     }
-    const struct instruction *target = module_definition(module, note->operands[0]);
-    SpvBuiltIn which = revealing_built_in(module, target->id);
+    const struct instruction *target = module_definition(module, annotation->operands[0]);
+    SpvBuiltIn which = job_built_in(module, target->id);
     if (!which) {
-        return !is_revealing(note->operands[2]);
+        return !has_job_in_z(annotation->operands[2]);
     }
-    return which == note->operands[2] && target->op == SpvOpVariable &&
+    return which == annotation->operands[2] && target->op == SpvOpVariable &&
            module_pointee(module, target)->op == SpvOpTypeVector;
 }
 
-// What z would be in a dispatch of the kernel's own.
-static uint32_t plain_z(struct module *module, SpvBuiltIn which, uint32_t type)
+// The built-in's z if the job were dispatched alone: a count of 1, or an index of 0.
+static uint32_t unbatched_z(struct module *module, SpvBuiltIn which, uint32_t type)
 {
     return module_constant(module, type, which == SpvBuiltInNumWorkgroups);
 }
 
 static void hide_in_vector(struct module *module, struct instruction *load, SpvBuiltIn which)
 {
-    uint32_t z = plain_z(module, which, module_definition(module, load->type)->operands[0]);
-    uint32_t real = module_insert_before(
-        module, load, module_make(module, SpvOpLoad, load->type, OPERANDS(ID(load->operands[0]))));
+    uint32_t z = unbatched_z(module, which, module_definition(module, load->type)->operands[0]);
+    uint32_t real =
+        module_emit(module, load, SpvOpLoad, load->type, OPERANDS(ID(load->operands[0])));
     module_rewrite(module, load, SpvOpCompositeInsert, OPERANDS(ID(z), ID(real), LITERAL(Z)));
 }
 
-// False if the instruction uses a revealing built-in in any way but loading it, or a known axis.
+// Makes a load of such a built-in see the unbatched z. False if the operand is used in any other
+// way than a load, or an access chain with a constant index.
 static bool hide_z(struct module *module, struct instruction *item, uint32_t operand)
 {
     uint32_t id = item->operands[operand];
     const struct instruction *pointer = module_definition(module, id);
     SpvBuiltIn which =
-        revealing_built_in(module, instruction_is_chain(pointer) ? pointer->operands[0] : id);
+        job_built_in(module, instruction_is_access_chain(pointer) ? pointer->operands[0] : id);
     uint64_t axis = 0;
     if (!which) {
         return true;
     }
-    if (instruction_is_chain(item)) {
+    if (instruction_is_access_chain(item)) {
         return item->count == 2 && module_constant_bits(module, item->operands[1], 0, &axis);
     }
     if (item->op != SpvOpLoad) {
         return false;
     }
-    if (!instruction_is_chain(pointer)) {
+    if (!instruction_is_access_chain(pointer)) {
         hide_in_vector(module, item, which);
     } else if (module_constant_bits(module, pointer->operands[1], 0, &axis) && axis == Z) {
         module_rewrite(module, item, SpvOpCopyObject,
-                       OPERANDS(ID(plain_z(module, which, item->type))));
+                       OPERANDS(ID(unbatched_z(module, which, item->type))));
     }
     return true;
 }
 
-static enum status hide_the_job(struct bundling *bundling, struct error *error)
+static enum status hide_job_index(struct bundling *bundling, struct error *error)
 {
-    for (struct instruction *note = bundling->module.first; note != bundling->code;
-         note = note->next) {
-        if (!is_plain_declaration(&bundling->module, note)) {
+    for (struct instruction *annotation = bundling->module.first; annotation != bundling->functions;
+         annotation = annotation->next) {
+        if (!is_plain_declaration(&bundling->module, annotation)) {
             return error_set(error, STATUS_UNSUPPORTED,
                              "its id is not declared as a variable of its own");
         }
     }
-    for (struct instruction *item = bundling->code; item; item = item->next) {
+    for (struct instruction *item = bundling->functions; item; item = item->next) {
         SpvOp op = item->op;
         for (uint32_t i = 0; item->op == op && i < item->count; i++) {
             if (item->is_id[i] && !hide_z(&bundling->module, item, i)) {
@@ -140,7 +142,7 @@ static void require_group_id(struct bundling *bundling)
     struct module *module = &bundling->module;
     for (uint32_t i = 0; i < bundling->entry->count; i++) {
         uint32_t id = bundling->entry->operands[i];
-        if (bundling->entry->is_id[i] && revealing_built_in(module, id) == SpvBuiltInWorkgroupId) {
+        if (bundling->entry->is_id[i] && job_built_in(module, id) == SpvBuiltInWorkgroupId) {
             bundling->group_id = module_definition(module, id);
             return;
         }
@@ -155,34 +157,30 @@ static void require_group_id(struct bundling *bundling)
     insert_operand(module, bundling->entry, bundling->entry->count, id);
 }
 
-static uint32_t job_before(struct bundling *bundling, struct instruction *place)
+static uint32_t emit_job_index(struct bundling *bundling, struct instruction *place)
 {
     struct module *module = &bundling->module;
     const struct instruction *vector = module_pointee(module, bundling->group_id);
-    uint32_t group = module_insert_before(
-        module, place,
-        module_make(module, SpvOpLoad, vector->id, OPERANDS(ID(bundling->group_id->id))));
-    return module_insert_before(module, place,
-                                module_make(module, SpvOpCompositeExtract, vector->operands[0],
-                                            OPERANDS(ID(group), LITERAL(Z))));
+    uint32_t group =
+        module_emit(module, place, SpvOpLoad, vector->id, OPERANDS(ID(bundling->group_id->id)));
+    return module_emit(module, place, SpvOpCompositeExtract, vector->operands[0],
+                       OPERANDS(ID(group), LITERAL(Z)));
 }
 
 static void index_by_job(struct bundling *bundling, struct instruction *item, uint32_t operand,
                          uint32_t element_pointer)
 {
     struct module *module = &bundling->module;
-    uint32_t job = job_before(bundling, item);
-    if (instruction_is_chain(item)) {
+    uint32_t job = emit_job_index(bundling, item);
+    if (instruction_is_access_chain(item)) {
         insert_operand(module, item, 1, job);
         return;
     }
-    item->operands[operand] =
-        module_insert_before(module, item,
-                             module_make(module, SpvOpAccessChain, element_pointer,
-                                         OPERANDS(ID(item->operands[operand]), ID(job))));
+    item->operands[operand] = module_emit(module, item, SpvOpAccessChain, element_pointer,
+                                          OPERANDS(ID(item->operands[operand]), ID(job)));
 }
 
-static void widen(struct bundling *bundling, struct instruction *variable)
+static void make_array(struct bundling *bundling, struct instruction *variable)
 {
     struct module *module = &bundling->module;
     uint32_t element_pointer = variable->type;
@@ -190,12 +188,12 @@ static void widen(struct bundling *bundling, struct instruction *variable)
     uint32_t array = module_type(module, SpvOpTypeArray,
                                  OPERANDS(ID(module_pointee(module, variable)->id), ID(width)));
     variable->type = pointer_to(module, variable->operands[0], array);
-    // It must come after its new type.
+    // Move the variable, since it must be declared after its new type.
     variable->previous->next = variable->next;
     variable->next->previous = variable->previous;
     add_global(bundling, variable);
 
-    for (struct instruction *item = bundling->code; item; item = item->next) {
+    for (struct instruction *item = bundling->functions; item; item = item->next) {
         for (uint32_t i = 0; i < item->count; i++) {
             if (item->is_id[i] && item->operands[i] == variable->id) {
                 index_by_job(bundling, item, i, element_pointer);
@@ -204,25 +202,17 @@ static void widen(struct bundling *bundling, struct instruction *variable)
     }
 }
 
-static void bind_push_constants(struct bundling *bundling, const struct instruction *variable)
-{
-    struct module *module = &bundling->module;
-    module_decorate_number(module, variable->id, SpvDecorationDescriptorSet, 0);
-    module_decorate_number(module, variable->id, SpvDecorationBinding,
-                           bundling->shape.push_binding);
-    module_decorate(module, variable->id, WHOLE, SpvDecorationNonWritable);
-}
-
-static void widen_all(struct bundling *bundling)
+static void make_arrays(struct bundling *bundling)
 {
     ARRAY(struct instruction *) buffers = {0};
-    for (struct instruction *item = bundling->module.first; item != bundling->code;
+    for (struct instruction *item = bundling->module.first; item != bundling->functions;
          item = item->next) {
         bool has_storage = item->op == SpvOpVariable || item->op == SpvOpTypePointer;
         if (has_storage && item->operands[0] == SpvStorageClassPushConstant) {
             item->operands[0] = SpvStorageClassStorageBuffer;
             if (item->op == SpvOpVariable) {
-                bind_push_constants(bundling, item);
+                module_set_binding(&bundling->module, item->id, bundling->shape.push_binding);
+                module_decorate(&bundling->module, item->id, WHOLE, SpvDecorationNonWritable);
             }
         }
         if (item->op == SpvOpVariable && (item->operands[0] == SpvStorageClassStorageBuffer ||
@@ -231,7 +221,7 @@ static void widen_all(struct bundling *bundling)
         }
     }
     for (size_t i = 0; i < buffers.count; i++) {
-        widen(bundling, buffers.items[i]);
+        make_array(bundling, buffers.items[i]);
     }
 }
 
@@ -240,9 +230,10 @@ static void prepare(struct bundling *bundling)
     static const SpvCapability needed[] = {SpvCapabilityStorageBufferArrayDynamicIndexing,
                                            SpvCapabilityUniformBufferArrayDynamicIndexing};
     struct module *module = &bundling->module;
-    for (bundling->code = module->first; bundling->code->op != SpvOpFunction;
-         bundling->code = bundling->code->next) {
-        bundling->entry = bundling->code->op == SpvOpEntryPoint ? bundling->code : bundling->entry;
+    for (bundling->functions = module->first; bundling->functions->op != SpvOpFunction;
+         bundling->functions = bundling->functions->next) {
+        bundling->entry =
+            bundling->functions->op == SpvOpEntryPoint ? bundling->functions : bundling->entry;
     }
     for (size_t i = 0; i < COUNT_OF(needed); i++) {
         module_insert_after(module, module->first,
@@ -264,11 +255,11 @@ enum status bundle_rewrite(struct text spirv, struct bundle_shape shape, struct 
     struct bundling bundling = {.shape = shape};
     if (!binary_read(spirv, &arena, &bundling.module, error)) {
         prepare(&bundling);
-        hide_the_job(&bundling, error);
+        hide_job_index(&bundling, error);
     }
     if (!error->status) {
         require_group_id(&bundling);
-        widen_all(&bundling);
+        make_arrays(&bundling);
     }
     if (!error->status && !binary_write(&bundling.module, &spirv, error)) {
         writer_raw(result, spirv.data, spirv.size);

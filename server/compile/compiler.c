@@ -1,4 +1,4 @@
-// The compiler process: it confines itself, reads one request, and answers it.
+// The compiler process: it sandboxes itself, reads one request, and replies.
 #include "server/compile/compiler.h"
 
 #include <errno.h>
@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "proto/socket.h"
-#include "server/compile/compilation.h"
 #include "server/compile/hlsl/slang.h"
+#include "server/compile/pipeline.h"
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)
@@ -35,14 +35,14 @@ static const struct {
 
 static enum status confine(struct error *error)
 {
-    // Whatever the supervisor does about signals, they must end this process.
+    // Undo the supervisor's signal mask and handlers, so that the alarm ends this process.
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     signal(SIGALRM, SIG_DFL);
     alarm(COMPILER_SECONDS);
 
-    // For a shader with no #version, glslang prints all its built-in declarations there.
+    // For a shader with no #version, glslang prints all its built-in declarations to stdout.
     close(STDOUT_FILENO);
 
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
@@ -61,9 +61,9 @@ static enum status confine(struct error *error)
     return STATUS_OK;
 }
 
-// Slang is the last file that is opened, and only for a request that needs it.
-static enum status give_up_files(enum frame_type type, const msgpack_object *message,
-                                 struct error *error)
+// Loads Slang if the request needs it, and then takes away the right to open any file.
+static enum status forbid_opening_files(enum frame_type type, const msgpack_object *message,
+                                        struct error *error)
 {
     const msgpack_object *request = message_item(message, 0, "request").object;
     struct text language =
@@ -130,13 +130,13 @@ int compiler_main(int socket)
     msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
     struct writer reply = {0};
 
-    fcntl(socket, F_SETFL, 0); // there is nothing else to do while waiting
+    fcntl(socket, F_SETFL, 0); // block, since this process serves one request
     size_t start = writer_begin_frame(&reply);
     if (confine(&error) || receive_request(socket, zone, &header, &message, &error) ||
-        give_up_files(header.type, &message, &error)) {
-        compilation_refuse(&error, &reply);
+        forbid_opening_files(header.type, &message, &error)) {
+        pipeline_write_error(&error, &reply);
     } else {
-        compilation_answer(header.type, &message, &reply);
+        pipeline_run(header.type, &message, &reply);
     }
     writer_end_frame(&reply, start, (struct frame_header){.type = FRAME_DONE, .tag = header.tag});
     bool answered = !reply.failed && send_all(socket, &reply);

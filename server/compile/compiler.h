@@ -17,6 +17,6 @@ enum {
     COMPILER_SECONDS = 60
 };
 
-// The whole life of a freshly forked process, in which `socket` is the only descriptor above
-// standard error. It limits its own time, memory and rights before it reads. Returns its exit code.
+// Runs a freshly forked process to its end. `socket` is its only descriptor above standard error.
+// It limits its own time, memory and rights before it reads. Returns its exit code.
 int compiler_main(int socket);

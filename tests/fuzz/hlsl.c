@@ -6,13 +6,14 @@
 #include "tests/fuzz/compile.h"
 #include "tests/fuzz/fuzz.h"
 
-// Slang's complaints drive the rewriting of truncations, so this makes some, at arbitrary tokens.
-enum status complain(struct arena *arena, const struct slang_input *input,
-                     struct slang_result *result, struct error *error) REPLACES(slang_compile);
-enum status complain(struct arena *arena, const struct slang_input *input,
-                     struct slang_result *result, struct error *error)
+// Slang's errors drive the rewriting of truncations, so this reports some at arbitrary tokens.
+enum status fake_slang_compile(struct arena *arena, const struct slang_input *input,
+                               struct slang_result *result, struct error *error)
+    REPLACES(slang_compile);
+enum status fake_slang_compile(struct arena *arena, const struct slang_input *input,
+                               struct slang_result *result, struct error *error)
 {
-    static const char *const complaints[] = {
+    static const char *const diagnostics[] = {
         "expected an expression of type 'vector<float,2>', got 'vector<float,4>'",
         "expected an expression of type 'float', got 'vector<float,3>'",
         "expected an expression of type 'matrix<float,3,3>', got 'matrix<float,4,4>'",
@@ -29,7 +30,7 @@ enum status complain(struct arena *arena, const struct slang_input *input,
         uint32_t line = 1 + fuzz_pick(&random, lines);
         result->log =
             arena_print(arena, "%s1\terror\t" SLANG_SOURCE "\t%u\t1\t1\t1\t%s\n", result->log, line,
-                        complaints[fuzz_pick(&random, COUNT_OF(complaints))]);
+                        diagnostics[fuzz_pick(&random, COUNT_OF(diagnostics))]);
     }
     return error->status;
 }

@@ -1,16 +1,15 @@
 // Fuzzes the passes over SPIR-V, and the rewrite for bundles that follows them. An input is a
 // module.
 //
-// The passes see only modules that validate, which few survive a change of arbitrary bytes. So the
+// The passes see only valid modules, and few stay valid when arbitrary bytes change. So the
 // mutations here keep the instructions whole.
 #include <spirv/unified1/spirv.h>
 
+#include "server/spirv/binary.h"
 #include "tests/fuzz/compile.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {
-    HEADER_WORDS = 5,
-    HEADER_ID_BOUND = 3,
     MOST_WORDS = 1 << 14,
     // The validator allocates for every id that the header allows, which would take all the time.
     MOST_IDS = 1 << 14,

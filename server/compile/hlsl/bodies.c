@@ -8,7 +8,7 @@ struct walk {
     struct shader *shader;
     struct arena *arena;
     bool has_wide_integers, has_own_mad;
-    unsigned names_made;            // which keeps each apart from the others
+    unsigned names_made;            // a counter that makes generated names unique
     const struct token *parameters; // the '(' of the function that the walk is in
     struct error *error;
 };
@@ -23,8 +23,8 @@ static struct hlsl_resource *resource_named(const struct shader *shader, const s
     return NULL;
 }
 
-// Whether a parameter or a variable of the function has the name, which then may not be the global.
-static bool is_hidden(const struct walk *walk, const struct token *name)
+// Whether a parameter or a local variable of this function may shadow the global of that name.
+static bool is_shadowed(const struct walk *walk, const struct token *name)
 {
     for (const struct token *token = name; token != walk->parameters && token->kind;
          token = token->previous) {
@@ -36,14 +36,15 @@ static bool is_hidden(const struct walk *walk, const struct token *name)
     return false;
 }
 
-// Whether it is declared outside the head of a loop.
+// Whether a declaration statement declares the name here, as opposed to the head of a loop.
 static bool is_plainly_declared(struct token *name)
 {
-    return syntax_is_declared(name) && token_in(syntax_start(name, BINDS_NOT)->previous, "; { }");
+    return syntax_is_declared(name) &&
+           token_in(syntax_start(name, PRECEDENCE_NONE)->previous, "; { }");
 }
 
-// A loop's variable lasts to the end of the block around it, and hides any earlier one of its name.
-// Slang agrees on the first but finds the second ambiguous, so each gets a name of its own.
+// In Direct3D a loop's variable lasts to the end of the enclosing block, and shadows any earlier
+// one of its name. Slang finds such a name ambiguous, so each loop's variable is renamed.
 static void rename_loop_variable(struct walk *walk, struct token *name)
 {
     const char *old = name->text;
@@ -64,24 +65,24 @@ static void rewrite_loop(struct walk *walk, struct token *loop)
 {
     struct token *before = loop->previous;
     while (token_is(before, "]")) {
-        before = syntax_partner(before)->previous;
+        before = syntax_matching(before)->previous;
     }
-    struct token *mark = syntax_find(loop->next->next, "= , ;");
-    if (!token_in(before, "; { }") || !syntax_is_declared(mark->previous)) {
+    struct token *op = syntax_find(loop->next->next, "= , ;");
+    if (!token_in(before, "; { }") || !syntax_is_declared(op->previous)) {
         return;
     }
-    for (struct token *name = mark->previous; name->kind == TOKEN_WORD;) {
+    for (struct token *name = op->previous; name->kind == TOKEN_WORD;) {
         rename_loop_variable(walk, name);
         name = syntax_find(name, ", ;");
         name = token_is(name, ",") ? name->next : name;
     }
 }
 
-static bool may_have_effects(const struct walk *walk, struct span span)
+static bool has_side_effects(const struct walk *walk, struct span span)
 {
     for (struct token *token = span.first; token != span.last->next; token = token->next) {
         if (token_in(token, "++ -- Consume IncrementCounter DecrementCounter") ||
-            syntax_precedence(token) == BINDS_AS_ASSIGNMENT ||
+            syntax_precedence(token) == PRECEDENCE_ASSIGN ||
             (token_is(token->next, "(") && shader_defines(walk->shader, token->text))) {
             return true;
         }
@@ -90,37 +91,37 @@ static bool may_have_effects(const struct walk *walk, struct span span)
 }
 
 // Direct3D evaluates both sides of ?: and Slang only one, which shows if a side has an effect.
-static void rewrite_choice(struct walk *walk, struct token *question)
+static void rewrite_ternary(struct walk *walk, struct token *question)
 {
     struct token *colon = syntax_colon(question);
-    struct token *last = colon ? syntax_end(colon, BINDS_NOT) : NULL;
-    if (last && may_have_effects(walk, (struct span){question, last})) {
+    struct token *last = colon ? syntax_end(colon, PRECEDENCE_NONE) : NULL;
+    if (last && has_side_effects(walk, (struct span){question, last})) {
         struct span whole = {syntax_left_operand(question).first, last};
         token_wrap(walk->arena, whole, "select(", ")");
         question->text = colon->text = ",";
     }
 }
 
-// The pass over SPIR-V masks counts too, but comes too late for what Slang folds.
-static void rewrite_shift(struct walk *walk, struct token *mark)
+// Masks a shift's count. passes/direct3d.c does so too, but too late for shifts that Slang folds.
+static void rewrite_shift(struct walk *walk, struct token *op)
 {
-    struct span count = syntax_right_operand(mark);
+    struct span count = syntax_right_operand(op);
     bool is_small = count.first == count.last && count.first->kind == TOKEN_NUMBER &&
                     strtoul(count.first->text, NULL, 0) < 32;
-    bool ends_type = token_is(mark->previous->previous, ",") &&
-                     token_is(mark->previous->previous->previous->previous, "<");
-    if (!is_small && !ends_type && !walk->has_wide_integers && count.last != mark) {
+    bool ends_type = token_is(op->previous->previous, ",") &&
+                     token_is(op->previous->previous->previous->previous, "<");
+    if (!is_small && !ends_type && !walk->has_wide_integers && count.last != op) {
         token_wrap(walk->arena, count, "((", ") & 31)");
     }
 }
 
-// Slang makes a floating-point instruction of it even for integers.
+// Rewrites mad(a, b, c) as a * b + c, since Slang emits a float instruction even for integers.
 static void rewrite_mad(struct walk *walk, struct token *name)
 {
     struct token *first = syntax_find(name->next->next, ",");
     struct token *second = token_is(first, ",") ? syntax_find(first->next, ",") : first;
     if (token_is(second, ",")) {
-        token_wrap(walk->arena, (struct span){name->next, syntax_partner(name->next)}, "(", ")");
+        token_wrap(walk->arena, (struct span){name->next, syntax_matching(name->next)}, "(", ")");
         token_wrap(walk->arena, (struct span){first, first}, ")", "(");
         token_wrap(walk->arena, (struct span){second, second}, ")", "(");
         first->text = "*";
@@ -129,32 +130,29 @@ static void rewrite_mad(struct walk *walk, struct token *name)
     }
 }
 
+// Only 0 and a value of the struct's own type may be cast to a struct: see __kiln_same.
 static void rewrite_struct_cast(struct walk *walk, struct token *open)
 {
-    struct token *close = open->next->next;
-    struct span operand = {close->next, syntax_end(close->next, BINDS_AS_UNARY)};
-    bool is_zero = operand.first == operand.last && operand.first->kind == TOKEN_NUMBER &&
-                   strtod(operand.first->text, NULL) == 0;
-    for (size_t i = 0; i < walk->shader->structs.count; i++) {
-        if (!token_is(open->next, walk->shader->structs.items[i])) {
-            continue;
-        }
-        if (is_zero) {
-            operand.first->text = "0";
-        } else {
-            token_wrap(walk->arena, operand,
-                       arena_print(walk->arena, "__kiln_same<%s>(", open->next->text), ")");
-        }
+    if (!string_list_has(&walk->shader->structs, open->next->text)) {
         return;
+    }
+    struct token *close = open->next->next;
+    struct span operand = {close->next, syntax_end(close->next, PRECEDENCE_UNARY)};
+    if (operand.first == operand.last && operand.first->kind == TOKEN_NUMBER &&
+        strtod(operand.first->text, NULL) == 0) {
+        operand.first->text = "0";
+    } else {
+        token_wrap(walk->arena, operand,
+                   arena_print(walk->arena, "__kiln_same<%s>(", open->next->text), ")");
     }
 }
 
-// Slang has no counters for Vulkan but those of append and consume buffers.
+// Gives a RWStructuredBuffer a counter buffer: Slang does so only for append and consume buffers.
 static void rewrite_counter(struct walk *walk, struct token *method)
 {
     struct token *name = method->previous->previous;
     struct hlsl_resource *buffer = resource_named(walk->shader, name);
-    if (!buffer || is_hidden(walk, name) || strcmp(buffer->type, "RWStructuredBuffer") != 0) {
+    if (!buffer || is_shadowed(walk, name) || strcmp(buffer->type, "RWStructuredBuffer") != 0) {
         token_error(method, walk->error, "call %s on a global RWStructuredBuffer, by its own name",
                     method->text);
         return;
@@ -169,7 +167,7 @@ static void rewrite_counter(struct walk *walk, struct token *method)
     token_insert_before(
         walk->arena, name,
         arena_print(walk->arena, "(__kiln_count(" COUNTER_OF "%s, %s)", buffer->name, step));
-    token_remove((struct span){name, syntax_partner(method->next)});
+    token_remove((struct span){name, syntax_matching(method->next)});
 }
 
 // `Length` is an undocumented short form of GetDimensions.
@@ -192,23 +190,22 @@ static void rewrite_length(struct walk *walk, const struct hlsl_resource *resour
     name->text = function;
     name->next->text = "(";
     name->next->next->text = ")";
-    name->next->next->kind = TOKEN_MARK;
+    name->next->next->kind = TOKEN_PUNCTUATOR;
 }
 
 // Slang can assign to one component of a texel, but not with += and the like.
 static void rewrite_texel_update(struct walk *walk, struct token *name)
 {
-    struct token *dot = syntax_partner(name->next)->next;
-    struct token *mark = dot->next->next;
-    if (!token_is(dot, ".") || !token_in(mark, "+= -= *= /= %= &= |= ^=") ||
-        may_have_effects(walk, (struct span){name, dot})) {
+    struct token *dot = syntax_matching(name->next)->next;
+    struct token *op = dot->next->next;
+    if (!token_is(dot, ".") || !token_in(op, "+= -= *= /= %= &= |= ^=") ||
+        has_side_effects(walk, (struct span){name, dot})) {
         return;
     }
-    token_wrap(
-        walk->arena, syntax_right_operand(mark),
-        arena_print(walk->arena, "%s %c (", token_join(walk->arena, name, mark), mark->text[0]),
-        ")");
-    mark->text = "=";
+    token_wrap(walk->arena, syntax_right_operand(op),
+               arena_print(walk->arena, "%s %c (", token_join(walk->arena, name, op), op->text[0]),
+               ")");
+    op->text = "=";
 }
 
 static void rewrite_resource(struct walk *walk, struct token *name)
@@ -218,14 +215,14 @@ static void rewrite_resource(struct walk *walk, struct token *name)
         return;
     }
     if (token_is(name->next, ".") && token_is(name->next->next, "Length")) {
-        if (!is_hidden(walk, name)) {
+        if (!is_shadowed(walk, name)) {
             rewrite_length(walk, resource, name);
         }
     } else if (token_is(name->next, "[") && strstr(resource->type, "RWTexture")) {
         rewrite_texel_update(walk, name);
     } else if (token_is(name->next, "[") && strstr(resource->type, "Buffer")) {
         // Slang cannot write through an index that is a float.
-        token_insert_before(walk->arena, syntax_partner(name->next), ")");
+        token_insert_before(walk->arena, syntax_matching(name->next), ")");
         token_insert_after(walk->arena, name->next, "(uint)(");
     }
 }
@@ -235,7 +232,7 @@ static void rewrite_store(struct walk *walk, struct token *method)
 {
     struct token *comma = syntax_find(method->next->next, ",");
     if (token_is(comma, ",") && !shader_defines(walk->shader, "Store")) {
-        token_insert_before(walk->arena, syntax_partner(method->next), ")");
+        token_insert_before(walk->arena, syntax_matching(method->next), ")");
         token_insert_after(walk->arena, comma, "(uint)(");
     }
 }
@@ -244,9 +241,9 @@ static void rewrite_at(struct walk *walk, struct token *token)
 {
     bool is_call = token_is(token->next, "(");
     bool is_member = token_is(token->previous, ".");
-    if (token->kind == TOKEN_MARK) {
+    if (token->kind == TOKEN_PUNCTUATOR) {
         if (token_is(token, "?")) {
-            rewrite_choice(walk, token);
+            rewrite_ternary(walk, token);
         } else if (token_in(token, "<< >> <<= >>=")) {
             rewrite_shift(walk, token);
         } else if (syntax_is_cast(token)) {
@@ -283,7 +280,7 @@ enum status rewrite_bodies(struct shader *shader, struct error *error)
         if (!walk.parameters) {
             continue;
         }
-        struct span body = {token, syntax_partner(token)};
+        struct span body = {token, syntax_matching(token)};
         for (; token != body.last && !error->status; token = token->next) {
             rewrite_at(&walk, token);
         }

@@ -1,4 +1,4 @@
-// Works out the integer expressions of #if and #elif.
+// Evaluates the integer expressions of #if and #elif.
 #include <stdlib.h>
 
 #include "server/compile/hlsl/macro.h"
@@ -14,19 +14,19 @@ struct reader {
     bool failed;
 };
 
-static bool take_mark(struct reader *reader, const char *mark)
+static bool accept_token(struct reader *reader, const char *op)
 {
-    bool found = token_is(reader->token, mark);
+    bool found = token_is(reader->token, op);
     reader->token = found ? reader->token->next : reader->token;
     return found;
 }
 
 // Wraps where C would overflow, and gives 0 for a division by zero, which && may well be guarding.
-static int64_t apply(const char *mark, int64_t a, int64_t b)
+static int64_t apply(const char *op, int64_t a, int64_t b)
 {
-    bool is_doubled = mark[1] == mark[0];
-    bool or_equal = mark[1] == '=' && a == b;
-    switch (mark[0]) {
+    bool is_doubled = op[1] == op[0];
+    bool or_equal = op[1] == '=' && a == b;
+    switch (op[0]) {
     case '+':
         return (int64_t)((uint64_t)a + (uint64_t)b);
     case '-':
@@ -48,25 +48,25 @@ static int64_t apply(const char *mark, int64_t a, int64_t b)
     case '^':
         return a ^ b;
     default:
-        return (a == b) == (mark[0] == '=');
+        return (a == b) == (op[0] == '=');
     }
 }
 
-static int64_t read_expression(struct reader *reader, int binding);
+static int64_t read_expression(struct reader *reader, int precedence);
 
 static int64_t read_operand(struct reader *reader)
 {
     const struct token *token = reader->token;
     reader->token = token->kind == TOKEN_END ? reader->token : token->next;
     if (token_in(token, "! ~ - +")) {
-        int64_t value = read_expression(reader, BINDS_AS_UNARY);
+        int64_t value = read_expression(reader, PRECEDENCE_UNARY);
         return token_is(token, "!")   ? !value
                : token_is(token, "~") ? ~value
                                       : apply(token->text, 0, value);
     }
     if (token_is(token, "(")) {
-        int64_t value = read_expression(reader, BINDS_AS_CHOICE);
-        reader->failed |= !take_mark(reader, ")");
+        int64_t value = read_expression(reader, PRECEDENCE_TERNARY);
+        reader->failed |= !accept_token(reader, ")");
         return value;
     }
     if (token->kind == TOKEN_NUMBER) {
@@ -79,27 +79,27 @@ static int64_t read_operand(struct reader *reader)
     return token_is(token, "true");
 }
 
-static int64_t read_expression(struct reader *reader, int binding)
+static int64_t read_expression(struct reader *reader, int precedence)
 {
     reader->failed |= ++reader->depth > DEEPEST_CONDITION;
     int64_t value = reader->failed ? 0 : read_operand(reader);
-    while (!reader->failed && syntax_precedence(reader->token) >= binding) {
-        const struct token *mark = reader->token;
-        reader->token = mark->next;
-        if (token_is(mark, "?")) {
-            int64_t chosen = read_expression(reader, BINDS_AS_CHOICE);
-            reader->failed |= !take_mark(reader, ":");
-            int64_t otherwise = read_expression(reader, BINDS_AS_CHOICE);
+    while (!reader->failed && syntax_precedence(reader->token) >= precedence) {
+        const struct token *op = reader->token;
+        reader->token = op->next;
+        if (token_is(op, "?")) {
+            int64_t chosen = read_expression(reader, PRECEDENCE_TERNARY);
+            reader->failed |= !accept_token(reader, ":");
+            int64_t otherwise = read_expression(reader, PRECEDENCE_TERNARY);
             value = value ? chosen : otherwise;
         } else {
-            value = apply(mark->text, value, read_expression(reader, syntax_precedence(mark) + 1));
+            value = apply(op->text, value, read_expression(reader, syntax_precedence(op) + 1));
         }
     }
     reader->depth--;
     return value;
 }
 
-static void settle_defined(struct macros *macros, struct token *line)
+static void evaluate_defined(struct macros *macros, struct token *line)
 {
     FOR_EACH_TOKEN (token, line) {
         struct token *name = token_is(token->next, "(") ? token->next->next : token->next;
@@ -113,16 +113,16 @@ static void settle_defined(struct macros *macros, struct token *line)
     }
 }
 
-bool condition_holds(struct macros *macros, const struct token *directive, struct token *line,
-                     struct error *error)
+bool condition_evaluate(struct macros *macros, const struct token *directive, struct token *line,
+                        struct error *error)
 {
-    settle_defined(macros, line);
+    evaluate_defined(macros, line);
     if (macro_expand(macros, line, error)) {
         return false;
     }
-    settle_defined(macros, line); // a macro may have brought more
+    evaluate_defined(macros, line); // a macro may have expanded to `defined`
     struct reader reader = {line->next};
-    int64_t value = read_expression(&reader, BINDS_AS_CHOICE);
+    int64_t value = read_expression(&reader, PRECEDENCE_TERNARY);
     if (reader.failed || (reader.token != line && !token_is(reader.token, ";"))) {
         token_error(directive, error, "#%s needs an expression of whole numbers", directive->text);
         return false;

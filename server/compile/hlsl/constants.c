@@ -1,11 +1,11 @@
-// Keeps floats from Slang's folding, which converts them to integers without saturating. Literals
-// are hidden in a call, and constants become variables. The driver folds them later, rightly.
+// Hides floats from Slang's constant folding, which converts them to integers without saturating.
+// Literals are wrapped in a call, and constants become variables. The driver folds them later.
 #include <stdlib.h>
 
 #include "server/compile/hlsl/rewrite.h"
 #include "server/compile/hlsl/syntax.h"
 
-// Past this many, the search for their uses would be slow, and the rest stay as they are.
+// Constants past this many stay as they are, since the search for their uses would be slow.
 enum {
     MOST_CONSTANTS = 512
 };
@@ -24,10 +24,10 @@ static bool is_float_literal(const struct token *token)
 }
 
 // Whether the bracket holds an array's size or an attribute, and not an index.
-static bool holds_constants(struct token *bracket)
+static bool is_size_or_attribute(struct token *bracket)
 {
     while (token_is(bracket->previous, "]")) {
-        bracket = syntax_partner(bracket->previous);
+        bracket = syntax_matching(bracket->previous);
     }
     const struct token *before = bracket->previous;
     return before->kind != TOKEN_WORD || syntax_is_declared(before) ||
@@ -43,7 +43,7 @@ static struct token *constant_context(struct token *token)
     if (token_is(token, "case")) {
         return syntax_find(token, ":")->previous;
     }
-    return token_is(token, "[") && holds_constants(token) ? syntax_partner(token) : NULL;
+    return token_is(token, "[") && is_size_or_attribute(token) ? syntax_matching(token) : NULL;
 }
 
 void rewrite_literals(struct shader *shader, struct span span)
@@ -64,7 +64,7 @@ static bool declares(struct span declaration, const struct token *name)
         if (token_in(token->next, "= [") && token_is(token, name->text)) {
             return true;
         }
-        token = syntax_partner(token);
+        token = syntax_matching(token);
     }
     return false;
 }
@@ -82,7 +82,7 @@ static bool must_stay_constant(struct span declaration)
     return false;
 }
 
-// Integers that owe nothing to a float stay constant.
+// Whether a declaration has a float type or literal, or uses an `earlier` constant that does.
 static bool involves_floats(struct span declaration, const struct constant *earlier, size_t count)
 {
     bool found = false;
@@ -122,8 +122,8 @@ enum status rewrite_constants(struct shader *shader, struct error *error)
         } else if (!body_end && token_is(token, "{")) {
             // The members of a struct are left alone.
             bool is_function = syntax_parameters(token) != NULL;
-            body_end = is_function ? syntax_partner(token) : NULL;
-            token = is_function ? token : syntax_partner(token);
+            body_end = is_function ? syntax_matching(token) : NULL;
+            token = is_function ? token : syntax_matching(token);
         }
         if (!token_in(token, "static const") ||
             (token->previous->kind && !token_in(token->previous, "; { }"))) {
@@ -136,7 +136,7 @@ enum status rewrite_constants(struct shader *shader, struct error *error)
             constants[count++] = (struct constant){span, !body_end};
         }
     }
-    // Backwards, so that one that stays keeps those that it is made of.
+    // Go backwards, so that a constant that must stay also keeps the constants that it uses.
     while (count-- > 0) {
         if (!must_stay_constant(constants[count].span)) {
             make_variable(shader, &constants[count]);

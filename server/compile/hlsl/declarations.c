@@ -1,4 +1,4 @@
-// Walks a shader's global declarations: notes what they declare, and rewrites uniforms and methods.
+// Records a shader's global declarations, and rewrites its uniforms and methods.
 #include "server/compile/hlsl/rewrite.h"
 #include "server/compile/hlsl/syntax.h"
 
@@ -8,9 +8,9 @@
 
 struct walk {
     struct shader *shader;
-    ARRAY(const char *) assigned;        // the names that are assigned anywhere
-    ARRAY(const char *) integer_holders; // the structs that hold an integer matrix
-    struct span block;                   // the cbuffer that the walk is in, if any
+    string_list assigned;               // the names that are assigned anywhere
+    string_list integer_matrix_structs; // the structs that hold an integer matrix
+    struct span block;                  // the cbuffer that the walk is in, if any
     struct error *error;
 };
 
@@ -24,7 +24,7 @@ bool shader_defines(const struct shader *shader, const char *name)
     return false;
 }
 
-static bool has(struct span span, const char *words)
+static bool span_has(struct span span, const char *words)
 {
     for (const struct token *token = span.first; token != span.last->next; token = token->next) {
         if (token_in(token, words)) {
@@ -34,24 +34,14 @@ static bool has(struct span span, const char *words)
     return false;
 }
 
-static bool is_among(const struct token *token, const char **names, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (token_is(token, names[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
-// Slang stores these row by row, whatever it is told.
+// Finds an integer matrix that should be column-major, which Slang stores by rows regardless.
 static const struct token *find_integer_matrix(const struct walk *walk, struct span span)
 {
     for (const struct token *token = span.first; token != span.last->next; token = token->next) {
         const char *shape = syntax_shape(token);
         if ((shape && strchr(shape, 'x') && strchr("iub", token->text[0]) &&
              !token_is(token->previous, "row_major")) ||
-            is_among(token, walk->integer_holders.items, walk->integer_holders.count)) {
+            string_list_has(&walk->integer_matrix_structs, token->text)) {
             return token;
         }
     }
@@ -60,7 +50,7 @@ static const struct token *find_integer_matrix(const struct walk *walk, struct s
 
 static bool is_resource_type(const struct token *type)
 {
-    const char *name = type->text + (strncmp(type->text, "RW", 2) == 0 ? 2 : 0);
+    const char *name = type->text + (after_prefix(type->text, "RW") ? 2 : 0);
     return token_in(&(struct token){.text = name},
                     "Buffer StructuredBuffer ByteAddressBuffer AppendStructuredBuffer "
                     "ConsumeStructuredBuffer ConstantBuffer Texture1D Texture1DArray Texture2D "
@@ -79,17 +69,17 @@ static struct token *skip_type(struct token *type)
     return token;
 }
 
-static void note_host_name(struct walk *walk, const struct token *type, const struct token *name)
+static void record_host_name(struct walk *walk, const struct token *type, const struct token *name)
 {
     struct shader *shader = walk->shader;
     *arena_push(shader->arena, &shader->host_names) = name->text;
     shader->has_byte_buffer |= token_in(type, "ByteAddressBuffer RWByteAddressBuffer");
-    shader->has_struct_parameter |= token_is(type, "ConstantBuffer") ||
-                                    is_among(type, shader->structs.items, shader->structs.count);
+    shader->has_struct_parameter |=
+        token_is(type, "ConstantBuffer") || string_list_has(&shader->structs, type->text);
 }
 
-static void note_resource(struct walk *walk, struct token *type, struct token *name,
-                          struct token *end)
+static void record_resource(struct walk *walk, struct token *type, struct token *name,
+                            struct token *end)
 {
     struct shader *shader = walk->shader;
     const char *element = "float4";
@@ -106,7 +96,7 @@ static void note_resource(struct walk *walk, struct token *type, struct token *n
     // Only the effects framework reads a sampler's state from the source.
     if (token_is(name->next, "{")) {
         shader_warn(shader, name, "a sampler's state in the source is ignored, as in Direct3D 11");
-        token_remove((struct span){name->next, syntax_partner(name->next)});
+        token_remove((struct span){name->next, syntax_matching(name->next)});
     }
 }
 
@@ -123,8 +113,8 @@ static void rewrite_uniform(struct walk *walk, struct token *type, struct token 
                                 "Direct3D: set it, or declare it static",
                                 name->text));
     }
-    // Each thread may change its own copy of a parameter.
-    if (is_among(name, walk->assigned.items, walk->assigned.count)) {
+    // HLSL lets a thread assign to a parameter, so an assigned one gets a static copy.
+    if (string_list_has(&walk->assigned, name->text)) {
         const char *copy = arena_print(
             arena, "static %s %s = " RENAMED "%s;", token_join(arena, type, skip_type(type)),
             token_join(arena, name, syntax_find(name, ": , ;")), name->text);
@@ -142,9 +132,9 @@ static void read_variables(struct walk *walk, struct span statement)
     if (type->kind != TOKEN_WORD) {
         return;
     }
-    if (has((struct span){statement.first, type}, "static groupshared")) {
+    if (span_has((struct span){statement.first, type}, "static groupshared")) {
         if (walk->block.first) {
-            bool reads_block = !has(statement, "groupshared const");
+            bool reads_block = !span_has(statement, "groupshared const");
             token_move(statement, reads_block ? walk->block.last->next : walk->block.first);
         }
         return;
@@ -158,9 +148,9 @@ static void read_variables(struct walk *walk, struct span statement)
                     matrix->text);
     }
     for (struct token *name = skip_type(type); name->kind == TOKEN_WORD;) {
-        note_host_name(walk, type, name);
+        record_host_name(walk, type, name);
         if (is_resource) {
-            note_resource(walk, type, name, statement.last);
+            record_resource(walk, type, name, statement.last);
         } else {
             rewrite_uniform(walk, type, name, statement.last);
         }
@@ -177,7 +167,7 @@ static void read_variables(struct walk *walk, struct span statement)
 // Whether a method may change its struct: it assigns a member, or calls a method.
 static bool changes_members(struct token *members, struct token *body)
 {
-    const struct token *end = syntax_partner(body);
+    const struct token *end = syntax_matching(body);
     for (struct token *token = body; token != end; token = token->next) {
         bool is_call = token->kind == TOKEN_WORD && token_is(token->next, "(");
         if (!is_call && !syntax_is_assigned(token)) {
@@ -200,7 +190,7 @@ static void read_struct(struct walk *walk, struct span statement, struct token *
         token_is(statement.first, "typedef") ? statement.last->previous : statement.first->next;
     *arena_push(shader->arena, &shader->structs) = name->text;
     if (find_integer_matrix(walk, statement)) {
-        *arena_push(shader->arena, &walk->integer_holders) = name->text;
+        *arena_push(shader->arena, &walk->integer_matrix_structs) = name->text;
     }
     for (struct token *first = members->next; !token_is(first, "}");) {
         struct token *end = syntax_find(first, "; {");
@@ -208,35 +198,35 @@ static void read_struct(struct walk *walk, struct span statement, struct token *
             changes_members(members, end)) {
             token_insert_before(shader->arena, first, "[mutating]");
         }
-        first = token_is(end, "}") ? end : syntax_partner(end)->next;
+        first = token_is(end, "}") ? end : syntax_matching(end)->next;
     }
 }
 
 static void read_scope(struct walk *walk, struct token *first);
 
-// Returns the token to go on from.
+// Returns the first token after the declaration.
 static struct token *read_declaration(struct walk *walk, struct token *first)
 {
-    struct token *mark = syntax_find(first, "( { ; = :");
-    if (token_in(first, "cbuffer tbuffer namespace") && token_is(mark, "{")) {
+    struct token *delimiter = syntax_find(first, "( { ; = :");
+    if (token_in(first, "cbuffer tbuffer namespace") && token_is(delimiter, "{")) {
         struct span outer = walk->block;
-        struct token *last = syntax_partner(mark);
+        struct token *last = syntax_matching(delimiter);
         struct token *next = last->next;
         if (!token_is(first, "namespace")) {
             first->text = "cbuffer";
-            note_host_name(walk, first, first->next);
+            record_host_name(walk, first, first->next);
             walk->block = (struct span){first, last};
         }
-        read_scope(walk, mark->next);
+        read_scope(walk, delimiter->next);
         walk->block = outer;
         return next;
     }
-    if (token_is(mark, "(")) {
-        struct token *body = syntax_find(mark, "{ ;");
+    if (token_is(delimiter, "(")) {
+        struct token *body = syntax_find(delimiter, "{ ;");
         if (token_is(body, "{")) {
-            *arena_push(walk->shader->arena, &walk->shader->functions) = mark->previous;
+            *arena_push(walk->shader->arena, &walk->shader->functions) = delimiter->previous;
         }
-        return token_in(body, "{ ;") ? syntax_partner(body)->next : body;
+        return token_in(body, "{ ;") ? syntax_matching(body)->next : body;
     }
     struct span statement = {first, syntax_find(first, ";")};
     struct token *next = statement.last->next;
@@ -255,7 +245,7 @@ static void read_scope(struct walk *walk, struct token *first)
 {
     while (first->kind != TOKEN_END && !token_is(first, "}") && !walk->error->status) {
         first =
-            token_in(first, "[ ;") ? syntax_partner(first)->next : read_declaration(walk, first);
+            token_in(first, "[ ;") ? syntax_matching(first)->next : read_declaration(walk, first);
     }
 }
 

@@ -10,7 +10,7 @@
 #include "server/compile/hlsl/syntax.h"
 
 enum {
-    // One truncation can hide another in the same expression, until it is written out.
+    // Slang runs again after truncations are made explicit, since one can hide another.
     MOST_ATTEMPTS = 16
 };
 
@@ -24,22 +24,29 @@ enum {
     LOG_FIELDS
 };
 
-struct complaint {
-    struct token *token; // NULL if it is about none
+struct diagnostic {
+    struct token *token; // NULL if the message has no position in the source
     const char *message;
 };
 
 typedef ARRAY(struct token *) token_index;
-typedef ARRAY(struct complaint) complaint_list;
+typedef ARRAY(struct diagnostic) diagnostic_list;
+
+static string_list names_of(struct arena *arena, const hlsl_kernel_list *kernels)
+{
+    string_list names = {0};
+    for (size_t i = 0; i < kernels->count; i++) {
+        *arena_push(arena, &names) = kernels->items[i].name->text;
+    }
+    return names;
+}
 
 enum status hlsl_list_kernels(struct compilation *compilation, string_list *names,
                               struct error *error)
 {
     hlsl_kernel_list kernels = {0};
     kernels_find(&compilation->request, compilation->arena, &kernels, error);
-    for (size_t i = 0; i < kernels.count; i++) {
-        *arena_push(compilation->arena, names) = kernels.items[i].name->text;
-    }
+    *names = names_of(compilation->arena, &kernels);
     return error->status;
 }
 
@@ -49,26 +56,13 @@ static const struct hlsl_kernel *choose_kernel(struct compilation *compilation, 
     if (kernels_find(&compilation->request, compilation->arena, &kernels, error)) {
         return NULL;
     }
-    struct text wanted = compilation->request.entry;
-    const char *names = "";
-    for (size_t i = 0; i < kernels.count; i++) {
-        const char *name = kernels.items[i].name->text;
-        if (wanted.size ? text_is(wanted, name) : kernels.count == 1) {
-            return &kernels.items[i];
-        }
-        if (strlen(names) < sizeof error->message) {
-            names = arena_print(compilation->arena, "%s%s%s", names, i ? ", " : "", name);
-        }
+    string_list names = names_of(compilation->arena, &kernels);
+    size_t chosen = 0;
+    if (request_choose_kernel(&compilation->request, compilation->arena, &names, &chosen, error)) {
+        error_within(error, "%s", compilation->request.files.items[0].name);
+        return NULL;
     }
-    const char *file = compilation->request.files.items[0].name;
-    if (wanted.size) {
-        error_set(error, STATUS_NOT_FOUND, "%s: it has no kernel '%.*s', only: %s", file,
-                  TEXT_ARGUMENTS(wanted), names);
-    } else {
-        error_set(error, STATUS_INVALID, "%s: it has several kernels, so name one of: %s", file,
-                  names);
-    }
-    return NULL;
+    return &kernels.items[chosen];
 }
 
 // The name in the definition of the kernel's function.
@@ -94,7 +88,7 @@ static struct token *find_function(struct token *tokens, const struct token *nam
     return NULL;
 }
 
-// Slang cannot pick a kernel from among overloads.
+// Renames the kernel's function if it is overloaded, since Slang cannot choose among overloads.
 static void name_entry(struct shader *shader, struct token *function)
 {
     for (size_t i = 0; i < shader->functions.count; i++) {
@@ -122,10 +116,10 @@ static struct text print(const struct shader *shader, token_index *index)
     return (struct text){text, size - 1};
 }
 
-// An error's line is followed by one for its span, which has the details.
-static complaint_list read_errors(struct arena *arena, const char *text, const token_index *index)
+// Parses Slang's log. Each error's line is followed by a "span" line with a fuller message.
+static diagnostic_list read_errors(struct arena *arena, const char *text, const token_index *index)
 {
-    complaint_list complaints = {0};
+    diagnostic_list diagnostics = {0};
     bool wants_details = false;
     char *log = arena_print(arena, "%s", text);
     for (char *line; (line = strsep(&log, "\n"));) {
@@ -134,28 +128,28 @@ static complaint_list read_errors(struct arena *arena, const char *text, const t
             fields[i] = line ? strsep(&line, "\t") : "";
         }
         if (wants_details && strcmp(fields[LOG_SEVERITY], "span") == 0 && *fields[LOG_MESSAGE]) {
-            complaints.items[complaints.count - 1].message = fields[LOG_MESSAGE];
+            diagnostics.items[diagnostics.count - 1].message = fields[LOG_MESSAGE];
         }
         wants_details = strstr(fields[LOG_SEVERITY], "error") != NULL;
         if (wants_details) {
             size_t number = strtoul(fields[LOG_LINE], NULL, 10);
             bool is_ours = strcmp(fields[LOG_FILE], SLANG_SOURCE) == 0 && number && index->count;
             number = number < index->count ? number : index->count;
-            *arena_push(arena, &complaints) =
-                (struct complaint){is_ours ? index->items[number - 1] : NULL, fields[LOG_MESSAGE]};
+            *arena_push(arena, &diagnostics) =
+                (struct diagnostic){is_ours ? index->items[number - 1] : NULL, fields[LOG_MESSAGE]};
         }
     }
-    return complaints;
+    return diagnostics;
 }
 
-static enum status report(const struct shader *shader, const complaint_list *complaints,
+static enum status report(const struct shader *shader, const diagnostic_list *diagnostics,
                           const struct token *function, struct error *error)
 {
     const char *lines = "";
     const struct token *previous = NULL;
-    for (size_t i = 0; i < complaints->count && strlen(lines) < sizeof error->message; i++) {
-        const struct token *token = complaints->items[i].token;
-        // Further errors of a line mostly follow from its first.
+    for (size_t i = 0; i < diagnostics->count && strlen(lines) < sizeof error->message; i++) {
+        const struct token *token = diagnostics->items[i].token;
+        // Report only the first error of a source line, since the rest mostly follow from it.
         if (previous &&
             (!token || (token->line == previous->line && token->file == previous->file))) {
             continue;
@@ -163,7 +157,7 @@ static enum status report(const struct shader *shader, const complaint_list *com
         previous = token ? token : function;
         lines = arena_print(shader->arena, "%s%s%s:%u: error: %s", lines, *lines ? "\n" : "",
                             previous->file, previous->line,
-                            rewrite_restore_names(shader->arena, complaints->items[i].message));
+                            rewrite_restore_names(shader->arena, diagnostics->items[i].message));
     }
     return error_set(error, STATUS_BAD_SHADER, "%s", lines);
 }
@@ -183,21 +177,21 @@ static enum status compile(struct shader *shader, const struct token *function, 
         if (spirv->size) {
             return STATUS_OK;
         }
-        complaint_list complaints = read_errors(shader->arena, result.log, &index);
-        if (complaints.count == 0) {
+        diagnostic_list diagnostics = read_errors(shader->arena, result.log, &index);
+        if (diagnostics.count == 0) {
             return token_error(function, error, "the kernel does not compile: %s", result.log);
         }
         bool changed = false;
-        for (size_t i = 0; i < complaints.count && attempt < MOST_ATTEMPTS; i++) {
-            const struct complaint *complaint = &complaints.items[i];
-            bool is_new = complaint->token && complaint->token->attempt != attempt;
-            if (is_new && rewrite_truncation(shader, complaint->token, complaint->message)) {
-                complaint->token->attempt = attempt;
+        for (size_t i = 0; i < diagnostics.count && attempt < MOST_ATTEMPTS; i++) {
+            const struct diagnostic *diagnostic = &diagnostics.items[i];
+            bool is_new = diagnostic->token && diagnostic->token->attempt != attempt;
+            if (is_new && rewrite_truncation(shader, diagnostic->token, diagnostic->message)) {
+                diagnostic->token->attempt = attempt;
                 changed = true;
             }
         }
         if (!changed) {
-            return report(shader, &complaints, function, error);
+            return report(shader, &diagnostics, function, error);
         }
     }
 }
@@ -214,7 +208,7 @@ enum status hlsl_translate(struct compilation *compilation, struct text *spirv, 
     struct shader *shader = arena_allocate(arena, 1, sizeof *shader);
     *shader = (struct shader){compilation, arena, source.tokens, kernel->name->text};
     struct token *function = find_function(source.tokens, kernel->name, error);
-    if (!function || rewrite_words(shader, error) || rewrite_declarations(shader, error) ||
+    if (!function || rewrite_spellings(shader, error) || rewrite_declarations(shader, error) ||
         rewrite_constants(shader, error) || rewrite_bodies(shader, error)) {
         return error->status;
     }
@@ -223,7 +217,6 @@ enum status hlsl_translate(struct compilation *compilation, struct text *spirv, 
     }
     name_entry(shader, function);
     compilation->hlsl = shader;
-    compilation->formats_are_guesses = true;
-    compilation->request.entry = text_of(""); // the module has just the one
+    compilation->request.entry = text_of(""); // Slang's module has only this kernel
     return compile(shader, function, spirv, error);
 }

@@ -39,7 +39,7 @@ static const char *default_keyword(const struct request *request, const struct t
     return is_none || (is_feature && first->next->kind != TOKEN_WORD) ? NULL : first->text;
 }
 
-// NULL if there is one of that name already. As with Unity's FindKernel, the first is the one.
+// NULL if a kernel already has that name. The first one counts, as in Unity's FindKernel.
 static struct hlsl_kernel *add_kernel(struct arena *arena, hlsl_kernel_list *kernels,
                                       const struct token *name, const definition_list *keywords)
 {

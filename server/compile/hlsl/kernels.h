@@ -5,7 +5,7 @@
 
 struct hlsl_kernel {
     const struct token *name;
-    definition_list definitions; // the keywords that are on, then its own
+    definition_list definitions; // the default keywords, then its #pragma kernel's macros
     bool is_repeated;            // a later #pragma kernel has the same name
 };
 

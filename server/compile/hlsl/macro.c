@@ -13,7 +13,7 @@ struct macro {
     struct token *body;
 };
 
-// A token cannot call a macro that it came out of.
+// The chain of macros whose expansion made a token. The token cannot expand any of them again.
 struct expansion {
     const struct macro *macro;
     const struct expansion *outer;
@@ -184,9 +184,7 @@ static enum status replace(struct macros *macros, const struct macro *macro, str
             paste(macros, result, piece);
         }
         has_left = !is_empty || (is_pasted && has_left);
-        if (piece->next != piece) {
-            token_move((struct span){piece->next, piece->previous}, result);
-        }
+        token_move_all(piece, result);
     }
     struct expansion *expansion = arena_allocate(macros->arena, 1, sizeof *expansion);
     *expansion = (struct expansion){macro, name->expansion};
@@ -195,9 +193,7 @@ static enum status replace(struct macros *macros, const struct macro *macro, str
         token->line = name->line;
         token->expansion = expansion;
     }
-    if (result->next != result) {
-        token_move((struct span){result->next, result->previous}, name);
-    }
+    token_move_all(result, name);
     token_remove((struct span){name, name});
     return error->status;
 }

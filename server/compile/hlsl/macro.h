@@ -14,7 +14,7 @@ struct macros {
     size_t tokens_made;
 };
 
-// `line` is a list of what follows #define, and becomes the macro's own.
+// `line` holds the tokens after #define. The macro takes that list as its body.
 enum status macro_define(struct macros *macros, struct token *line, struct error *error);
 void macro_undefine(struct macros *macros, const char *name);
 bool macro_is_defined(struct macros *macros, const char *name);
@@ -22,6 +22,6 @@ bool macro_is_defined(struct macros *macros, const char *name);
 // Expands a list in place. New tokens take the file and line of the macro's use.
 enum status macro_expand(struct macros *macros, struct token *list, struct error *error);
 
-// Works out the list that follows `directive`, which is #if or #elif.
-bool condition_holds(struct macros *macros, const struct token *directive, struct token *line,
-                     struct error *error);
+// Evaluates the expression in `line`, which follows the `directive` #if or #elif.
+bool condition_evaluate(struct macros *macros, const struct token *directive, struct token *line,
+                        struct error *error);

@@ -10,46 +10,44 @@ struct preprocessor {
     const struct request *request;
     struct macros macros;
     struct preprocessed result;
-    struct token *pending; // text that waits for its macros to be expanded
+    struct token *pending; // tokens whose macros are not expanded yet
     bool *is_once;         // for each of the request's files: it has said #pragma once
     bool is_lenient;
-    bool has_run_away; // includes have passed a limit, and a lenient run must follow no more
+    bool is_over_limit; // includes have passed a limit, and a lenient run must follow no more
     int depth;
 };
 
 struct branch {
     const struct token *directive;
-    bool is_live, is_settled, has_else; // once it is settled, no later arm can be live
+    bool is_active, was_taken, has_else; // after was_taken, no later arm can be active
 };
 
 struct open_file {
-    const struct source_file *source; // NULL for one of our own
+    const struct source_file *source; // NULL for an embedded header
     ARRAY(struct branch) branches;
 };
 
 static void read_file(struct preprocessor *preprocessor, const struct source_file *source,
-                      bool is_own, struct error *error);
+                      bool is_embedded, struct error *error);
 
-// Text waits until the macros change, so that a macro's arguments may have an #if among them.
+// Expands the pending tokens. This is put off until a macro is defined or undefined, so that a
+// macro's arguments may have an #if among them.
 static void flush(struct preprocessor *preprocessor, struct error *error)
 {
-    struct token *pending = preprocessor->pending;
-    macro_expand(&preprocessor->macros, pending, error);
-    if (pending->next != pending) {
-        token_move((struct span){pending->next, pending->previous}, preprocessor->result.tokens);
-    }
+    macro_expand(&preprocessor->macros, preprocessor->pending, error);
+    token_move_all(preprocessor->pending, preprocessor->result.tokens);
 }
 
-static bool is_live(const struct open_file *file)
+static bool is_active(const struct open_file *file)
 {
-    return file->branches.count == 0 || file->branches.items[file->branches.count - 1].is_live;
+    return file->branches.count == 0 || file->branches.items[file->branches.count - 1].is_active;
 }
 
-static bool arm_holds(struct preprocessor *preprocessor, const struct token *directive,
-                      struct token *line, struct error *error)
+static bool evaluate_branch(struct preprocessor *preprocessor, const struct token *directive,
+                            struct token *line, struct error *error)
 {
     if (token_in(directive, "if elif")) {
-        return condition_holds(&preprocessor->macros, directive, line, error);
+        return condition_evaluate(&preprocessor->macros, directive, line, error);
     }
     if (token_is(directive, "else")) {
         return true;
@@ -65,7 +63,7 @@ static void follow_branch(struct preprocessor *preprocessor, struct open_file *f
                           const struct token *directive, struct token *line, struct error *error)
 {
     if (token_in(directive, "if ifdef ifndef")) {
-        struct branch branch = {directive, .is_settled = !is_live(file)};
+        struct branch branch = {directive, .was_taken = !is_active(file)};
         *arena_push(preprocessor->macros.arena, &file->branches) = branch;
     }
     struct branch *branch =
@@ -75,13 +73,14 @@ static void follow_branch(struct preprocessor *preprocessor, struct open_file *f
     } else if (!branch || branch->has_else) {
         token_error(directive, error, "this #%s belongs to no #if", directive->text);
     } else {
-        branch->is_live = !branch->is_settled && arm_holds(preprocessor, directive, line, error);
-        branch->is_settled |= branch->is_live;
+        branch->is_active =
+            !branch->was_taken && evaluate_branch(preprocessor, directive, line, error);
+        branch->was_taken |= branch->is_active;
         branch->has_else = token_is(directive, "else");
     }
 }
 
-static const struct source_file *find_own_header(const char *path)
+static const struct source_file *find_embedded_header(const char *path)
 {
     for (size_t i = 0; i < EMBEDDED_HEADERS; i++) {
         if (strcasecmp(path, embedded_headers[i].name) == 0) {
@@ -106,12 +105,12 @@ static void include(struct preprocessor *preprocessor, const struct open_file *f
     }
     const struct source_file *source =
         file->source ? request_include(preprocessor->request, file->source, path) : NULL;
-    const struct source_file *header = source ? NULL : find_own_header(path);
+    const struct source_file *header = source ? NULL : find_embedded_header(path);
     if (!source && !header) {
         token_error(directive, error, "cannot find '%s': name its folder with -I", path);
-    } else if (preprocessor->has_run_away || preprocessor->depth > REQUEST_DEEPEST_INCLUDE ||
+    } else if (preprocessor->is_over_limit || preprocessor->depth > REQUEST_DEEPEST_INCLUDE ||
                preprocessor->macros.tokens_made > MACRO_MOST_TOKENS) {
-        preprocessor->has_run_away = true;
+        preprocessor->is_over_limit = true;
         token_error(directive, error,
                     "includes nest over %d deep, or grow past %d tokens: does '%s' include itself?",
                     REQUEST_DEEPEST_INCLUDE, MACRO_MOST_TOKENS, path);
@@ -120,13 +119,13 @@ static void include(struct preprocessor *preprocessor, const struct open_file *f
     }
 }
 
-static void obey(struct preprocessor *preprocessor, struct open_file *file,
-                 const struct token *directive, struct token *line, struct error *error)
+static void run_directive(struct preprocessor *preprocessor, struct open_file *file,
+                          const struct token *directive, struct token *line, struct error *error)
 {
     struct arena *arena = preprocessor->macros.arena;
     if (token_in(directive, "if ifdef ifndef elif else endif")) {
         follow_branch(preprocessor, file, directive, line, error);
-    } else if (!is_live(file) || token_in(directive, "line warning")) {
+    } else if (!is_active(file) || token_in(directive, "line warning")) {
         return;
     } else if (token_in(directive, "define undef")) {
         flush(preprocessor, error);
@@ -142,8 +141,8 @@ static void obey(struct preprocessor *preprocessor, struct open_file *file,
     } else if (token_is(directive, "pragma") && token_is(line->next, "once") && file->source) {
         preprocessor->is_once[file->source - preprocessor->request->files.items] = true;
     } else if (token_is(directive, "pragma") && token_is(line->next, "pack_matrix")) {
-        // It acts on what follows it, so it keeps its place in the text.
-        token_move((struct span){line->next, line->previous}, preprocessor->pending);
+        // This pragma applies to the code after it, so it stays among the tokens.
+        token_move_all(line, preprocessor->pending);
     } else if (token_is(directive, "pragma")) {
         *arena_push(arena, &preprocessor->result.pragmas) = line;
     } else if (token_is(directive, "error")) {
@@ -165,7 +164,7 @@ static void read_line(struct preprocessor *preprocessor, struct open_file *file,
     if (token_is(span.last, "/*")) {
         token_error(span.last, error, "this comment never ends");
     }
-    if (!token_is(span.first, "#") && is_live(file)) {
+    if (!token_is(span.first, "#") && is_active(file)) {
         token_move(span, preprocessor->pending);
     } else if (!token_is(span.first, "#") || span.first == span.last) {
         token_remove(span);
@@ -174,14 +173,14 @@ static void read_line(struct preprocessor *preprocessor, struct open_file *file,
         struct token *directive = span.first->next;
         token_move(span, line);
         token_remove((struct span){span.first, directive});
-        obey(preprocessor, file, directive, line, error);
+        run_directive(preprocessor, file, directive, line, error);
     }
 }
 
 static void read_file(struct preprocessor *preprocessor, const struct source_file *source,
-                      bool is_own, struct error *error)
+                      bool is_embedded, struct error *error)
 {
-    struct open_file file = {is_own ? NULL : source};
+    struct open_file file = {is_embedded ? NULL : source};
     struct text text;
     if (request_source_text(source, &text, error)) {
         return;

@@ -3,7 +3,7 @@
 
 #include "server/compile/hlsl/token.h"
 
-typedef ARRAY(const char *) definition_list; // each is what would follow #define
+typedef string_list definition_list; // each is what would follow #define
 
 struct preprocessed {
     struct token *tokens;
@@ -14,7 +14,7 @@ struct preprocessed {
 enum status preprocess(const struct request *request, const definition_list *definitions,
                        struct arena *arena, struct preprocessed *result, struct error *error);
 
-// As above, but it carries on past faults. It is for finding the kernels and keywords of a file,
-// which may well be faulty without the macros that they bring.
+// As preprocess, but it ignores errors. It is for finding a file's kernels and keywords, since the
+// file may not preprocess without the macros that those define.
 struct preprocessed preprocess_leniently(const struct request *request,
                                          const definition_list *definitions, struct arena *arena);

@@ -1,10 +1,10 @@
 // The rewrites that make preprocessed HLSL mean to Slang what it means to Direct3D.
 #pragma once
 
-#include "server/compile/compilation.h"
+#include "server/compile/common/compilation.h"
 #include "server/compile/hlsl/token.h"
 
-// A name that has to change gets this and any digits before it. Users see it without them.
+// A renamed identifier has this prefix, and perhaps digits, before the user's name.
 #define RENAMED "kiln__"
 
 // The counter of buffer X is a buffer with this before X's name.
@@ -29,27 +29,27 @@ struct shader {
     ARRAY(struct token *) functions; // the name in each definition
     string_list structs;
     string_list host_names;    // of every resource, cbuffer and parameter
-    bool has_struct_parameter; // whose members' names only Slang can give
+    bool has_struct_parameter; // only Slang can name such a parameter's members
     bool has_byte_buffer;
 };
 
-// In the order that they run.
-enum status rewrite_words(struct shader *shader, struct error *error);
+// The rewrites of the whole shader, in the order that they run.
+enum status rewrite_spellings(struct shader *shader, struct error *error);
 enum status rewrite_declarations(struct shader *shader, struct error *error);
 enum status rewrite_constants(struct shader *shader, struct error *error);
 enum status rewrite_bodies(struct shader *shader, struct error *error);
 
-// Hides the float literals from Slang's folding, but for those that may have to be constant.
+// Hides float literals from Slang's constant folding, except where a constant may be required.
 void rewrite_literals(struct shader *shader, struct span span);
 
-// If `first` is a swizzle, joins to it any that follow.
+// If `first` is a swizzle, merges into it any swizzles that follow.
 void rewrite_swizzles(struct shader *shader, struct token *first);
 
-// Cuts a vector or matrix down, as Direct3D does by itself, if that is what Slang's message at
-// `token` is about. Returns whether it did.
+// If Slang's `message` at `token` is about a vector or matrix that Direct3D would truncate
+// implicitly, makes the truncation explicit. Returns whether it did.
 bool rewrite_truncation(struct shader *shader, struct token *token, const char *message);
 
-// Whether it has a function of this name.
+// Whether the shader defines a function of this name.
 bool shader_defines(const struct shader *shader, const char *name);
 
 void shader_warn(struct shader *shader, const struct token *token, const char *sentence);

@@ -2,9 +2,10 @@
 // are declared here.
 #include "server/compile/hlsl/slang.h"
 
+#include "server/spirv/binary.h"
+
 #include <dlfcn.h>
 #include <limits.h>
-#include <spirv/unified1/spirv.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -12,8 +13,7 @@
 enum {
     SLANG_LANGUAGE_HLSL = 2,
     SLANG_STAGE_COMPUTE = 6,
-    SLANG_FAILED = -1, // as is any negative result
-    SPIRV_HEADER_WORDS = 5
+    SLANG_FAILED = -1, // any negative result is a failure
 };
 
 // An ISlangBlob.
@@ -55,14 +55,14 @@ static const char *const options[] = {
     "-fvk-use-dx-layout",
     "-matrix-layout-column-major",
     "-disable-short-circuit",
-    "-fspv-reflect", // which tells append from consume
+    "-fspv-reflect", // its decorations tell append buffers from consume buffers
     "-enable-machine-readable-diagnostics",
     "-preserve-params", // last, since it is optional
 };
 
 // An ISlangFileSystem that has no files.
 
-static int32_t refuse(void *self, const void *wanted, void **result)
+static int32_t return_failure(void *self, const void *wanted, void **result)
 {
     (void)self;
     (void)wanted;
@@ -89,7 +89,8 @@ static const struct file_system_methods {
     uint32_t (*release)(void *);
     void *(*cast_as)(void *, const void *);
     int32_t (*load_file)(void *, const void *, void **);
-} no_file_methods = {refuse, count_references, count_references, cast_to_nothing, refuse};
+} no_file_methods = {return_failure, count_references, count_references, cast_to_nothing,
+                     return_failure};
 
 static const struct file_system_methods *no_files = &no_file_methods;
 
@@ -114,12 +115,12 @@ enum status slang_load(struct error *error)
     return STATUS_OK;
 }
 
-// Slang names itself as the source language, which older validators have not heard of.
+// Copies the SPIR-V, with HLSL as its source language: older validators do not know Slang's value.
 static struct text copy_code(struct arena *arena, const void *code, size_t size)
 {
     size_t count = size / sizeof(uint32_t);
     uint32_t *words = memcpy(arena_allocate(arena, count + 1, sizeof *words), code, size);
-    for (size_t i = SPIRV_HEADER_WORDS; i < count && words[i] >> SpvWordCountShift;
+    for (size_t i = HEADER_WORDS; i < count && words[i] >> SpvWordCountShift;
          i += words[i] >> SpvWordCountShift) {
         if ((words[i] & SpvOpCodeMask) == SpvOpSource) {
             words[i + 1] = SpvSourceLanguageHLSL;

@@ -1,7 +1,7 @@
 // The Slang compiler, which only the compiler process loads.
 #pragma once
 
-#include "server/compile/arena.h"
+#include "server/spirv/arena.h"
 
 #include "proto/text.h"
 
@@ -12,7 +12,7 @@ struct slang_input {
     struct text prelude; // comes first, in the same scope as the source
     struct text source;
     const char *entry;
-    bool keeps_unused; // Slang cannot if a ByteAddressBuffer is among them
+    bool keeps_unused; // Slang cannot keep unused resources if one is a ByteAddressBuffer
 };
 
 struct slang_result {
@@ -20,8 +20,7 @@ struct slang_result {
     const char *log;   // a line for each message, with tabs between its fields
 };
 
-// Loads the library from lib/kiln, beside the program's own folder. This opens a file, and nothing
-// after it does.
+// Loads the library from lib/kiln, beside the program's own folder. No other call opens a file.
 enum status slang_load(struct error *error);
 
 // Fails only if Slang cannot be run.

@@ -1,4 +1,4 @@
-// Slang loses a write through a swizzle of a swizzle, so the two become one.
+// Merges a swizzle of a swizzle into one, since Slang drops a write through two.
 #include "server/compile/hlsl/rewrite.h"
 #include "server/compile/hlsl/syntax.h"
 
@@ -25,7 +25,7 @@ static bool is_swizzle(const struct shader *shader, const struct token *word, bo
     return length > 0;
 }
 
-// Where the two cannot be joined, an index in place of the second is right whatever the first is.
+// Rewrites an assigned `.first.x` as `.first[0]`, which is right for a swizzle or a member.
 static void index_assigned_component(struct shader *shader, struct token *first)
 {
     struct token *dot = first->next;
@@ -35,8 +35,7 @@ static void index_assigned_component(struct shader *shader, struct token *first)
     struct token *letter = dot->next;
     if (strlen(first->text) > 1 && is_swizzle(shader, first, false) && strlen(letter->text) == 1 &&
         is_swizzle(shader, letter, false) &&
-        (syntax_precedence(letter->next) == BINDS_AS_ASSIGNMENT ||
-         token_in(letter->next, "++ --"))) {
+        (syntax_precedence(letter->next) == PRECEDENCE_ASSIGN || token_in(letter->next, "++ --"))) {
         token_insert_before(shader->arena, dot,
                             arena_print(shader->arena, "[%d]", component_of(letter->text[0])));
         token_remove((struct span){dot, letter});

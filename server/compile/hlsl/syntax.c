@@ -9,9 +9,9 @@ enum {
     DEEPEST_BRACKET = 256
 };
 
-int syntax_precedence(const struct token *mark)
+int syntax_precedence(const struct token *op)
 {
-    static const char *const levels[BINDS_AS_UNARY] = {
+    static const char *const levels[PRECEDENCE_UNARY] = {
         "",      "= += -= *= /= %= &= |= ^= <<= >>=",
         "?",     "||",
         "&&",    "|",
@@ -20,19 +20,19 @@ int syntax_precedence(const struct token *mark)
         "<< >>", "+ -",
         "* / %",
     };
-    for (int level = 1; mark->kind == TOKEN_MARK && level < BINDS_AS_UNARY; level++) {
-        if (token_in(mark, levels[level])) {
+    for (int level = 1; op->kind == TOKEN_PUNCTUATOR && level < PRECEDENCE_UNARY; level++) {
+        if (token_in(op, levels[level])) {
             return level;
         }
     }
-    return BINDS_NOT;
+    return PRECEDENCE_NONE;
 }
 
 static int depth_change(const struct token *token)
 {
-    char mark = token->text[0];
-    return (mark == '(' || mark == '[' || mark == '{') -
-           (mark == ')' || mark == ']' || mark == '}');
+    char first = token->text[0];
+    return (first == '(' || first == '[' || first == '{') -
+           (first == ')' || first == ']' || first == '}');
 }
 
 enum status syntax_check_brackets(struct token *list, struct arena *arena, struct error *error)
@@ -58,7 +58,7 @@ enum status syntax_check_brackets(struct token *list, struct arena *arena, struc
     return STATUS_OK;
 }
 
-struct token *syntax_partner(struct token *token)
+struct token *syntax_matching(struct token *token)
 {
     int depth = depth_change(token);
     while (depth && token->kind != TOKEN_END) {
@@ -68,10 +68,10 @@ struct token *syntax_partner(struct token *token)
     return token;
 }
 
-struct token *syntax_find(struct token *token, const char *marks)
+struct token *syntax_find(struct token *token, const char *stops)
 {
-    while (token->kind != TOKEN_END && depth_change(token) >= 0 && !token_in(token, marks)) {
-        token = syntax_partner(token)->next;
+    while (token->kind != TOKEN_END && depth_change(token) >= 0 && !token_in(token, stops)) {
+        token = syntax_matching(token)->next;
     }
     return token;
 }
@@ -82,7 +82,7 @@ struct token *syntax_parameters(struct token *token)
     if (!token_is(close, ")")) {
         close = close->previous->previous; // past a semantic, such as ": SV_Target"
     }
-    return token_is(token, "{") && token_is(close, ")") ? syntax_partner(close) : NULL;
+    return token_is(token, "{") && token_is(close, ")") ? syntax_matching(close) : NULL;
 }
 
 const char *syntax_shape(const struct token *token)
@@ -92,10 +92,10 @@ const char *syntax_shape(const struct token *token)
         "dword", "min16uint", "min16float", "min10float", "min16int", "min12int",
     };
     for (size_t i = 0; token->kind == TOKEN_WORD && i < COUNT_OF(scalars); i++) {
-        if (strncmp(token->text, scalars[i], strlen(scalars[i])) != 0) {
+        const char *shape = after_prefix(token->text, scalars[i]);
+        if (!shape) {
             continue;
         }
-        const char *shape = token->text + strlen(scalars[i]);
         const char *last = strspn(shape, "1234") == 1 && shape[1] == 'x' ? shape + 2 : shape;
         if (!*shape || (strspn(last, "1234") == 1 && !last[1])) {
             return shape;
@@ -108,9 +108,10 @@ const char *syntax_shape(const struct token *token)
 static bool ends_head(struct token *token)
 {
     if (token_is(token, "]")) {
-        return token_in(syntax_partner(token)->previous, "; { } else");
+        return token_in(syntax_matching(token)->previous, "; { } else");
     }
-    return token_is(token, ")") && token_in(syntax_partner(token)->previous, "if for while switch");
+    return token_is(token, ")") &&
+           token_in(syntax_matching(token)->previous, "if for while switch");
 }
 
 bool syntax_is_cast(struct token *token)
@@ -129,7 +130,7 @@ static bool ends_operand(struct token *token)
     if (token_is(token, ")")) {
         return !syntax_is_cast(token->previous->previous) && !ends_head(token);
     }
-    if (token->kind == TOKEN_MARK) {
+    if (token->kind == TOKEN_PUNCTUATOR) {
         return token_in(token, "] ++ --");
     }
     return token->kind != TOKEN_END && !token_in(token, BEFORE_EXPRESSION);
@@ -142,35 +143,35 @@ static bool is_type_bracket(const struct token *token)
            (token_is(token, ">") && token_in(token->previous->previous->previous, "Load Store"));
 }
 
-int syntax_binding(struct token *token)
+int syntax_infix_precedence(struct token *token)
 {
     int precedence = syntax_precedence(token);
     return precedence && ends_operand(token->previous) && !is_type_bracket(token) ? precedence
-                                                                                  : BINDS_NOT;
+                                                                                  : PRECEDENCE_NONE;
 }
 
-struct token *syntax_start(struct token *token, int binding)
+struct token *syntax_start(struct token *token, int precedence)
 {
     for (;;) {
-        token = depth_change(token) < 0 ? syntax_partner(token) : token;
+        token = depth_change(token) < 0 ? syntax_matching(token) : token;
         struct token *before = token->previous;
-        int own = syntax_binding(before);
+        int own = syntax_infix_precedence(before);
         if (before->kind == TOKEN_END || token_in(before, OPENERS " } ; , : " BEFORE_EXPRESSION) ||
-            ends_head(before) || (own && own < binding)) {
+            ends_head(before) || (own && own < precedence)) {
             return token;
         }
         token = before;
     }
 }
 
-struct token *syntax_end(struct token *token, int binding)
+struct token *syntax_end(struct token *token, int precedence)
 {
     for (int questions = 0;;) {
-        token = depth_change(token) > 0 ? syntax_partner(token) : token;
+        token = depth_change(token) > 0 ? syntax_matching(token) : token;
         struct token *after = token->next;
-        int own = syntax_binding(after);
+        int own = syntax_infix_precedence(after);
         if (after->kind == TOKEN_END || token_in(after, CLOSERS " ; ,") ||
-            (!questions && (token_is(after, ":") || (own && own <= binding)))) {
+            (!questions && (token_is(after, ":") || (own && own <= precedence)))) {
             return token;
         }
         questions += token_is(after, "?") - token_is(after, ":");
@@ -178,23 +179,23 @@ struct token *syntax_end(struct token *token, int binding)
     }
 }
 
-struct span syntax_left_operand(struct token *mark)
+struct span syntax_left_operand(struct token *op)
 {
-    int binding = syntax_precedence(mark);
-    binding += binding <= BINDS_AS_CHOICE; // these group from the right
-    return (struct span){syntax_start(mark->previous, binding), mark->previous};
+    int precedence = syntax_precedence(op);
+    precedence += precedence <= PRECEDENCE_TERNARY; // these group from the right
+    return (struct span){syntax_start(op->previous, precedence), op->previous};
 }
 
-struct span syntax_right_operand(struct token *mark)
+struct span syntax_right_operand(struct token *op)
 {
-    int binding = syntax_precedence(mark);
-    return (struct span){mark->next,
-                         syntax_end(mark, binding <= BINDS_AS_CHOICE ? BINDS_NOT : binding)};
+    int precedence = syntax_precedence(op);
+    return (struct span){
+        op->next, syntax_end(op, precedence <= PRECEDENCE_TERNARY ? PRECEDENCE_NONE : precedence)};
 }
 
 struct token *syntax_colon(struct token *question)
 {
-    struct token *colon = syntax_end(question, BINDS_NOT)->next;
+    struct token *colon = syntax_end(question, PRECEDENCE_NONE)->next;
     return token_is(colon, ":") ? colon : NULL;
 }
 
@@ -212,8 +213,8 @@ bool syntax_is_assigned(struct token *token)
     }
     struct token *after = token->next;
     while (token_in(after, ". [")) {
-        after = token_is(after, ".") ? after->next->next : syntax_partner(after)->next;
+        after = token_is(after, ".") ? after->next->next : syntax_matching(after)->next;
     }
     return token_in(token->previous, "++ --") || token_in(after, "++ --") ||
-           syntax_precedence(after) == BINDS_AS_ASSIGNMENT;
+           syntax_precedence(after) == PRECEDENCE_ASSIGN;
 }

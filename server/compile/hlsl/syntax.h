@@ -3,36 +3,37 @@
 
 #include "server/compile/hlsl/token.h"
 
-// How tightly an operator binds. The levels between these have no need of names.
+// Operator precedence, from loosest to tightest. The levels between these need no names.
 enum {
-    BINDS_NOT,
-    BINDS_AS_ASSIGNMENT,
-    BINDS_AS_CHOICE,
-    BINDS_AS_UNARY = 13
+    PRECEDENCE_NONE,
+    PRECEDENCE_ASSIGN,
+    PRECEDENCE_TERNARY,
+    PRECEDENCE_UNARY = 13
 };
 
-// The binding of a mark, if it stands between two operands.
-int syntax_precedence(const struct token *mark);
+// The precedence that a token would have as an infix operator, or PRECEDENCE_NONE.
+int syntax_precedence(const struct token *op);
 
-// As above, but BINDS_NOT where the mark is a sign or the like.
-int syntax_binding(struct token *token);
+// As syntax_precedence, but PRECEDENCE_NONE unless the token really follows an operand.
+int syntax_infix_precedence(struct token *token);
 
-// The functions below need a list that has passed this.
+// Checks that brackets are balanced, which all the functions below assume.
 enum status syntax_check_brackets(struct token *list, struct arena *arena, struct error *error);
 
 // The bracket that matches, or the token itself if it is not one.
-struct token *syntax_partner(struct token *token);
+struct token *syntax_matching(struct token *token);
 
-// The first of `marks` from `token` on that is not inside brackets, or else what ends the search:
-// a closing bracket, or the end.
-struct token *syntax_find(struct token *token, const char *marks);
+// The first token from `token` on that is one of `stops` and is not inside brackets. Failing that,
+// the closing bracket or the end of the list that ended the search.
+struct token *syntax_find(struct token *token, const char *stops);
 
-// The longest runs around `token` whose operators bind at least as, or more than, `binding`.
-struct token *syntax_start(struct token *token, int binding);
-struct token *syntax_end(struct token *token, int binding);
+// The first and last token of the expression around `token`. syntax_start passes over operators of
+// at least this precedence, and syntax_end over those of a higher one.
+struct token *syntax_start(struct token *token, int precedence);
+struct token *syntax_end(struct token *token, int precedence);
 
-struct span syntax_left_operand(struct token *mark);
-struct span syntax_right_operand(struct token *mark);
+struct span syntax_left_operand(struct token *op);
+struct span syntax_right_operand(struct token *op);
 
 // The ':' of a '?', or NULL.
 struct token *syntax_colon(struct token *question);
@@ -40,7 +41,7 @@ struct token *syntax_colon(struct token *question);
 // If the token opens a function's body, the '(' of its parameters. Otherwise NULL.
 struct token *syntax_parameters(struct token *token);
 
-// What follows the scalar's name in a type such as float3x3, or NULL if it is no such type.
+// The dimensions in a numeric type's name: "3x3" for float3x3, "" for float. NULL for other tokens.
 const char *syntax_shape(const struct token *token);
 
 // Whether it is the '(' of a cast.

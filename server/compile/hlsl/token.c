@@ -23,7 +23,7 @@ static size_t line_end_length(const char *at)
     return at[0] == '\r' && at[1] == '\n' ? 2 : at[0] == '\r' || at[0] == '\n';
 }
 
-// Takes in suffixes, a swizzle as in 0.5.xx, and the 1.#INF of Microsoft's compilers.
+// A number includes its suffix, a swizzle as in 0.5.xx, and the 1.#INF of Microsoft's compilers.
 static size_t number_length(const char *at)
 {
     bool is_hexadecimal = at[0] == '0' && tolower((unsigned char)at[1]) == 'x';
@@ -39,15 +39,16 @@ static size_t number_length(const char *at)
     }
 }
 
-static size_t mark_length(const char *at)
+static size_t punctuator_length(const char *at)
 {
-    static const char *const marks[] = {
+    static const char *const punctuators[] = {
         "<<=", ">>=", "...", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++",
         "--",  "+=",  "-=",  "*=", "/=", "%=", "&=", "|=", "^=", "##", "::", "/*",
     };
-    for (size_t i = 0; i < COUNT_OF(marks); i++) {
-        if (at[0] == marks[i][0] && strncmp(at, marks[i], strlen(marks[i])) == 0) {
-            return strlen(marks[i]);
+    for (size_t i = 0; i < COUNT_OF(punctuators); i++) {
+        if (at[0] == punctuators[i][0] &&
+            strncmp(at, punctuators[i], strlen(punctuators[i])) == 0) {
+            return strlen(punctuators[i]);
         }
     }
     return 1;
@@ -68,14 +69,14 @@ static size_t measure(const char *at, enum token_kind *kind)
         *kind = TOKEN_STRING;
         length = 2 + strcspn(at + 1, "\"");
     } else {
-        *kind = TOKEN_MARK;
-        length = mark_length(at);
+        *kind = TOKEN_PUNCTUATOR;
+        length = punctuator_length(at);
     }
     return length;
 }
 
-// Moves past spaces, comments and line ends, and notes them in the coming token.
-static const char *skip_space(const char *at, struct token *coming)
+// Skips spaces, comments and line ends, and records them in the `next` token's line and flags.
+static const char *skip_space(const char *at, struct token *next)
 {
     const char *block_end = NULL;
     bool in_line_comment = false;
@@ -83,12 +84,12 @@ static const char *skip_space(const char *at, struct token *coming)
         size_t length = 1;
         if (line_end_length(at)) {
             length = line_end_length(at);
-            coming->line++;
-            coming->starts_line |= !block_end;
+            next->line++;
+            next->starts_line |= !block_end;
             in_line_comment = false;
         } else if (at[0] == '\\' && line_end_length(at + 1)) {
             length += line_end_length(at + 1);
-            coming->line++;
+            next->line++;
         } else if (at == block_end) {
             length = 2;
             block_end = NULL;
@@ -101,7 +102,7 @@ static const char *skip_space(const char *at, struct token *coming)
             length = 2;
         }
         at += length;
-        coming->follows_space = true;
+        next->follows_space = true;
     }
     return at;
 }
@@ -109,16 +110,16 @@ static const char *skip_space(const char *at, struct token *coming)
 struct token *token_scan(struct arena *arena, const char *file, struct text text)
 {
     struct token *list = token_list(arena);
-    struct token coming = {.file = file, .line = 1, .starts_line = true};
+    struct token next = {.file = file, .line = 1, .starts_line = true};
     const char *at = arena_print(arena, "%.*s", (int)text.size, text.size ? text.data : "");
-    while (*(at = skip_space(at, &coming))) {
-        size_t length = measure(at, &coming.kind);
-        coming.text = memcpy(arena_allocate(arena, length + 1, 1), at, length);
-        token_copy(arena, list, &coming);
-        if (token_is(&coming, "/*")) {
+    while (*(at = skip_space(at, &next))) {
+        size_t length = measure(at, &next.kind);
+        next.text = memcpy(arena_allocate(arena, length + 1, 1), at, length);
+        token_copy(arena, list, &next);
+        if (token_is(&next, "/*")) {
             break;
         }
-        coming.starts_line = coming.follows_space = false;
+        next.starts_line = next.follows_space = false;
         at += length;
     }
     return list;
@@ -163,9 +164,7 @@ static void insert(struct arena *arena, struct token *place, const struct token 
     FOR_EACH_TOKEN (token, list) {
         token->line = origin->line;
     }
-    if (list->next != list) {
-        link_before((struct span){list->next, list->previous}, place);
-    }
+    token_move_all(list, place);
 }
 
 void token_insert_before(struct arena *arena, struct token *place, const char *text)
@@ -196,6 +195,13 @@ void token_move(struct span span, struct token *place)
     link_before(span, place);
 }
 
+void token_move_all(struct token *list, struct token *place)
+{
+    if (list->next != list) {
+        token_move((struct span){list->next, list->previous}, place);
+    }
+}
+
 const char *token_join(struct arena *arena, const struct token *first, const struct token *end)
 {
     size_t size = 1;
@@ -205,7 +211,8 @@ const char *token_join(struct arena *arena, const struct token *first, const str
     char *text = arena_allocate(arena, size, 1);
     char *at = text;
     for (const struct token *token = first; token != end && token->kind; token = token->next) {
-        bool words_meet = token->kind != TOKEN_MARK && token->previous->kind != TOKEN_MARK;
+        bool words_meet =
+            token->kind != TOKEN_PUNCTUATOR && token->previous->kind != TOKEN_PUNCTUATOR;
         if (token != first && (token->follows_space || words_meet)) {
             *at++ = ' ';
         }

@@ -1,6 +1,6 @@
-// Direct3D drops a vector's last components wherever a shorter one is wanted, and Slang refuses to.
-// Finding those places takes types, which Slang alone has, so its messages show the way: they name
-// the types and the operator. The wording is that of the pinned release.
+// Direct3D truncates a vector implicitly wherever a shorter one is wanted, and Slang reports an
+// error. Only Slang knows the types, so this file parses its messages for the types and the
+// operator, and inserts a swizzle or a cast. The wording is that of the pinned release.
 #include <stdlib.h>
 
 #include "server/compile/hlsl/rewrite.h"
@@ -41,7 +41,8 @@ static struct shape read_shape(const char **text)
     return shape;
 }
 
-static bool cut(struct shader *shader, struct span span, struct shape from, struct shape to)
+static bool truncate_value(struct shader *shader, struct span span, struct shape from,
+                           struct shape to)
 {
     if (to.columns < 1 || to.columns > from.columns || to.rows > from.rows || to.columns > 4 ||
         (to.columns == from.columns && to.rows == from.rows) || (from.rows > 1) != (to.rows > 1)) {
@@ -61,22 +62,22 @@ static bool cut(struct shader *shader, struct span span, struct shape from, stru
 // The expression whose outermost operator, call or name is `root`.
 static struct span expression_at(struct token *root)
 {
-    if (syntax_binding(root)) {
+    if (syntax_infix_precedence(root)) {
         struct token *colon = token_is(root, "?") ? syntax_colon(root) : NULL;
         return (struct span){syntax_left_operand(root).first,
                              syntax_right_operand(colon ? colon : root).last};
     }
-    struct token *first = syntax_start(root, BINDS_AS_UNARY);
+    struct token *first = syntax_start(root, PRECEDENCE_UNARY);
     while (first != root && (syntax_is_cast(first) || token_in(first, "- + ! ~"))) {
-        first = syntax_partner(first)->next;
+        first = syntax_matching(first)->next;
     }
-    return (struct span){first, syntax_end(root, BINDS_AS_UNARY)};
+    return (struct span){first, syntax_end(root, PRECEDENCE_UNARY)};
 }
 
 static size_t find_operands(struct token *root, struct span operands[MOST_OPERANDS])
 {
     size_t count = 0;
-    if (syntax_binding(root)) {
+    if (syntax_infix_precedence(root)) {
         operands[count++] = syntax_left_operand(root);
         operands[count++] = syntax_right_operand(root);
         struct token *colon = token_is(root, "?") ? syntax_colon(root) : NULL;
@@ -93,7 +94,7 @@ static size_t find_operands(struct token *root, struct span operands[MOST_OPERAN
     return count;
 }
 
-// As opposed to a constructor, a method, a statement or one of the shader's own functions.
+// Whether `open` calls an intrinsic: not a constructor, method, statement or user's function.
 static bool calls_intrinsic(const struct shader *shader, const struct token *open)
 {
     const struct token *name = open->previous;
@@ -102,10 +103,10 @@ static bool calls_intrinsic(const struct shader *shader, const struct token *ope
 }
 
 // Slang may blame an operand for not fitting an overload that Direct3D would never have chosen.
-static bool may_cut(const struct shader *shader, struct span span, struct shape wanted)
+static bool may_truncate(const struct shader *shader, struct span span, struct shape wanted)
 {
     struct token *close = syntax_find(span.first, ";");
-    if (syntax_precedence(span.last->next) == BINDS_AS_ASSIGNMENT) {
+    if (syntax_precedence(span.last->next) == PRECEDENCE_ASSIGN) {
         return false;
     }
     if (token_is(close, "}")) { // in a list, Direct3D would spill the rest into the next element
@@ -114,7 +115,7 @@ static bool may_cut(const struct shader *shader, struct span span, struct shape 
     if (!token_in(span.first->previous, ", (") || !token_is(close, ")")) {
         return true;
     }
-    const struct token *open = syntax_partner(close);
+    const struct token *open = syntax_matching(close);
     if (syntax_shape(open->previous)) { // the components of a constructor must add up
         return span.first->previous == open && span.last->next == close;
     }
@@ -125,22 +126,22 @@ static bool may_cut(const struct shader *shader, struct span span, struct shape 
 static const struct token *converting_type(struct span span)
 {
     while (token_is(span.first->previous, "(") &&
-           syntax_partner(span.first->previous) == span.last->next) {
+           syntax_matching(span.first->previous) == span.last->next) {
         span = (struct span){span.first->previous, span.last->next};
         if (span.first->previous->kind == TOKEN_WORD) {
             return syntax_shape(span.first->previous) ? span.first->previous : NULL;
         }
     }
     struct token *before = span.first->previous;
-    if (!token_is(before, ")") || token_in(syntax_partner(before)->previous, "if for while")) {
+    if (!token_is(before, ")") || token_in(syntax_matching(before)->previous, "if for while")) {
         return NULL;
     }
     return before->previous;
 }
 
-// The prelude shortens vectors of float, int and uint. Slang takes any other such cast, as of bools
-// or doubles, for a cast from a scalar, and to cut to what its message names would repeat x. A type
-// whose shape is not plain to see, such as a typedef, has no columns.
+// The shape that a cast or constructor wants; no columns for a typedef or a matrix. Slang's message
+// cannot be used: it takes a narrowing cast that the prelude lacks, as of bools or doubles, for a
+// cast from a scalar, and truncating to that scalar would repeat x.
 static struct shape shape_of_type(const struct token *type)
 {
     const char *digits = syntax_shape(type);
@@ -151,18 +152,19 @@ static struct shape shape_of_type(const struct token *type)
 }
 
 // For "scalar += vector", Slang widens the scalar and then finds that it cannot assign to it.
-static bool cut_to_assigned_scalar(struct shader *shader, struct token *root)
+static bool truncate_assigned_value(struct shader *shader, struct token *root)
 {
-    struct token *mark = expression_at(root).last->next;
-    if (syntax_precedence(mark) != BINDS_AS_ASSIGNMENT || token_is(mark, "=") || mark->attempt) {
+    struct token *op = expression_at(root).last->next;
+    if (syntax_precedence(op) != PRECEDENCE_ASSIGN || token_is(op, "=") || op->attempt) {
         return false;
     }
-    mark->attempt = -1;
-    return cut(shader, syntax_right_operand(mark), (struct shape){1, 4}, (struct shape){1, 1});
+    op->attempt = -1;
+    return truncate_value(shader, syntax_right_operand(op), (struct shape){1, 4},
+                          (struct shape){1, 1});
 }
 
-// All the vectors of an operator or an intrinsic come down to the shortest of them.
-static bool cut_operands(struct shader *shader, struct token *root, const char *types)
+// Truncates all the vector operands of an operator or an intrinsic to the shortest of them.
+static bool truncate_operands(struct shader *shader, struct token *root, const char *types)
 {
     struct span operands[MOST_OPERANDS];
     struct shape shapes[MOST_OPERANDS];
@@ -179,9 +181,9 @@ static bool cut_operands(struct shader *shader, struct token *root, const char *
         return false;
     }
     bool changed = false;
-    size_t first = syntax_precedence(root) == BINDS_AS_ASSIGNMENT;
+    size_t first = syntax_precedence(root) == PRECEDENCE_ASSIGN;
     for (size_t i = first; i < count; i++) {
-        changed |= cut(shader, operands[i], shapes[i], shortest);
+        changed |= truncate_value(shader, operands[i], shapes[i], shortest);
     }
     return changed;
 }
@@ -190,16 +192,16 @@ bool rewrite_truncation(struct shader *shader, struct token *token, const char *
 {
     const char *types = strstr(message, NO_OVERLOAD);
     if (types) {
-        return cut_operands(shader, token, types + strlen(NO_OVERLOAD));
+        return truncate_operands(shader, token, types + strlen(NO_OVERLOAD));
     }
     if (strstr(message, "must be l-value")) {
-        return cut_to_assigned_scalar(shader, token);
+        return truncate_assigned_value(shader, token);
     }
     const char *got = strstr(message, "got '");
-    if (strncmp(message, MISMATCH, strlen(MISMATCH)) != 0 || !got) {
+    message = after_prefix(message, MISMATCH);
+    if (!message || !got) {
         return false;
     }
-    message += strlen(MISMATCH);
     got += strlen("got '");
     struct shape wanted = read_shape(&message);
     struct shape given = read_shape(&got);
@@ -208,6 +210,6 @@ bool rewrite_truncation(struct shader *shader, struct token *token, const char *
     if (type) {
         wanted = shape_of_type(type);
     }
-    return *message == '\'' && *got == '\'' && may_cut(shader, span, wanted) &&
-           cut(shader, span, given, wanted);
+    return *message == '\'' && *got == '\'' && may_truncate(shader, span, wanted) &&
+           truncate_value(shader, span, given, wanted);
 }

@@ -1,4 +1,4 @@
-// Renumbers the resources for one set of push descriptors, and makes NonWritable tell the truth:
+// Renumbers the resources into one set of push descriptors, and sets NonWritable from actual use:
 // the engine places barriers by `writable`, and drivers and validation layers go by the decoration.
 #include "server/compile/passes/passes.h"
 
@@ -7,17 +7,11 @@ static void set_writable(struct module *module, uint32_t id, uint32_t member, bo
     (writable ? module_undecorate : module_decorate)(module, id, member, SpvDecorationNonWritable);
 }
 
-static void set_binding(struct module *module, uint32_t id, uint32_t binding)
-{
-    module_decorate_number(module, id, SpvDecorationDescriptorSet, 0);
-    module_decorate_number(module, id, SpvDecorationBinding, binding);
-}
-
 static void bind_variable(struct module *module, const struct resource *resource, uint32_t id,
                           uint32_t binding)
 {
     bool writable = resource->access & ACCESS_WRITE;
-    set_binding(module, id, binding);
+    module_set_binding(module, id, binding);
     if (resource->kind == RESOURCE_BUFFER || resource->is_storage) {
         set_writable(module, id, WHOLE, writable);
     }
@@ -25,7 +19,7 @@ static void bind_variable(struct module *module, const struct resource *resource
         (resource->access & ACCESS_READ ? module_undecorate : module_decorate)(
             module, id, WHOLE, SpvDecorationNonReadable);
     }
-    // Without this a driver may take two views of one buffer for two buffers.
+    // Otherwise a driver may assume that two variables at one binding do not alias.
     if (writable && resource->variables.count > 1) {
         module_undecorate(module, id, WHOLE, SpvDecorationRestrict);
         module_decorate(module, id, WHOLE, SpvDecorationAliased);
@@ -65,13 +59,13 @@ enum status pass_bind(struct compilation *compilation, struct error *error)
             bind_variable(module, resource, resource->variables.items[i]->id, binding);
         }
     }
-    // Buffers may share a type, so the writable ones have the last word on its members.
+    // Buffers may share a type. Mark the writable ones last, so that its members stay writable.
     mark_members(compilation, false);
     mark_members(compilation, true);
     for (size_t i = 0; i < compilation->interface.resources.count; i++) {
         const struct instruction *counter = compilation->interface.resources.items[i].counter;
         if (counter) {
-            set_binding(module, counter->id, binding++);
+            module_set_binding(module, counter->id, binding++);
             set_writable(module, counter->id, WHOLE, true);
             mark_block(module, counter, true);
         }

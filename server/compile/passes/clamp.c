@@ -5,24 +5,23 @@
 
 #include "server/compile/passes/passes.h"
 
-// Holds one operand of `user`, an index, below `length`.
-static void hold_below(struct module *module, struct instruction *user, uint32_t operand,
-                       uint64_t length)
+// Clamps the index in one operand of `user` to less than `length`.
+static void clamp_below(struct module *module, struct instruction *user, uint32_t operand,
+                        uint64_t length)
 {
     uint32_t index = user->operands[operand];
     const struct instruction *type = module_type_of(module, index);
 
-    // SPIR-V reads every index as signed, so a narrow one cannot reach far.
-    uint64_t reach = UINT64_MAX >> (65 - type->operands[0]);
-    uint64_t last = length - 1 < reach ? length - 1 : reach;
+    // SPIR-V reads every index as signed, so the bound must fit the index's signed range.
+    uint64_t largest = UINT64_MAX >> (65 - type->operands[0]);
+    uint64_t last = length - 1 < largest ? length - 1 : largest;
 
     uint64_t value;
     if (!module_constant_bits(module, index, 0, &value)) {
-        struct instruction *minimum =
-            module_make(module, SpvOpExtInst, type->id,
+        user->operands[operand] =
+            module_emit(module, user, SpvOpExtInst, type->id,
                         OPERANDS(ID(module_glsl_import(module)), LITERAL(GLSLstd450UMin), ID(index),
                                  ID(module_constant(module, type->id, last))));
-        user->operands[operand] = module_insert_before(module, user, minimum);
     } else if (value > last) {
         user->operands[operand] = module_constant(module, type->id, last);
     }
@@ -35,13 +34,13 @@ static enum status clamp(struct module *module, struct instruction *user, uint32
     if (length == 0) {
         return error_set(error, STATUS_UNSUPPORTED, "cannot work out the length of an array");
     }
-    hold_below(module, user, operand, length);
+    clamp_below(module, user, operand, length);
     return STATUS_OK;
 }
 
 // Drivers work out offsets in 32 bits, so an index far past a buffer's end could wrap back into it.
-static void keep_from_wrapping(struct module *module, struct instruction *chain,
-                               const struct instruction *block)
+static void prevent_offset_overflow(struct module *module, struct instruction *chain,
+                                    const struct instruction *block)
 {
     uint64_t member;
     if (chain->count < 3 || block->op != SpvOpTypeStruct ||
@@ -52,7 +51,7 @@ static void keep_from_wrapping(struct module *module, struct instruction *chain,
         module_decoration(module, block->operands[member], WHOLE, SpvDecorationArrayStride);
     uint32_t offset = module_decoration(module, block->id, (uint32_t)member, SpvDecorationOffset);
     if (stride > 1 && (UINT32_MAX - offset) / stride > 0) {
-        hold_below(module, chain, 2, (UINT32_MAX - offset) / stride);
+        clamp_below(module, chain, 2, (UINT32_MAX - offset) / stride);
     }
 }
 
@@ -62,8 +61,8 @@ static enum status clamp_chain(struct module *module, struct instruction *chain,
     const struct instruction *pointer = module_type_of(module, chain->operands[0]);
     if (pointer->operands[0] == SpvStorageClassStorageBuffer ||
         pointer->operands[0] == SpvStorageClassUniform) {
-        chain->op = SpvOpAccessChain; // a promise to be in bounds could excuse the driver's check
-        keep_from_wrapping(module, chain, module_definition(module, pointer->operands[1]));
+        chain->op = SpvOpAccessChain; // InBounds would let the driver skip its bounds check
+        prevent_offset_overflow(module, chain, module_definition(module, pointer->operands[1]));
         return STATUS_OK;
     }
     const struct instruction *type = module_definition(module, pointer->operands[1]);
@@ -87,7 +86,7 @@ enum status pass_clamp_indices(struct compilation *compilation, struct error *er
 {
     struct module *module = &compilation->module;
     for (struct instruction *user = module->first; user; user = user->next) {
-        if (instruction_is_chain(user)) {
+        if (instruction_is_access_chain(user)) {
             clamp_chain(module, user, error);
         } else if (user->op == SpvOpVectorExtractDynamic || user->op == SpvOpVectorInsertDynamic) {
             clamp(module, user, user->count - 1, module_type_of(module, user->operands[0]), error);

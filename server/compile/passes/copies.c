@@ -1,9 +1,9 @@
-// Takes apart each OpCopyLogical, with which Slang reads a struct or an array out of a buffer.
-// Mesa 22.3 refuses the instruction unless its two types are the same.
+// Expands each OpCopyLogical, with which Slang reads a struct or an array out of a buffer. Mesa
+// 22.3 refuses the instruction unless its two types are the same.
 #include "server/compile/passes/passes.h"
 
 enum {
-    MOST_PARTS = 60000 // under the operands that one instruction can have
+    MOST_PARTS = 60000 // an instruction can have just under 65,536 operands
 };
 
 struct copy {
@@ -30,16 +30,14 @@ static uint32_t rebuild(struct copy *copy, uint32_t value, uint32_t type)
     struct operand *parts = arena_allocate(module->arena, count + 1, sizeof *parts);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t slot = is_struct ? i : 0;
-        struct instruction *part = module_make(module, SpvOpCompositeExtract, from->operands[slot],
-                                               OPERANDS(ID(value), LITERAL(i)));
-        module_insert_before(module, copy->place, part);
-        parts[i] = ID(rebuild(copy, part->id, to->operands[slot]));
+        uint32_t part = module_emit(module, copy->place, SpvOpCompositeExtract,
+                                    from->operands[slot], OPERANDS(ID(value), LITERAL(i)));
+        parts[i] = ID(rebuild(copy, part, to->operands[slot]));
         if (!parts[i].word) {
             return 0;
         }
     }
-    return module_insert_before(module, copy->place,
-                                module_make(module, SpvOpCompositeConstruct, type, parts, count));
+    return module_emit(module, copy->place, SpvOpCompositeConstruct, type, parts, count);
 }
 
 enum status pass_expand_copies(struct compilation *compilation, struct error *error)

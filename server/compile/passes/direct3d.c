@@ -11,8 +11,7 @@ struct editor {
 };
 
 #define ADD(editor, op, type, ...)                                                                 \
-    module_insert_before((editor)->module, (editor)->item,                                         \
-                         module_make((editor)->module, op, type, OPERANDS(__VA_ARGS__)))
+    module_emit((editor)->module, (editor)->item, op, type, OPERANDS(__VA_ARGS__))
 #define CALL(editor, type, function, ...)                                                          \
     ADD(editor, SpvOpExtInst, type, ID(module_glsl_import((editor)->module)), LITERAL(function),   \
         __VA_ARGS__)
@@ -32,9 +31,7 @@ static uint32_t splat(struct editor *editor, uint32_t type, uint64_t bits)
         return scalar.word;
     }
     struct operand components[] = {scalar, scalar, scalar, scalar};
-    return module_insert_before(
-        module, editor->item,
-        module_make(module, SpvOpCompositeConstruct, type, components, count));
+    return module_emit(module, editor->item, SpvOpCompositeConstruct, type, components, count);
 }
 
 static uint32_t splat_real(struct editor *editor, uint32_t type, double value)
@@ -53,15 +50,16 @@ static uint32_t splat_real(struct editor *editor, uint32_t type, double value)
 }
 
 // The type of a comparison of two values of `type`.
-static uint32_t truth_type(struct module *module, uint32_t type)
+static uint32_t bool_type(struct module *module, uint32_t type)
 {
-    uint32_t truth = module_type(module, SpvOpTypeBool, NULL, 0);
+    uint32_t boolean = module_type(module, SpvOpTypeBool, NULL, 0);
     uint32_t count = (uint32_t)module_length(module, module_definition(module, type));
-    return count ? module_type(module, SpvOpTypeVector, OPERANDS(ID(truth), LITERAL(count)))
-                 : truth;
+    return count ? module_type(module, SpvOpTypeVector, OPERANDS(ID(boolean), LITERAL(count)))
+                 : boolean;
 }
 
-static void become_choice(struct editor *editor, uint32_t condition, uint32_t yes, uint32_t no)
+static void replace_with_select(struct editor *editor, uint32_t condition, uint32_t yes,
+                                uint32_t no)
 {
     module_rewrite(editor->module, editor->item, SpvOpSelect,
                    OPERANDS(ID(condition), ID(yes), ID(no)));
@@ -74,7 +72,7 @@ static void saturate_conversion(struct editor *editor)
     uint32_t type = editor->item->type;
     uint32_t value = editor->item->operands[0];
     uint32_t real = module_type_of(module, value)->id;
-    uint32_t truth = truth_type(module, type);
+    uint32_t boolean = bool_type(module, type);
     bool is_signed = editor->item->op == SpvOpConvertFToS;
     uint32_t bits = width_of(module, type) - is_signed;
     if (width_of(module, real) < 32) {
@@ -82,17 +80,17 @@ static void saturate_conversion(struct editor *editor)
     }
     double limit = 2 * (double)(UINT64_C(1) << (bits - 1));
     uint32_t lowest = splat_real(editor, real, is_signed ? -limit : 0);
-    uint32_t is_inside = ADD(editor, SpvOpFOrdGreaterThan, truth, ID(value), ID(lowest));
+    uint32_t is_inside = ADD(editor, SpvOpFOrdGreaterThan, boolean, ID(value), ID(lowest));
     uint32_t raised = ADD(editor, SpvOpSelect, real, ID(is_inside), ID(value), ID(lowest));
     if (is_signed) {
-        uint32_t is_nan = ADD(editor, SpvOpIsNan, truth, ID(value));
+        uint32_t is_nan = ADD(editor, SpvOpIsNan, boolean, ID(value));
         raised =
             ADD(editor, SpvOpSelect, real, ID(is_nan), ID(module_null(module, real)), ID(raised));
     }
     uint32_t converted = ADD(editor, editor->item->op, type, ID(raised));
-    uint32_t is_over = ADD(editor, SpvOpFOrdGreaterThanEqual, truth, ID(value),
+    uint32_t is_over = ADD(editor, SpvOpFOrdGreaterThanEqual, boolean, ID(value),
                            ID(splat_real(editor, real, limit)));
-    become_choice(editor, is_over, splat(editor, type, UINT64_MAX >> (64 - bits)), converted);
+    replace_with_select(editor, is_over, splat(editor, type, UINT64_MAX >> (64 - bits)), converted);
 }
 
 static void mask_shift(struct editor *editor)
@@ -116,9 +114,9 @@ static void guard_division(struct editor *editor)
         module_constant_bits(module, divisor, 0, &bits) && bits) {
         return;
     }
-    uint32_t truth = truth_type(module, item->type);
+    uint32_t boolean = bool_type(module, item->type);
     uint32_t zero = module_null(module, item->type);
-    uint32_t is_zero = ADD(editor, SpvOpIEqual, truth, ID(divisor), ID(zero));
+    uint32_t is_zero = ADD(editor, SpvOpIEqual, boolean, ID(divisor), ID(zero));
     SpvOp op = item->op == SpvOpSRem ? SpvOpSDiv : item->op;
     uint32_t result = ADD(editor, op, item->type, ID(dividend), ID(divisor));
     if (item->op == SpvOpSRem) { // which Vulkan leaves undefined for negative operands
@@ -127,14 +125,14 @@ static void guard_division(struct editor *editor)
     }
     uint32_t by_zero = splat(editor, item->type, UINT64_MAX);
     if (item->op == SpvOpSDiv || item->op == SpvOpSRem) {
-        uint32_t is_negative = ADD(editor, SpvOpSLessThan, truth, ID(dividend), ID(zero));
+        uint32_t is_negative = ADD(editor, SpvOpSLessThan, boolean, ID(dividend), ID(zero));
         by_zero = ADD(editor, SpvOpSelect, item->type, ID(is_negative),
                       ID(splat(editor, item->type, 1)), ID(by_zero));
     }
-    become_choice(editor, is_zero, by_zero, result);
+    replace_with_select(editor, is_zero, by_zero, result);
 }
 
-// The value of a float literal, or of a vector of one. NaN for anything else.
+// The value of a float constant, or of a vector that repeats one. NaN for anything else.
 static float literal_of(const struct module *module, uint32_t id)
 {
     const struct instruction *item = module_definition(module, id);
@@ -152,7 +150,7 @@ static float literal_of(const struct module *module, uint32_t id)
 }
 
 // Direct3D's compiler multiplies out a small whole power, so that its base may be negative.
-static void multiply_out(struct editor *editor)
+static void expand_power(struct editor *editor)
 {
     enum {
         HIGHEST_POWER = 16
@@ -184,11 +182,10 @@ static void expand_clamp(struct editor *editor, enum GLSLstd450 maximum, enum GL
 static void expand_step(struct editor *editor)
 {
     struct instruction *item = editor->item;
-    uint32_t is_past =
-        ADD(editor, SpvOpFOrdGreaterThanEqual, truth_type(editor->module, item->type),
-            ID(item->operands[3]), ID(item->operands[2]));
-    become_choice(editor, is_past, splat_real(editor, item->type, 1),
-                  module_null(editor->module, item->type));
+    uint32_t is_past = ADD(editor, SpvOpFOrdGreaterThanEqual, bool_type(editor->module, item->type),
+                           ID(item->operands[3]), ID(item->operands[2]));
+    replace_with_select(editor, is_past, splat_real(editor, item->type, 1),
+                        module_null(editor->module, item->type));
 }
 
 static void correct_function(struct editor *editor)
@@ -220,7 +217,7 @@ static void correct_function(struct editor *editor)
         }
         break;
     case GLSLstd450Pow:
-        multiply_out(editor);
+        expand_power(editor);
         break;
     default:
         break;

@@ -7,36 +7,16 @@ enum {
     ENTRY_NAME
 };
 
-static enum status find_entry(struct compilation *compilation, struct error *error)
+enum status entry_list_kernels(const struct module *module, string_list *names, struct error *error)
 {
-    struct text wanted = compilation->request.entry;
-    const char *kernels = "";
-    size_t matches = 0;
-    for (struct instruction *entry = compilation->module.first; entry; entry = entry->next) {
-        if (entry->op != SpvOpEntryPoint ||
-            entry->operands[ENTRY_MODEL] != SpvExecutionModelGLCompute) {
-            continue;
-        }
-        const char *name = instruction_string(entry, ENTRY_NAME);
-        if (strlen(kernels) < sizeof error->message) {
-            kernels =
-                arena_print(compilation->arena, "%s%s%s", kernels, *kernels ? ", " : "", name);
-        }
-        if (wanted.size == 0 || text_is(wanted, name)) {
-            compilation->entry = entry;
-            matches++;
+    for (const struct instruction *item = module->first; item; item = item->next) {
+        if (item->op == SpvOpEntryPoint &&
+            item->operands[ENTRY_MODEL] == SpvExecutionModelGLCompute) {
+            *arena_push(module->arena, names) = instruction_string(item, ENTRY_NAME);
         }
     }
-    if (matches > 1) {
-        return error_set(error, STATUS_INVALID, "it has several kernels, so name one of: %s",
-                         kernels);
-    }
-    if (matches == 0 && !*kernels) {
+    if (names->count == 0) {
         return error_set(error, STATUS_BAD_SHADER, "it has no compute shader, only other stages");
-    }
-    if (matches == 0) {
-        return error_set(error, STATUS_NOT_FOUND, "it has no kernel '%.*s', only: %s",
-                         TEXT_ARGUMENTS(wanted), kernels);
     }
     return STATUS_OK;
 }
@@ -59,10 +39,19 @@ static void rename_to_main(struct module *module, struct instruction *entry)
 
 enum status pass_choose_entry(struct compilation *compilation, struct error *error)
 {
-    if (find_entry(compilation, error)) {
+    string_list names = {0};
+    size_t chosen = 0;
+    if (entry_list_kernels(&compilation->module, &names, error) ||
+        request_choose_kernel(&compilation->request, compilation->arena, &names, &chosen, error)) {
         return error->status;
     }
-    struct instruction *entry = compilation->entry;
+    // Each name points into its own instruction, which tells it from another stage of that name.
+    struct instruction *entry = compilation->module.first;
+    while (entry->op != SpvOpEntryPoint ||
+           instruction_string(entry, ENTRY_NAME) != names.items[chosen]) {
+        entry = entry->next;
+    }
+    compilation->entry = entry;
     for (struct instruction *other = compilation->module.first; other; other = other->next) {
         bool is_mode = other->op == SpvOpExecutionMode || other->op == SpvOpExecutionModeId;
         if (is_mode && other->operands[0] != entry->operands[ENTRY_FUNCTION]) {
@@ -72,8 +61,7 @@ enum status pass_choose_entry(struct compilation *compilation, struct error *err
             compilation->has_other_entries = true;
         }
     }
-    compilation->interface.name =
-        arena_print(compilation->arena, "%s", instruction_string(entry, ENTRY_NAME));
+    compilation->interface.name = names.items[chosen];
     rename_to_main(&compilation->module, entry);
     return STATUS_OK;
 }

@@ -1,8 +1,8 @@
 // The allow-list. Device addresses and variable pointers are left off it on purpose: with them a
 // kernel could reach memory that robust access does not guard.
-#include "server/compile/binary.h"
-#include "server/compile/flow.h"
 #include "server/compile/passes/passes.h"
+#include "server/spirv/binary.h"
+#include "server/spirv/flow.h"
 
 static const struct {
     SpvCapability capability;
@@ -19,7 +19,7 @@ static const struct {
     {SpvCapabilityImageBuffer},
     {SpvCapabilityImageQuery},
     {SpvCapabilityImageGatherExtended, "shaderImageGatherExtended"},
-    {SpvCapabilityStorageImageReadWithoutFormat}, // pass_settle_formats checks these two by use
+    {SpvCapabilityStorageImageReadWithoutFormat}, // pass_resolve_formats checks these two by use
     {SpvCapabilityStorageImageWriteWithoutFormat},
     {SpvCapabilityStorageImageExtendedFormats, "shaderStorageImageExtendedFormats"},
     {SpvCapabilityFloat64, "shaderFloat64"},
@@ -50,7 +50,7 @@ static const struct {
     {SpvCapabilityGroupNonUniformQuad, "subgroupQuad"},
 };
 
-// What these add is either harmless or behind a capability.
+// Allowed extensions. What each adds is harmless, or needs a capability that is checked above.
 static const char *const extensions[] = {
     "SPV_EXT_shader_atomic_float_add",
     "SPV_KHR_16bit_storage",
@@ -104,7 +104,7 @@ static enum status check_extension(const char *name, struct error *error)
                      "it needs the extension %s, which Kiln does not allow", name);
 }
 
-// Devices offer atomics on wide integers and on floats for each kind of memory apart.
+// Atomics on 64-bit integers and on floats need a separate feature for each kind of memory.
 static enum status check_atomic(const struct compilation *compilation,
                                 const struct instruction *atomic, struct error *error)
 {
@@ -133,14 +133,14 @@ static enum status check_subgroup_type(const struct compilation *compilation, ui
                        : STATUS_OK;
 }
 
-// The passes follow pointers through these instructions, so no others may make one.
+// The data-flow analysis follows pointers through these instructions, so no others may make one.
 static bool may_make_pointer(SpvOp op)
 {
     return op == SpvOpVariable || op == SpvOpFunctionParameter || op == SpvOpAccessChain ||
            op == SpvOpInBoundsAccessChain || op == SpvOpCopyObject || op == SpvOpImageTexelPointer;
 }
 
-// Likewise for images and samplers, so that each use is known to come from a bound resource.
+// Images and samplers are restricted as pointers are, so that each use traces to a bound resource.
 static bool may_make_handle(const struct module *module, const struct instruction *instruction)
 {
     if (instruction->op == SpvOpVariable) {

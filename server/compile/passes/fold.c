@@ -1,9 +1,9 @@
-// Works out OpSpecConstantOp, in the order written, once its operands are plain constants.
+// Folds each OpSpecConstantOp whose operands are plain constants, in the order written.
 //
-// What is not worked out here stays for the driver, and is refused only where a size depends on it.
+// What is not folded here stays for the driver, and is refused only where a size depends on it.
 #include "server/compile/passes/passes.h"
 
-// A component of an operand, extended both ways.
+// A component of an operand, zero-extended and sign-extended.
 struct number {
     uint64_t bits;
     int64_t with_sign;

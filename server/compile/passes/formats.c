@@ -1,8 +1,8 @@
-// Settles the format of each storage image. GLSL and SPIR-V declare theirs. HLSL has none, since
-// Direct3D goes by the texture that is bound, so what its compiler guessed is taken out again.
-#include "server/compile/declaration.h"
-#include "server/compile/flow.h"
+// Resolves the format of each storage image. GLSL and SPIR-V declare theirs. HLSL has none, since
+// Direct3D goes by the texture that is bound, so the formats that Slang guessed are removed.
 #include "server/compile/passes/passes.h"
+#include "server/compile/reflect/declaration.h"
+#include "server/spirv/flow.h"
 
 static const struct {
     enum access access;
@@ -15,13 +15,13 @@ static const struct {
      "shaderStorageImageWriteWithoutFormat"},
 };
 
-// Images that meet in a function's parameter must keep one type, so they pool what they need.
+// Images passed to the same function parameter must keep one type, so their needs are merged.
 struct needs {
     unsigned access;
     uint32_t columns;
 };
 
-static struct needs *pool_needs(const struct compilation *compilation)
+static struct needs *unify_needs(const struct compilation *compilation)
 {
     const struct module *module = &compilation->module;
     struct needs *needs = arena_allocate(module->arena, module->ids.count, sizeof *needs);
@@ -81,7 +81,7 @@ static SpvImageFormat choose_format(const struct compilation *compilation,
     return guess[needs.columns > 2 ? 2 : needs.columns - 1];
 }
 
-// The copy follows the original, and so comes before all that could want it.
+// The copy goes straight after the original, so that it precedes every possible use.
 static struct instruction *copy_type(struct module *module, struct instruction *type)
 {
     struct operand *operands = arena_allocate(module->arena, type->count, sizeof *operands);
@@ -89,8 +89,6 @@ static struct instruction *copy_type(struct module *module, struct instruction *
         operands[i] = (struct operand){type->operands[i], type->is_id[i]};
     }
     struct instruction *copy = module_make(module, type->op, 0, operands, type->count);
-    copy->id = (uint32_t)module->ids.count;
-    arena_push(module->arena, &module->ids)->definition = copy;
     module_insert_after(module, type, copy);
     return copy;
 }
@@ -122,7 +120,7 @@ static void retype(struct compilation *compilation, struct instruction *value, s
 static void retype_images(struct compilation *compilation)
 {
     struct module *module = &compilation->module;
-    const struct needs *needs = pool_needs(compilation);
+    const struct needs *needs = unify_needs(compilation);
     struct instruction *signature = NULL;
     uint32_t parameter = 0;
     for (struct instruction *item = module->first; item; item = item->next) {
@@ -145,7 +143,7 @@ static bool is_same_type(const struct instruction *a, const struct instruction *
            memcmp(a->operands, b->operands, a->count * sizeof *a->operands) == 0;
 }
 
-// SPIR-V lets no such type be declared twice. The first stays, since it precedes every use.
+// Removes duplicate image and function types, which SPIR-V forbids. The first of each stays.
 static void merge_types(struct module *module)
 {
     uint32_t *merged = arena_allocate(module->arena, module->ids.count, sizeof *merged);
@@ -169,9 +167,9 @@ static void merge_types(struct module *module)
             continue;
         }
         merged[item->id] = kept.items[first]->id;
-        for (struct instruction *note = module->ids.items[item->id].notes; note;
-             note = note->next_note) {
-            module_remove(note);
+        for (struct instruction *annotation = module->ids.items[item->id].annotations; annotation;
+             annotation = annotation->next_annotation) {
+            module_remove(annotation);
         }
         module_remove(item);
     }
@@ -186,12 +184,11 @@ static void set_capability(struct module *module, SpvCapability capability, bool
         }
     }
     if (wanted) {
-        module_insert_before(
-            module, place, module_make(module, SpvOpCapability, 0, OPERANDS(LITERAL(capability))));
+        module_emit(module, place, SpvOpCapability, 0, OPERANDS(LITERAL(capability)));
     }
 }
 
-// Says which format the resource takes, and adds what it does without one to `*formatless_access`.
+// Sets the resource's format. If it has none, adds its access to `*formatless_access`.
 static enum status report_format(struct compilation *compilation, struct resource *resource,
                                  unsigned *formatless_access, struct error *error)
 {
@@ -212,52 +209,36 @@ static enum status report_format(struct compilation *compilation, struct resourc
         return error_set(error, STATUS_UNSUPPORTED,
                          "no texture has the format that it declares: see docs/textures.md");
     }
-    if (compilation->formats_are_guesses && texel_info(resource->format)->components == 2) {
+    if (compilation->hlsl && texel_info(resource->format)->components == 2) {
         set_capability(module, SpvCapabilityStorageImageExtendedFormats, true);
     }
-    if (compilation->formats_are_guesses && !(resource->access & ACCESS_ATOMIC) &&
+    if (compilation->hlsl && !(resource->access & ACCESS_ATOMIC) &&
         target_has(&compilation->target, "imageFormatsIgnored")) {
         resource->format = TEXEL_NONE;
     }
     return STATUS_OK;
 }
 
-static uint32_t vector_of_four(struct module *module, struct instruction *scalar)
-{
-    for (struct instruction *item = scalar; item->op != SpvOpFunction; item = item->next) {
-        if (item->op == SpvOpTypeVector && item->operands[0] == scalar->id &&
-            item->operands[1] == 4) {
-            return item->id;
-        }
-    }
-    struct instruction *vector = copy_type(module, scalar);
-    module_rewrite(module, vector, SpvOpTypeVector, OPERANDS(ID(scalar->id), LITERAL(4)));
-    return vector->id;
-}
-
-// A texel must have as many components as the texture, which may have four. The new ones are zero.
+// Pads a written texel with zeros to four components, since the bound texture may have that many.
 static void widen_texel(struct module *module, struct instruction *write)
 {
     uint32_t texel = write->operands[2];
-    struct instruction *scalar = module_type_of(module, texel);
-    uint32_t columns = 1;
-    if (scalar->op == SpvOpTypeVector) {
-        columns = scalar->operands[1];
-        scalar = module_definition(module, scalar->operands[0]);
-    }
+    const struct instruction *type = module_type_of(module, texel);
+    uint32_t scalar = module_scalar(module, type->id)->id;
+    uint32_t columns = type->op == SpvOpTypeVector ? type->operands[1] : 1;
     if (columns < 4) {
-        struct operand zero = ID(module_constant(module, scalar->id, 0));
-        struct instruction *wide =
-            module_make(module, SpvOpCompositeConstruct, vector_of_four(module, scalar),
+        struct operand zero = ID(module_constant(module, scalar, 0));
+        uint32_t vector = module_type(module, SpvOpTypeVector, OPERANDS(ID(scalar), LITERAL(4)));
+        write->operands[2] =
+            module_emit(module, write, SpvOpCompositeConstruct, vector,
                         (struct operand[]){ID(texel), zero, zero, zero}, 1 + 4 - columns);
-        write->operands[2] = module_insert_before(module, write, wide);
     }
 }
 
-enum status pass_settle_formats(struct compilation *compilation, struct error *error)
+enum status pass_resolve_formats(struct compilation *compilation, struct error *error)
 {
     struct module *module = &compilation->module;
-    if (compilation->formats_are_guesses) {
+    if (compilation->hlsl) {
         retype_images(compilation);
         merge_types(module);
     }

@@ -1,4 +1,4 @@
-// Settles a kernel's group size, which SPIR-V can state in three ways.
+// Resolves a kernel's group size, which SPIR-V can declare in three ways.
 #include <inttypes.h>
 
 #include "server/compile/passes/passes.h"
@@ -16,7 +16,7 @@ static bool is_size_built_in(const struct instruction *instruction)
            instruction->operands[2] == SpvBuiltInWorkgroupSize;
 }
 
-// Removes every statement of the size. The built-in overrides the modes, and comes after them.
+// Reads and removes every declaration of the size. The built-in comes last, and overrides modes.
 static bool take_size(struct module *module, uint64_t size[3])
 {
     bool known = false;
@@ -41,7 +41,7 @@ static bool take_size(struct module *module, uint64_t size[3])
     return known;
 }
 
-enum status pass_fix_group_size(struct compilation *compilation, struct error *error)
+enum status pass_resolve_group_size(struct compilation *compilation, struct error *error)
 {
     struct module *module = &compilation->module;
     const struct target *target = &compilation->target;

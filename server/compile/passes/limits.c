@@ -1,4 +1,4 @@
-// Holds a kernel's memory and resources against the device's limits.
+// Checks a kernel's memory and resources against the device's limits.
 #include <inttypes.h>
 
 #include "server/arithmetic.h"
@@ -10,10 +10,10 @@ enum {
     MOST_THREAD_BYTES = 128 << 10
 };
 
-// Sizes stop growing here, far over every limit, so that no sum or product overflows.
+// Sizes saturate at this value, far over every limit, so that no sum or product overflows.
 #define HUGE_SIZE ((uint64_t)1 << 40)
 
-// As a type lies in a std430 block, which is how Vulkan bounds workgroup memory.
+// A type's size and alignment under std430, the layout by which Vulkan limits workgroup memory.
 struct footprint {
     uint64_t size;
     uint64_t alignment;

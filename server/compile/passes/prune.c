@@ -10,7 +10,7 @@ static bool is_for_graphics(SpvCapability capability)
            capability == SpvCapabilityDrawParameters;
 }
 
-// Those of images that reflection has refused if they are used.
+// Capabilities of image types that reflection refuses, so any image that needs one is unused.
 static bool is_for_unused_image(SpvCapability capability)
 {
     return capability == SpvCapabilitySampledCubeArray ||
@@ -31,13 +31,13 @@ static bool is_needed(const struct module *module, const struct instruction *ins
     case SpvOpExecutionModeId:
         return true;
     default:
-        return instruction_is_note(instruction)
+        return instruction_is_annotation(instruction)
                    ? module_definition(module, instruction->operands[0])->used
                    : instruction->used;
     }
 }
 
-// An entry point ends in a list of variables.
+// Removes the unused variables from the entry point's interface list.
 static void prune_entry(const struct module *module, struct instruction *entry)
 {
     uint32_t kept = 0;

@@ -2,9 +2,9 @@
 //
 // Several constants may share an id, and are then set together. GLSL's local_size_x_id makes one
 // with no name beside the user's own.
-#include "server/compile/binary.h"
-#include "server/compile/layout.h"
 #include "server/compile/passes/passes.h"
+#include "server/compile/reflect/layout.h"
+#include "server/spirv/binary.h"
 
 enum {
     MOST_CONSTANTS = 1024
@@ -113,25 +113,25 @@ static bool have_one_value(const struct module *module, const struct constant *a
            module_constant_bits(module, b->instruction->id, 0, &b_bits) && a_bits == b_bits;
 }
 
-// Lists the constants that have the id of number `first`, unless an earlier one has it too.
+// Adds one entry to the interface for the constants that share an id, at the first of them.
 static void describe(struct compilation *compilation, const constant_list *constants, size_t first)
 {
     const struct constant *constant = &constants->items[first];
     struct field field = {.type = constant->type, .count = 1, .rows = 1, .columns = 1};
     bool agree = true;
     for (size_t i = 0; i < constants->count; i++) {
-        const struct constant *twin = &constants->items[i];
-        if (twin->number != constant->number) {
+        const struct constant *other = &constants->items[i];
+        if (other->number != constant->number) {
             continue;
         }
         if (i < first) {
             return;
         }
-        if (twin->name) {
-            *arena_push(compilation->arena, &field.names) = twin->name;
-            field.type = twin->type;
+        if (other->name) {
+            *arena_push(compilation->arena, &field.names) = other->name;
+            field.type = other->type;
         }
-        agree &= have_one_value(&compilation->module, constant, twin);
+        agree &= have_one_value(&compilation->module, constant, other);
     }
     *arena_push(compilation->arena, &field.names) = constant->decimal;
     *arena_push(compilation->arena, &compilation->interface.constants) = field;

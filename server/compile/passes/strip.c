@@ -1,18 +1,13 @@
 // Removes what does not change a kernel's meaning, so that no later pass need know of it.
 #include "server/compile/passes/passes.h"
 
-static bool starts_with(const char *string, const char *prefix)
-{
-    return strncmp(string, prefix, strlen(prefix)) == 0;
-}
-
-// An import that is removed already was one of these too.
+// An import that is OpNop by now was non-semantic, since this pass removes no other kind.
 static bool is_non_semantic(const struct instruction *import)
 {
-    return import->op == SpvOpNop || starts_with(instruction_string(import, 0), "NonSemantic.");
+    return import->op == SpvOpNop || after_prefix(instruction_string(import, 0), "NonSemantic.");
 }
 
-static bool is_needless(const struct module *module, const struct instruction *instruction)
+static bool is_strippable(const struct module *module, const struct instruction *instruction)
 {
     switch (instruction->op) {
     case SpvOpSource:
@@ -27,8 +22,8 @@ static bool is_needless(const struct module *module, const struct instruction *i
     case SpvOpMemberDecorateString:
         return true;
     case SpvOpExtension:
-        return starts_with(instruction_string(instruction, 0), "SPV_GOOGLE_") ||
-               starts_with(instruction_string(instruction, 0), "SPV_KHR_non_semantic_info");
+        return after_prefix(instruction_string(instruction, 0), "SPV_GOOGLE_") ||
+               after_prefix(instruction_string(instruction, 0), "SPV_KHR_non_semantic_info");
     case SpvOpExtInstImport:
         return is_non_semantic(instruction);
     case SpvOpExtInst:
@@ -41,20 +36,22 @@ static bool is_needless(const struct module *module, const struct instruction *i
 enum status pass_strip(struct compilation *compilation, struct error *error)
 {
     struct module *module = &compilation->module;
+    module_read_hints(module);
     for (struct instruction *item = module->first; item; item = item->next) {
         if (item->op == SpvOpDecorationGroup) {
             return error_set(error, STATUS_UNSUPPORTED,
                              "it has decoration groups, which are deprecated: remove them with "
                              "spirv-opt --flatten-decorations");
         }
-        if (is_needless(module, item)) {
+        if (is_strippable(module, item)) {
             module_remove(item);
         }
     }
-    for (struct instruction *note = module->first; note; note = note->next) {
-        if (instruction_is_note(note) &&
-            module_definition(module, note->operands[0])->op == SpvOpNop) {
-            module_remove(note);
+    for (struct instruction *annotation = module->first; annotation;
+         annotation = annotation->next) {
+        if (instruction_is_annotation(annotation) &&
+            module_definition(module, annotation->operands[0])->op == SpvOpNop) {
+            module_remove(annotation);
         }
     }
     return STATUS_OK;

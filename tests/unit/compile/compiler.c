@@ -8,9 +8,19 @@
 #include "proto/writer.h"
 #include "server/compile/compiler.h"
 #include "tests/check.h"
+#include "tests/unit/compile/target.h"
 
 #define HEAD "#version 450\nlayout(local_size_x = 8) in;\n"
 #define OUT "layout(binding = 0) buffer Out { uint result[]; };\n"
+
+static const struct target small_device = {.group_size = {128, 128, 4},
+                                           .group_threads = 256,
+                                           .group_memory = 1024,
+                                           .push_size = 16,
+                                           .uniform_size = 64,
+                                           .uniform_blocks = 1,
+                                           .storage_buffers = 2,
+                                           .loop_limit = 777};
 
 struct answer {
     uint8_t bytes[1 << 16];
@@ -31,20 +41,7 @@ static void write_request(struct writer *writer, const char *source, const char 
     writer_field_string(writer, "name", "test.comp");
     writer_field_string(writer, "text", source);
 
-    writer_map(writer, 9);
-    writer_field_array(writer, "group_size", 3);
-    writer_uint(writer, 128);
-    writer_uint(writer, 128);
-    writer_uint(writer, 4);
-    writer_field_uint(writer, "group_threads", 256);
-    writer_field_uint(writer, "group_memory", 1024);
-    writer_field_uint(writer, "push_size", 16);
-    writer_field_uint(writer, "uniform_size", 64);
-    writer_field_uint(writer, "uniform_blocks", 1);
-    writer_field_uint(writer, "storage_buffers", 2);
-    writer_field_uint(writer, "loop_limit", 777);
-    writer_field_array(writer, "features", 1);
-    writer_string(writer, feature);
+    write_target(writer, &small_device, feature);
     writer_end_frame(writer, start, (struct frame_header){.type = FRAME_KERNEL, .tag = 7});
 }
 

@@ -55,7 +55,8 @@ KILN_SHORTER_TO(uint)
     return spirv_asm { result:$$float = OpCopyObject $value };
 }
 
-// Slang casts a scalar to a struct by setting the first member alone.
+// Wraps the operand of a cast to a struct, to refuse a scalar: Slang would set only the first
+// member.
 T __kiln_same<T>(T value) { return value; }
 
 // Returns what the counter held before.
@@ -66,7 +67,7 @@ uint __kiln_count(RWStructuredBuffer<int> counter, int step)
     return uint(before);
 }
 
-// Slang's own crashes it, and the name is too common to overload.
+// Slang's own dst() crashes the compiler, and `dst` is too common a name to overload.
 float4 __kiln_dst(float4 a, float4 b) { return float4(1, a.y * b.y, a.z, b.w); }
 
 // Direct3D's exponent is a float.

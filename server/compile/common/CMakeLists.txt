@@ -1,0 +1,1 @@
+target_sources(compile PRIVATE compilation.c interface.c request.c)

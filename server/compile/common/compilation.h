@@ -1,0 +1,25 @@
+// The state that the front end and the passes share while they compile one kernel.
+#pragma once
+
+#include "server/compile/common/interface.h"
+#include "server/compile/common/request.h"
+#include "server/spirv/module.h"
+
+struct compilation {
+    struct arena *arena; // holds all that follows
+    struct request request;
+    struct target target;
+    const struct shader *hlsl; // what the front end found, if the source is HLSL
+
+    struct module module;
+    struct instruction *entry; // the chosen OpEntryPoint
+    bool has_other_entries;
+    struct interface interface;
+    uint32_t push_size;
+    struct text spirv;
+};
+
+// A pass reads or edits `compilation->module`. pipeline.c lists the passes in order.
+typedef enum status pass(struct compilation *compilation, struct error *error);
+
+void compilation_warn(struct compilation *compilation, const char *sentence);

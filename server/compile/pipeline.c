@@ -1,0 +1,141 @@
+// Takes a kernel through its language's front end and the passes, in order.
+#include "server/compile/pipeline.h"
+
+#include "proto/protocol.h"
+#include "server/compile/glsl/glsl.h"
+#include "server/compile/hlsl/hlsl.h"
+#include "server/compile/passes/passes.h"
+#include "server/compile/reflect/reflect.h"
+#include "server/spirv/binary.h"
+
+static pass *const passes[] = {
+    pass_restore_hlsl_names, pass_strip,
+    pass_choose_entry,       pass_specialise,
+    pass_fold_constants,     pass_resolve_group_size,
+    pass_check_specialised,  pass_reflect,
+    pass_describe_hlsl,      pass_prune,
+    pass_check_features,     pass_check_limits,
+    pass_resolve_formats,    pass_bind,
+    pass_match_direct3d,     pass_expand_copies,
+    pass_zero_variables,     pass_clamp_indices,
+};
+
+// Runs the front end for the request's language. The SPIR-V is not validated yet.
+static enum status translate(struct compilation *compilation, struct text *spirv,
+                             struct error *error)
+{
+    const struct source_file *shader = &compilation->request.files.items[0];
+    if (shader->text.size == 0) {
+        return error_set(error, STATUS_BAD_SHADER, "%s is empty", shader->name);
+    }
+    if (compilation->request.language == LANGUAGE_GLSL) {
+        return glsl_translate(compilation, spirv, error);
+    }
+    if (compilation->request.language == LANGUAGE_HLSL) {
+        return hlsl_translate(compilation, spirv, error);
+    }
+    if (compilation->request.defines.size) {
+        compilation_warn(compilation, "macros have no effect on SPIR-V, which is compiled "
+                                      "already: set its specialisation constants instead");
+    }
+    *spirv = shader->text;
+    return STATUS_OK;
+}
+
+// Names the file's kernels, of which there is at least one, without compiling any.
+static enum status list_kernels(struct compilation *compilation, string_list *names,
+                                struct error *error)
+{
+    const struct source_file *shader = &compilation->request.files.items[0];
+    if (compilation->request.language == LANGUAGE_HLSL) {
+        return hlsl_list_kernels(compilation, names, error);
+    }
+    if (compilation->request.language == LANGUAGE_GLSL) {
+        *arena_push(compilation->arena, names) = "main";
+    } else if (!binary_read(shader->text, compilation->arena, &compilation->module, error)) {
+        entry_list_kernels(&compilation->module, names, error);
+    }
+    return error_within(error, "%s", shader->name);
+}
+
+static enum status compile(struct compilation *compilation, struct error *error)
+{
+    struct text spirv = {0};
+    if (translate(compilation, &spirv, error)) {
+        return error->status;
+    }
+    binary_read(spirv, compilation->arena, &compilation->module, error);
+    for (size_t i = 0; i < COUNT_OF(passes) && !error->status; i++) {
+        passes[i](compilation, error);
+    }
+    if (!error->status) {
+        binary_write(&compilation->module, &compilation->spirv, error);
+    }
+    return error_within(error, "%s", compilation->request.files.items[0].name);
+}
+
+// A reply is [status, text, result]. The caller writes the result.
+static void begin_reply(struct writer *writer, enum status status, const char *text)
+{
+    writer_array(writer, 3);
+    writer_uint(writer, status);
+    writer_string(writer, text);
+}
+
+static void write_result(const struct compilation *compilation, struct writer *writer)
+{
+    begin_reply(writer, STATUS_OK, "");
+    writer_map(writer, 3);
+    writer_string(writer, "interface");
+    interface_write(&compilation->interface, writer);
+    writer_field_uint(writer, "push_size", compilation->push_size);
+    writer_string(writer, "spirv");
+    writer_binary(writer, compilation->spirv.data, compilation->spirv.size);
+}
+
+static void write_entries(struct compilation *compilation, struct writer *writer,
+                          struct error *error)
+{
+    string_list names = {0};
+    if (list_kernels(compilation, &names, error)) {
+        return;
+    }
+    begin_reply(writer, STATUS_OK, "");
+    writer_map(writer, 1);
+    writer_field_array(writer, "entries", names.count);
+    for (size_t i = 0; i < names.count; i++) {
+        writer_string(writer, names.items[i]);
+    }
+}
+
+void pipeline_run(enum frame_type type, const msgpack_object *message, struct writer *writer)
+{
+    struct arena arena = {0};
+    struct compilation compilation = {.arena = &arena};
+    struct error error = {0};
+    size_t start = writer->bytes.count;
+
+    target_read(message_item(message, 1, "target").object, &compilation.target, &error);
+    request_read(message_item(message, 0, "request").object, &arena, &compilation.request, &error);
+    if (!error.status && type == FRAME_ENTRIES) {
+        write_entries(&compilation, writer, &error);
+    } else if (!error.status && !compile(&compilation, &error)) {
+        write_result(&compilation, writer);
+    }
+    if (writer->bytes.count - start > LIMIT_MESSAGE_BYTES) {
+        error_set(&error, STATUS_OVER_LIMIT,
+                  "the compiled kernel takes %zu bytes, over the limit of %d",
+                  writer->bytes.count - start, LIMIT_MESSAGE_BYTES);
+        writer->bytes.count = start;
+    }
+    if (error.status) {
+        pipeline_write_error(&error, writer);
+    }
+    arena_free(&arena);
+}
+
+void pipeline_write_error(const struct error *error, struct writer *writer)
+{
+    begin_reply(writer, error->status, error->message);
+    writer_nil(writer);
+}

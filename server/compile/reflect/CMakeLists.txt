@@ -1,0 +1,1 @@
+target_sources(compile PRIVATE declaration.c layout.c names.c reflect.c)
