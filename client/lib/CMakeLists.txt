@@ -2,12 +2,14 @@ find_package(Threads REQUIRED)
 
 # A folder includes only those that are listed before it.
 add_library(kiln_objects OBJECT
-    base/descriptor.c base/interrupt.c base/names.c base/numbers.c base/spin.c base/texture.c
+    base/descriptor.c base/interrupt.c base/names.c base/numbers.c base/parse.c base/spin.c
+    base/texture.c
     shader/include_find.c shader/include_scan.c shader/shader.c shader/source.c
     transport/connection.c transport/credential.c transport/endpoint.c transport/link.c
     transport/outbox.c transport/tcp.c transport/unix.c
     core/client.c core/inbox.c core/object.c core/reply.c core/request.c core/wait.c
-    resource/buffer.c resource/interface.c resource/kernel.c resource/named.c resource/pack.c
+    resource/buffer.c resource/builtins.c resource/interface.c resource/kernel.c resource/named.c
+    resource/pack.c
     job/argument.c job/cancel.c job/chunk.c job/encode.c job/job.c job/mirror.c job/range.c
     job/step.c job/stream.c job/submit.c job/transfer.c
     daemon/connect.c daemon/info.c daemon/tokens.c)

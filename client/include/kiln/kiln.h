@@ -524,6 +524,44 @@ typedef void kiln_named_fn(void *user, const kiln_named *named);
 kiln_status kiln_named_list(kiln_client *client, kiln_named_kind kind, kiln_named_fn *visit,
                             void *user);
 
+/* ---- Built-ins: what the daemon's own operations take --------------------------------------- */
+
+typedef enum kiln_builtin_kind {
+    KILN_TAKES_OTHER, /* a kind that this release of the library does not know */
+    KILN_TAKES_RANGE, /* this and the next two are bound, and the rest are set */
+    KILN_TAKES_TEXTURE,
+    KILN_TAKES_DATA,  /* a range or a texture */
+    KILN_TAKES_COUNT, /* a uint32 */
+    KILN_TAKES_NUMBER,
+    KILN_TAKES_VECTOR,
+    KILN_TAKES_FLAG,
+    KILN_TAKES_CHOICE,
+} kiln_builtin_kind;
+
+/* The daemon sees only bytes, so the last four members are for a client to check. */
+typedef struct kiln_builtin_argument {
+    const char *name;
+    kiln_builtin_kind kind;
+    bool required;
+    bool reads;                 /* the step uses the old contents of what is bound */
+    bool writes;                /* it may change them, wholly or in part */
+    uint32_t length;            /* how many numbers a vector has */
+    const char *const *choices; /* ends in NULL; the first is the default */
+    const char *const *types;   /* of a range's elements, ending in NULL. If none, any will do */
+    const char *chosen_by;      /* NULL, or a choice whose n-th word allows only the n-th type */
+    const char *like;           /* NULL, or another range whose elements must have the same type */
+    const char *unless;         /* NULL, or an argument that allows any type when it is given */
+} kiln_builtin_argument;
+
+typedef struct kiln_builtin {
+    const char *name;
+    const kiln_builtin_argument *const *arguments; /* ends in NULL */
+} kiln_builtin;
+
+/* Gives a list that ends in NULL, and that lives until the client reconnects or is closed. The
+ * first call blocks. A 0.1.0 daemon does not describe its built-ins, so its list is empty. */
+kiln_status kiln_get_builtins(kiln_client *client, const kiln_builtin *const **builtins);
+
 /* ---- Jobs ----------------------------------------------------------------------------------- */
 
 /* A job is a list of steps that take effect in order, as do a client's jobs. The daemon checks it

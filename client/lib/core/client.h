@@ -29,7 +29,9 @@ struct kiln_client {
 
     kiln_info info;
     msgpack_zone *info_strings;
-    struct error last; // for kiln_message
+    const kiln_builtin *const *builtins; // NULL until the daemon has described them
+    msgpack_zone *builtins_zone;         // NULL until the daemon has been asked to
+    struct error last;                   // for kiln_message
 };
 
 // Makes a client that is not connected yet. `desc` may be NULL. NULL when out of memory.

@@ -3,6 +3,7 @@
 
 #include "client/lib/base/clock.h"
 #include "client/lib/core/wait.h"
+#include "client/lib/resource/builtins.h"
 #include "proto/protocol.h"
 
 enum {
@@ -93,6 +94,7 @@ static void close_connection(kiln_client *client, const char *reason)
     request_abandon_all(&client->requests);
     outbox_free(&client->connection.outbox);
     inbox_free(&client->inbox);
+    builtins_forget(client);
 }
 
 kiln_status kiln_connect(const kiln_connect_desc *desc, kiln_client **client)

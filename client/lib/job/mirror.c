@@ -12,6 +12,7 @@
 #include "client/lib/job/chunk.h"
 #include "client/lib/job/encode.h"
 #include "client/lib/job/range.h"
+#include "client/lib/resource/builtins.h"
 #include "client/lib/resource/interface.h"
 
 struct span {
@@ -59,7 +60,7 @@ static bool may_write(const kiln_step *step, const kiln_argument *argument)
         return argument->name[0] != '@' &&
                interface_may_write(step->kernel->interface, argument->name);
     case STEP_BUILTIN:
-        return true;
+        return builtins_may_write(step->job->client, step->op, argument->name);
     default:
         return strcmp(argument->name, "to") == 0;
     }

@@ -9,6 +9,7 @@
 #include "client/lib/base/descriptor.h"
 #include "client/lib/base/texture.h"
 #include "client/lib/core/wait.h"
+#include "client/lib/resource/builtins.h"
 #include "proto/memfd.h"
 #include "proto/protocol.h"
 #include "proto/texel.h"
@@ -160,6 +161,9 @@ static struct request *begin_create(kiln_client *client, const kiln_buffer_desc 
     *buffer = buffer_allocate(client, error);
     if (!*buffer || buffer_set_desc(*buffer, &desc, error)) {
         return NULL;
+    }
+    if (desc.shared && !client->shared_memory) {
+        builtins_prefetch(client); // tells job/mirror.c which ranges it need not download
     }
     struct request *request = request_begin(&client->requests, FRAME_BUFFER, error);
     if (request) {

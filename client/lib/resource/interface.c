@@ -1,39 +1,9 @@
 // Turns the daemon's description of a kernel into the public structs.
 #include "client/lib/resource/interface.h"
 
+#include "client/lib/base/parse.h"
 #include "client/lib/core/reply.h"
 #include "proto/texel.h"
-
-struct parser {
-    msgpack_zone *zone;
-    struct error *error;
-};
-
-typedef const void *parse_fn(const struct parser *parser, const msgpack_object *object);
-
-// Gives a list that ends in NULL.
-static const void *parse_list(const struct parser *parser, const msgpack_object *map,
-                              const char *key, parse_fn *parse_item)
-{
-    msgpack_object_array items = value_array(message_field(map, key), SIZE_MAX, parser->error);
-    const void **list = zone_allocate(parser->zone, items.size + 1, sizeof *list, parser->error);
-    for (size_t i = 0; list && i < items.size && !parser->error->status; i++) {
-        list[i] = parse_item(parser, &items.ptr[i]);
-    }
-    return list;
-}
-
-static const void *parse_string(const struct parser *parser, const msgpack_object *object)
-{
-    struct text text = value_text_or((struct value){object, "name"}, "", parser->error);
-    return zone_string(parser->zone, text, parser->error);
-}
-
-static uint32_t parse_number(const struct parser *parser, const msgpack_object *map,
-                             const char *key, uint32_t fallback)
-{
-    return (uint32_t)value_uint_or(message_field(map, key), fallback, UINT32_MAX, parser->error);
-}
 
 static const void *parse_field(const struct parser *parser, const msgpack_object *map)
 {
