@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "client/cli/clock.h"
+#include "client/cli/support/clock.h"
 
 enum {
     PATH_BYTES = 64

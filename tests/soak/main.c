@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "client/cli/clock.h"
+#include "client/cli/support/clock.h"
 #include "proto/array.h"
 #include "tests/soak/daemon.h"
 #include "tests/soak/work.h"

@@ -54,10 +54,10 @@ static void append(struct error *error, const char *before, const char *name)
     snprintf(error->message + length, sizeof error->message - length, "%s%s", before, name);
 }
 
-enum status interface_unknown(const kiln_interface *interface, const char *sort, const char *name,
+enum status interface_unknown(const kiln_interface *interface, const char *kind, const char *name,
                               struct error *error)
 {
-    error_set(error, STATUS_NOT_FOUND, "the kernel has no %s '%s'", sort, name);
+    error_set(error, STATUS_NOT_FOUND, "the kernel has no %s '%s'", kind, name);
     for (size_t i = 0; interface->resources[i]; i++) {
         append(error, i ? ", " : "; its resources are ", interface->resources[i]->name);
     }

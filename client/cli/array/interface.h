@@ -14,6 +14,6 @@ const kiln_field *interface_field(const kiln_field *const *fields, const char *n
 // Whether the kernel's file has the name, and the kernel does not use it.
 bool interface_ignores(const kiln_interface *interface, const char *name);
 
-// Records that the kernel has no `sort` of thing by that name, and lists what it does have.
-enum status interface_unknown(const kiln_interface *interface, const char *sort, const char *name,
+// Records that the kernel has no `kind` of thing by that name, and lists what it does have.
+enum status interface_unknown(const kiln_interface *interface, const char *kind, const char *name,
                               struct error *error);

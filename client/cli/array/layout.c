@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "client/cli/array/interface.h"
+#include "client/cli/support/append.h"
 
 static enum scalar field_type(const kiln_field *field)
 {
@@ -47,7 +48,7 @@ static bool has_one_type(const kiln_resource *resource)
     return true;
 }
 
-// Such as (3, 2) for a matrix of two rows and three columns, which has as many numbers.
+// Whether the shape is, for example, (3, 2) for a matrix of two rows and three columns.
 static bool is_transposed(const struct shape *shape, const kiln_field *field)
 {
     return field->rows > 1 && field->rows != field->columns && shape->axes > 1 &&
@@ -66,12 +67,8 @@ static enum status add_move(struct layout *layout, const kiln_field *field, uint
     if (buffer_offset + scalar_size(field_type(field)) > layout->stride) {
         return error_set(error, STATUS_INVALID, "field '%s' lies outside its element", field->name);
     }
-    struct move *move = array_push(&layout->moves);
-    if (!move) {
-        return error_no_memory(error);
-    }
-    *move = (struct move){offset, buffer_offset, type, field_type(field), field->name};
-    return STATUS_OK;
+    return APPEND(&layout->moves, error,
+                  (struct move){offset, buffer_offset, type, field_type(field), field->name});
 }
 
 static enum status match_field(struct layout *layout, const kiln_field *field,
@@ -194,7 +191,7 @@ static enum status match_plain(struct layout *layout, const kiln_resource *resou
             add_move(layout, *field, i, ndarray_type(array), layout->moves.count * size, error);
         }
     }
-    // Rows that include the padding are a picture of the buffer's memory.
+    // Rows that include the padding are copied to the buffer byte for byte.
     for (size_t i = 0; length != scalars && i < layout->moves.count; i++) {
         struct move *move = &layout->moves.items[i];
         move->array_offset = move->buffer_offset / slot_size * size;
@@ -301,6 +298,21 @@ void layout_unpack(const struct layout *layout, const uint8_t *elements, uint8_t
         rows += layout->row_size;
         elements += layout->stride;
     }
+}
+
+enum status layout_decode(const kiln_resource *resource, uint8_t *elements, uint64_t count,
+                          struct ndarray *array, struct error *error)
+{
+    struct layout layout = {0};
+    if (!layout_array(resource, count, array, error) &&
+        !layout_match(&layout, resource, array, error)) {
+        array->data = elements;
+        if (!layout_is_direct(&layout) && ndarray_allocate(array, error) == STATUS_OK) {
+            layout_unpack(&layout, elements, array->data);
+        }
+    }
+    layout_free(&layout);
+    return error->status;
 }
 
 void layout_free(struct layout *layout)

@@ -39,4 +39,9 @@ enum status layout_pack(const struct layout *layout, const uint8_t *rows, uint8_
                         struct error *error);
 void layout_unpack(const struct layout *layout, const uint8_t *elements, uint8_t *rows);
 
+// Makes the array of layout_array from a buffer's `elements`, which it borrows if they need no
+// unpacking. Free `array` in any case.
+enum status layout_decode(const kiln_resource *resource, uint8_t *elements, uint64_t count,
+                          struct ndarray *array, struct error *error);
+
 void layout_free(struct layout *layout);

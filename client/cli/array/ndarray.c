@@ -138,6 +138,11 @@ size_t ndarray_bytes(const struct ndarray *array)
     return shape_count(&array->shape) * array->element.size;
 }
 
+size_t ndarray_channels(const struct ndarray *picture)
+{
+    return picture->shape.axes == 3 ? picture->shape.size[2] : 1;
+}
+
 enum scalar ndarray_type(const struct ndarray *array)
 {
     return array->element.members.items[0].type;

@@ -39,11 +39,11 @@ struct ndarray {
     struct element element;
     struct shape shape;
     uint8_t *data; // little-endian, with the last axis varying fastest; need not be aligned
-    void *storage; // what to free, or NULL if `data` is somebody else's
+    void *storage; // what to free, or NULL if `data` is borrowed
     enum {
         NDARRAY_NUMBERS,
         NDARRAY_PICTURE, // (height, width), or (height, width, channels)
-        NDARRAY_TEXT,    // int64 or float64, for want of a stated type
+        NDARRAY_TEXT,    // int64 or float64, since text states no type
         NDARRAY_RAW,     // bytes of no stated type
     } kind;
 };
@@ -77,6 +77,9 @@ enum status ndarray_check_size(const struct ndarray *array, struct error *error)
 enum status ndarray_allocate(struct ndarray *array, struct error *error);
 
 size_t ndarray_bytes(const struct ndarray *array);
+
+// The size of the last axis of an (H, W, C) array, or 1 for any other shape.
+size_t ndarray_channels(const struct ndarray *picture);
 
 // The type of an array that is not of records.
 enum scalar ndarray_type(const struct ndarray *array);

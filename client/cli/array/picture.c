@@ -25,18 +25,13 @@ enum status picture_parse_range(const char *text, void *target, struct error *er
     return STATUS_OK;
 }
 
-static size_t channel_count(const struct ndarray *array)
-{
-    return array->shape.axes == 2 ? 1 : array->shape.size[2];
-}
-
 enum status picture_check(const struct ndarray *array, struct error *error)
 {
     const struct shape *shape = &array->shape;
     if (element_is_record(&array->element)) {
         return error_set(error, STATUS_INVALID, "records make no picture; write a .npy file");
     }
-    if (shape->axes < 2 || shape->axes > 3 || channel_count(array) > MOST_CHANNELS ||
+    if (shape->axes < 2 || shape->axes > 3 || ndarray_channels(array) > MOST_CHANNELS ||
         shape_count(shape) == 0 || shape->size[0] > LONGEST_SIDE || shape->size[1] > LONGEST_SIDE) {
         char text[SHAPE_TEXT_BYTES];
         return error_set(error, STATUS_INVALID,
@@ -68,7 +63,7 @@ static struct picture_range find_range(const struct ndarray *array, struct pictu
     }
     range.low = INFINITY;
     range.high = -INFINITY;
-    size_t channels = channel_count(array);
+    size_t channels = ndarray_channels(array);
     size_t count = shape_count(&array->shape);
     for (size_t i = 0; i < count; i++) {
         double value = value_at(array, type, i);
@@ -97,7 +92,7 @@ enum status picture_render(const struct ndarray *array, const struct picture_opt
     enum scalar type = ndarray_type(array);
     size_t height = array->shape.size[0];
     size_t width = array->shape.size[1];
-    size_t channels = channel_count(array);
+    size_t channels = ndarray_channels(array);
     size_t kept = channels == 1 ? 1 : COLOURS + (options->alpha && channels == MOST_CHANNELS);
     bool is_deep = type == SCALAR_UINT16 || (channels == 1 && number_kind(type) == 'f');
     enum scalar pixel_type = is_deep ? SCALAR_UINT16 : SCALAR_UINT8;

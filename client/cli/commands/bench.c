@@ -40,13 +40,13 @@ struct outcome {
 
 // In memory that all the processes share.
 struct board {
-    uint64_t start_ns; // still 0 when the first gate opens, if the run is called off
+    uint64_t start_ns; // still 0 after the first barrier, if the run is cancelled
     struct outcome outcomes[];
 };
 
-// Where the clients wait for each other, so that none sets up or leaves while another is timed.
-// Each pipe is a signal that is given by closing its write ends, which a death does too.
-struct gate {
+// Barriers, so that no client sets up or leaves while another is timed. Each pipe signals when all
+// its write ends are closed, which also happens if a process dies.
+struct barrier {
     int reached[2];
     int open[2];
 };
@@ -54,12 +54,12 @@ struct gate {
 enum {
     START,
     FINISH,
-    GATES
+    BARRIERS
 };
 
-struct race {
+struct session {
     struct board *board;
-    struct gate gates[GATES];
+    struct barrier barriers[BARRIERS];
     uint32_t started;
     pid_t processes[MOST_CLIENTS];
 };
@@ -86,14 +86,14 @@ static void await_signal(int ends[2])
     TEMP_FAILURE_RETRY(read(ends[0], &nothing, 1));
 }
 
-// Says that this client has reached the gate, and waits until the parent opens it.
-static void pass_gate(struct gate *gate)
+// Tells the parent that this client has reached the barrier, and waits to be released.
+static void barrier_wait(struct barrier *barrier)
 {
-    close_end(&gate->reached[1]);
-    await_signal(gate->open);
+    close_end(&barrier->reached[1]);
+    await_signal(barrier->open);
 }
 
-static void run_client(struct invocation *call, struct race *race, struct outcome *outcome)
+static void run_client(struct invocation *call, struct session *session, struct outcome *outcome)
 {
     const struct settings *settings = call->settings;
     struct tally warm_up = {0};
@@ -102,63 +102,64 @@ static void run_client(struct invocation *call, struct race *race, struct outcom
         load = load_create(call, &settings->load, clock_now_ns());
     }
     outcome->ready = load && !load_run(load, 0, &warm_up);
-    pass_gate(&race->gates[START]);
-    uint64_t start = race->board->start_ns;
+    barrier_wait(&session->barriers[START]);
+    uint64_t start = session->board->start_ns;
     if (start && !load_run(load, start, &warm_up)) {
         load_run(load, start + (uint64_t)(settings->seconds * 1e9), &outcome->tally);
     }
     outcome->tally.wrong += warm_up.wrong;
     outcome->error = call->error;
     outcome->failure = call->failure;
-    pass_gate(&race->gates[FINISH]);
+    barrier_wait(&session->barriers[FINISH]);
     load_destroy(load);
     kiln_close(call->client);
 }
 
-static enum status start_clients(struct invocation *call, struct race *race, const char *address)
+static enum status start_clients(struct invocation *call, struct session *session,
+                                 const char *address)
 {
     const struct settings *settings = call->settings;
     pid_t parent = getpid();
-    while (race->started < settings->clients) {
+    while (session->started < settings->clients) {
         pid_t process = fork();
         if (process < 0) {
             return error_errno(&call->error, STATUS_SYSTEM, "cannot start client %u of %u",
-                               race->started + 1, settings->clients);
+                               session->started + 1, settings->clients);
         }
         if (process == 0) {
             struct invocation own = *call;
             own.client = NULL;
             own.daemon.address = address;
-            close_end(&race->gates[START].open[1]);
-            close_end(&race->gates[FINISH].open[1]);
+            close_end(&session->barriers[START].open[1]);
+            close_end(&session->barriers[FINISH].open[1]);
             if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent) {
-                run_client(&own, race, &race->board->outcomes[race->started]);
+                run_client(&own, session, &session->board->outcomes[session->started]);
                 _exit(EXIT_DONE);
             }
             _exit(EXIT_REFUSED);
         }
-        race->processes[race->started++] = process;
+        session->processes[session->started++] = process;
     }
     return STATUS_OK;
 }
 
-static bool await_ready(struct race *race)
+static bool await_ready(struct session *session)
 {
-    await_signal(race->gates[START].reached);
-    for (uint32_t i = 0; i < race->started; i++) {
-        if (!race->board->outcomes[i].ready) {
+    await_signal(session->barriers[START].reached);
+    for (uint32_t i = 0; i < session->started; i++) {
+        if (!session->board->outcomes[i].ready) {
             return false;
         }
     }
     return true;
 }
 
-static enum status await_clients(struct invocation *call, const struct race *race)
+static enum status await_clients(struct invocation *call, const struct session *session)
 {
-    for (uint32_t i = 0; i < race->started; i++) {
-        const struct outcome *outcome = &race->board->outcomes[i];
+    for (uint32_t i = 0; i < session->started; i++) {
+        const struct outcome *outcome = &session->board->outcomes[i];
         int ending = 0;
-        TEMP_FAILURE_RETRY(waitpid(race->processes[i], &ending, 0));
+        TEMP_FAILURE_RETRY(waitpid(session->processes[i], &ending, 0));
         if (WIFSIGNALED(ending)) {
             error_set(&call->error, STATUS_SYSTEM, "client %u was ended by signal %d", i + 1,
                       WTERMSIG(ending));
@@ -174,12 +175,12 @@ static enum status await_clients(struct invocation *call, const struct race *rac
     return call->error.status;
 }
 
-static void add_up(const struct race *race, struct report *report)
+static void add_up(const struct session *session, struct report *report)
 {
     struct tally *all = &report->all;
     uint64_t least = UINT64_MAX;
-    for (uint32_t i = 0; i < race->started; i++) {
-        const struct tally *tally = &race->board->outcomes[i].tally;
+    for (uint32_t i = 0; i < session->started; i++) {
+        const struct tally *tally = &session->board->outcomes[i].tally;
         all->jobs += tally->jobs;
         all->verified_whole += tally->verified_whole;
         all->wrong += tally->wrong;
@@ -187,8 +188,8 @@ static void add_up(const struct race *race, struct report *report)
         histogram_merge(&all->latency_ns, &tally->latency_ns);
         least = MIN(least, tally->jobs);
     }
-    report->seconds = (double)(all->finished_ns - race->board->start_ns) / 1e9;
-    report->least_share = (double)least * race->started / (double)all->jobs;
+    report->seconds = (double)(all->finished_ns - session->board->start_ns) / 1e9;
+    report->least_share = (double)least * session->started / (double)all->jobs;
 }
 
 static void sleep_until(uint64_t ns)
@@ -197,7 +198,8 @@ static void sleep_until(uint64_t ns)
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
 }
 
-static enum status hold_race(struct invocation *call, struct race *race, struct report *report)
+static enum status hold_race(struct invocation *call, struct session *session,
+                             struct report *report)
 {
     const kiln_info *info;
     if (command_check(call, kiln_get_info(call->client, &info))) {
@@ -205,21 +207,22 @@ static enum status hold_race(struct invocation *call, struct race *race, struct 
     }
     uint64_t jobs_before = 0;
     uint64_t batches_before = 0;
-    if (!start_clients(call, race, info->address) && await_ready(race)) {
-        race->board->start_ns = clock_now_ns() + WARM_UP_NS + (uint64_t)race->started * WAKE_NS;
+    if (!start_clients(call, session, info->address) && await_ready(session)) {
+        session->board->start_ns =
+            clock_now_ns() + WARM_UP_NS + (uint64_t)session->started * WAKE_NS;
     }
-    close_end(&race->gates[START].open[1]);
-    sleep_until(race->board->start_ns);
-    if (race->board->start_ns && !command_check(call, kiln_get_info(call->client, &info))) {
+    close_end(&session->barriers[START].open[1]);
+    sleep_until(session->board->start_ns);
+    if (session->board->start_ns && !command_check(call, kiln_get_info(call->client, &info))) {
         jobs_before = info->jobs;
         batches_before = info->batches;
     }
-    await_signal(race->gates[FINISH].reached);
-    close_end(&race->gates[FINISH].open[1]);
-    if (await_clients(call, race) || command_check(call, kiln_get_info(call->client, &info))) {
+    await_signal(session->barriers[FINISH].reached);
+    close_end(&session->barriers[FINISH].open[1]);
+    if (await_clients(call, session) || command_check(call, kiln_get_info(call->client, &info))) {
         return call->error.status;
     }
-    add_up(race, report);
+    add_up(session, report);
     report->jobs_per_batch =
         (double)(info->jobs - jobs_before) / (double)MAX(info->batches - batches_before, 1);
     return STATUS_OK;
@@ -229,28 +232,30 @@ static enum status measure(struct invocation *call, struct report *report)
 {
     const struct settings *settings = call->settings;
     size_t size = sizeof(struct board) + settings->clients * sizeof(struct outcome);
-    struct race race = {
+    struct session session = {
         .board = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0),
-        .gates = {{{-1, -1}, {-1, -1}}, {{-1, -1}, {-1, -1}}},
+        .barriers = {{{-1, -1}, {-1, -1}}, {{-1, -1}, {-1, -1}}},
     };
-    if (race.board == MAP_FAILED) {
+    if (session.board == MAP_FAILED) {
         return error_no_memory(&call->error);
     }
-    for (struct gate *gate = race.gates; gate < race.gates + GATES; gate++) {
-        if (pipe(gate->reached) || pipe(gate->open)) {
+    for (struct barrier *barrier = session.barriers; barrier < session.barriers + BARRIERS;
+         barrier++) {
+        if (pipe(barrier->reached) || pipe(barrier->open)) {
             error_errno(&call->error, STATUS_SYSTEM, "cannot make a pipe");
         }
     }
     if (!call->error.status) {
-        hold_race(call, &race, report);
+        hold_race(call, &session, report);
     }
-    for (struct gate *gate = race.gates; gate < race.gates + GATES; gate++) {
+    for (struct barrier *barrier = session.barriers; barrier < session.barriers + BARRIERS;
+         barrier++) {
         for (int end = 0; end < 2; end++) {
-            close_end(&gate->reached[end]);
-            close_end(&gate->open[end]);
+            close_end(&barrier->reached[end]);
+            close_end(&barrier->open[end]);
         }
     }
-    munmap(race.board, size);
+    munmap(session.board, size);
     return call->error.status;
 }
 
@@ -279,29 +284,22 @@ static enum status print_json(const struct settings *settings, const struct repo
                               struct error *error)
 {
     const struct tally *all = &report->all;
-    const struct {
-        const char *key;
-        json_t *value;
-    } fields[] = {
-        {"clients", json_integer(settings->clients)},
-        {"in_flight", json_integer(settings->load.in_flight)},
-        {"width", json_integer(settings->load.size.size[0])},
-        {"height", json_integer(settings->load.size.size[1])},
-        {"hlsl", json_boolean(settings->load.hlsl || settings->load.scattered)},
-        {"seconds", json_real(report->seconds)},
-        {"jobs_per_second", json_real((double)all->jobs / report->seconds)},
-        {"p50_us", json_real(latency_us(report, 0.5))},
-        {"p99_us", json_real(latency_us(report, 0.99))},
-        {"jobs_per_batch", json_real(report->jobs_per_batch)},
-        {"least_share", json_real(report->least_share)},
-        {"verified", json_integer((json_int_t)all->jobs)},
-        {"verified_whole", json_integer((json_int_t)all->verified_whole)},
-        {"wrong", json_integer((json_int_t)all->wrong)},
-    };
     json_t *object = json_object();
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        report_set(object, fields[i].key, fields[i].value, error);
-    }
+    report_set(object, "clients", json_integer(settings->clients), error);
+    report_set(object, "in_flight", json_integer(settings->load.in_flight), error);
+    report_set(object, "width", json_integer(settings->load.size.size[0]), error);
+    report_set(object, "height", json_integer(settings->load.size.size[1]), error);
+    report_set(object, "hlsl", json_boolean(settings->load.hlsl || settings->load.scattered),
+               error);
+    report_set(object, "seconds", json_real(report->seconds), error);
+    report_set(object, "jobs_per_second", json_real((double)all->jobs / report->seconds), error);
+    report_set(object, "p50_us", json_real(latency_us(report, 0.5)), error);
+    report_set(object, "p99_us", json_real(latency_us(report, 0.99)), error);
+    report_set(object, "jobs_per_batch", json_real(report->jobs_per_batch), error);
+    report_set(object, "least_share", json_real(report->least_share), error);
+    report_set(object, "verified", json_integer((json_int_t)all->jobs), error);
+    report_set(object, "verified_whole", json_integer((json_int_t)all->verified_whole), error);
+    report_set(object, "wrong", json_integer((json_int_t)all->wrong), error);
     return report_json(object, error);
 }
 

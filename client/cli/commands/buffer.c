@@ -70,7 +70,8 @@ static enum status run_put(struct invocation *call)
     struct ndarray array;
     kiln_buffer *buffer;
     kiln_lifetime lifetime;
-    if (format_read_with(call->operands.list.items[1], &settings->sheet, &array, &call->error) ||
+    const struct read_options options = {.sheet = settings->sheet};
+    if (format_read_as(call->operands.list.items[1], &options, &array, &call->error) ||
         (array.kind == NDARRAY_TEXT &&
          ndarray_convert(&array, ndarray_word_type(&array), &call->error)) ||
         command_connect(call) ||
@@ -98,14 +99,10 @@ static enum status run_get(struct invocation *call)
         named_open(call, name, &buffer)) {
         return call->error.status;
     }
-    if (transfer_download(call, buffer, output.format == &format_raw, &output.array)) {
-        error_within(&call->error, "buffer '%s'", name);
-    } else {
-        output.picture = settings->picture;
-        output_write(&output, 1, &call->error);
-    }
-    ndarray_free(&output.array);
-    return call->error.status;
+    transfer_download(call, buffer, output.format == &format_raw, &output.array);
+    error_within(&call->error, "buffer '%s'", name);
+    output.picture = settings->picture;
+    return output_finish(&output, 1, &call->error);
 }
 
 // Gives the name of the elements' type. Free `array` in any case.
@@ -163,21 +160,7 @@ static void describe_buffer(const kiln_named *named, json_t *object, struct erro
     ndarray_free(&array);
 }
 
-static enum status run_list(struct invocation *call)
-{
-    static const struct named_view view = {KILN_NAMED_BUFFER, print_buffer, describe_buffer};
-    return named_run_list(call, &view);
-}
-
-static enum status run_remove(struct invocation *call)
-{
-    return named_run_remove(call, KILN_NAMED_BUFFER);
-}
-
-static enum status run_share(struct invocation *call)
-{
-    return named_run_share(call, KILN_NAMED_BUFFER);
-}
+static const struct named_type buffer_type = {KILN_NAMED_BUFFER, print_buffer, describe_buffer};
 
 static const struct command_option put_options[] = {
     {"durable", NULL, parse_flag, offsetof(struct put_settings, is_durable),
@@ -198,8 +181,6 @@ static const struct command_option put_options[] = {
 static const struct command put_command = {
     .name = "put",
     .operands = "NAME FILE",
-    .fewest_operands = 2,
-    .most_operands = 2,
     .summary = "Upload a file under a name, replacing what had the name",
     .details = "FILE is NPY, PNG, text or .bin. NAME is up to 128 letters, digits, '_', '-'\n"
                "and '.'. A name that is durable or shared stays so.",
@@ -219,8 +200,6 @@ static const struct command_option get_options[] = {
 static const struct command get_command = {
     .name = "get",
     .operands = "NAME",
-    .fewest_operands = 1,
-    .most_operands = 1,
     .summary = "Write a named buffer to a file",
     .example = "kiln buffer get weights -o weights.npy",
     .options = get_options,
@@ -234,17 +213,17 @@ static const struct command list_command = {
     .example = "kiln buffer list",
     .options = report_options,
     .settings_size = sizeof(struct report_settings),
-    .run = run_list,
+    .context = &buffer_type,
+    .run = named_run_list,
 };
 
 static const struct command remove_command = {
     .name = "rm",
     .operands = "NAME",
-    .fewest_operands = 1,
-    .most_operands = 1,
     .summary = "Remove a named buffer",
     .example = "kiln buffer rm weights",
-    .run = run_remove,
+    .context = &buffer_type,
+    .run = named_run_remove,
 };
 
 static const struct command_option share_options[] = {
@@ -256,14 +235,13 @@ static const struct command_option share_options[] = {
 static const struct command share_command = {
     .name = "share",
     .operands = "NAME",
-    .fewest_operands = 1,
-    .most_operands = 1,
     .summary = "Let another user or a token read a named buffer",
     .details = "They call it OWNER/NAME, or just NAME if that is not ambiguous.",
     .example = "kiln buffer share weights --with alice",
     .options = share_options,
     .settings_size = sizeof(struct share_settings),
-    .run = run_share,
+    .context = &buffer_type,
+    .run = named_run_share,
 };
 
 static const struct command *const commands[] = {

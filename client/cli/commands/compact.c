@@ -43,12 +43,9 @@ static enum status compact(struct invocation *call, const struct operand *input,
         kiln_step_bind(step, "flags", flags);
     }
     kiln_job_read(job, kiln_buffer_counter(result), 0, sizeof count, &count);
-    if (command_check(call, kiln_job_run(job)) ||
-        ndarray_init(kept, type, (struct shape){1, {count}}, &call->error) ||
-        ndarray_allocate(kept, &call->error)) {
-        return call->error.status;
-    }
-    return command_check(call, kiln_buffer_read(result, 0, ndarray_bytes(kept), kept->data));
+    command_check(call, kiln_job_run(job));
+    ndarray_init(kept, type, (struct shape){1, {count}}, &call->error);
+    return transfer_read(call, result, kept);
 }
 
 static enum status run_compact(struct invocation *call)
@@ -57,18 +54,14 @@ static enum status run_compact(struct invocation *call)
     struct output output;
     struct operand input = {0};
     struct operand flags = {0};
-    if (output_plan(&output, settings->output, &call->error) ||
-        operand_load(call, call->operands.list.items[0], &settings->input, &input) ||
-        (settings->flags && load_flags(call, &input, &flags)) ||
-        compact(call, &input, flags.buffer, &output.array)) {
-        goto done;
+    if (!output_plan(&output, settings->output, &call->error) &&
+        !operand_load(call, call->operands.list.items[0], &settings->input, &input) &&
+        !(settings->flags && load_flags(call, &input, &flags))) {
+        compact(call, &input, flags.buffer, &output.array);
     }
-    output_write(&output, 1, &call->error);
-done:
-    ndarray_free(&output.array);
     ndarray_free(&input.array);
     ndarray_free(&flags.array);
-    return call->error.status;
+    return output_finish(&output, 1, &call->error);
 }
 
 static const struct command_option options[] = {
@@ -83,8 +76,6 @@ static const struct command_option options[] = {
 const struct command compact_command = {
     .name = "compact",
     .operands = "IN",
-    .fewest_operands = 1,
-    .most_operands = 1,
     .summary = "Keep the numbers that are flagged, or else those that are not zero",
     .details = OPERAND_DETAILS,
     .example = "kiln compact ids.npy --flags alive.npy -o living.npy",

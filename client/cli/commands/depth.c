@@ -100,7 +100,7 @@ static enum status check_options(struct invocation *call, const struct depth_set
         {!cloud && settings->max_depth > 0, "--max-depth needs --intrinsics FX,FY,CX,CY"},
         {!cloud && settings->pose_text, "--pose needs --intrinsics FX,FY,CX,CY"},
         {!cloud && settings->color, "--color needs --intrinsics FX,FY,CX,CY"},
-        {cloud && settings->offset.given, "--offset is for a grid; --scale sets a cloud's unit"},
+        {cloud && settings->offset.count, "--offset is for a grid; --scale sets a cloud's unit"},
         {!raw && settings->newest, "--newest needs --raw WxH:TYPE"},
         {raw && call->operands.list.count > 1, "--raw takes one input; join several with cat"},
         {raw &&
@@ -127,13 +127,8 @@ static enum status convert_one(struct invocation *call, const struct depth_setti
         goto done;
     }
     struct depth_converter converter = {settings, call->client};
-    void *input = depth_converter_input(&converter, &map, error);
-    if (!input ||
-        (settings->color && depth_converter_color(&converter, &map, settings->color, error))) {
-        goto done;
-    }
-    memcpy(input, map.pixels.data, ndarray_bytes(&map.pixels));
-    if (depth_converter_run(&converter, &map, error) == STATUS_OK &&
+    if (!(settings->color && depth_converter_color(&converter, &map, settings->color, error)) &&
+        depth_converter_run(&converter, &map, error) == STATUS_OK &&
         depth_converter_check_points(&converter, path, error) == STATUS_OK) {
         depth_converter_write(&converter, &output, error);
     }
@@ -181,8 +176,6 @@ static const struct command_option options[] = {
 const struct command depth_command = {
     .name = "depth",
     .operands = "IN...",
-    .fewest_operands = 1,
-    .most_operands = SIZE_MAX,
     .summary = "Turn depth maps into grids of positions or point clouds",
     .details = "IN is a PNG, JPEG, TIFF, EXR, PGM, PFM, NPY, .raw or text file. The pixel in\n"
                "column x and row y, from the top left, has the depth d = its value / S.\n"

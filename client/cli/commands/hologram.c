@@ -31,8 +31,8 @@ struct settings {
     const char *matrices;
     const char *colors;
     uint32_t frames; // 0 for a single picture
-    struct view_value offset;
-    struct view_value relief;
+    struct optional_numbers offset;
+    struct optional_numbers relief;
     double cube; // 0 if not given
     bool keep_zeros;
     struct extent scene;
@@ -74,7 +74,7 @@ static enum status check_options(struct invocation *call, bool has_input)
     if (!has_input && (settings->reading.channel || settings->depth.planes.far > 0)) {
         return command_misused(call, "--channel and --linearize need a file to read");
     }
-    if (has_input && settings->frames > 1 && settings->view.eye.given) {
+    if (has_input && settings->frames > 1 && settings->view.eye.count) {
         return command_misused(call, "--frames swings the fitted camera, not one at --eye");
     }
     if (!is_png(settings->output)) {
@@ -160,8 +160,7 @@ static enum status add_positions(struct hologram *hologram)
     kiln_step_bind(step, "depth", hologram->depth);
     kiln_step_bind(step, "positions", hologram->positions);
     kiln_step_set_number(
-        step, "offset",
-        view_value_or(settings->offset, hologram->input ? USUAL_OFFSET : true_shape));
+        step, "offset", optional_or(settings->offset, hologram->input ? USUAL_OFFSET : true_shape));
     depth_set_arguments(step, &settings->depth, &hologram->map,
                         depth_grid_scale(&settings->depth, hologram->map.stored));
     return STATUS_OK;
@@ -191,17 +190,17 @@ static bool is_blank(const struct ndarray *map)
     return map->data[0] == 0 && memcmp(map->data, map->data + 1, ndarray_bytes(map) - 1) == 0;
 }
 
-// A coarse map is drawn just as its matrices say. A fine one needs help to show its shape.
+// A coarse map is drawn as plain cubes. A fine one gets a joined surface and stretched relief, so
+// that its shape shows.
 static void choose_look(const struct hologram *hologram, kiln_step *step)
 {
     const struct settings *settings = hologram->settings;
     bool fine = hologram->width * hologram->height > COARSE_CUBES;
     bool measured = fine && hologram->input;
-    bool stretch = measured && !settings->offset.given && !settings->view.eye.given;
+    bool stretch = measured && !settings->offset.count && !settings->view.eye.count;
     bool holes = measured && !settings->keep_zeros && !is_blank(&hologram->map.pixels);
     kiln_step_set_number(step, "size", settings->cube > 0 ? settings->cube : fine ? 1 : 0.5);
-    kiln_step_set_number(step, "relief",
-                         view_value_or(settings->relief, stretch ? USUAL_RELIEF : 0));
+    kiln_step_set_number(step, "relief", optional_or(settings->relief, stretch ? USUAL_RELIEF : 0));
     kiln_step_set(step, "surface", KILN_BOOL, &(uint32_t){fine}, 1);
     kiln_step_set(step, "holes", KILN_BOOL, &(uint32_t){holes}, 1);
 }
@@ -218,8 +217,8 @@ static enum status add_picture(struct hologram *hologram)
     kiln_step *step = view_draw(call, view, hologram->job, hologram->positions, &hologram->picture);
     kiln_step_bind(step, "framing", framing);
     kiln_step_set_number(step, "width", (double)hologram->width);
-    kiln_step_set_number(step, "pitch", view_value_or(view->pitch, USUAL_PITCH));
-    hologram->yaw = kiln_step_set_number(step, "yaw", view_value_or(view->yaw, USUAL_YAW));
+    kiln_step_set_number(step, "pitch", optional_or(view->pitch, USUAL_PITCH));
+    hologram->yaw = kiln_step_set_number(step, "yaw", optional_or(view->yaw, USUAL_YAW));
     choose_look(hologram, step);
     return call->error.status;
 }
@@ -242,7 +241,7 @@ static void move_to(struct hologram *hologram, double share)
 {
     const struct settings *settings = hologram->settings;
     if (hologram->input) {
-        double yaw = view_value_or(settings->view.yaw, USUAL_YAW) +
+        double yaw = optional_or(settings->view.yaw, USUAL_YAW) +
                      SWING_DEGREES * (cos(2 * M_PI * share) - 1);
         kiln_argument_set(hologram->yaw, KILN_FLOAT64, &yaw, 1);
     } else {
@@ -301,9 +300,9 @@ static const struct command_option options[] = {
      "also write their colours, (N, 4)"},
     {"frames", "N", parse_count, offsetof(struct settings, frames),
      "write a loop of N numbered pictures"},
-    {"offset", "K", view_parse_number, offsetof(struct settings, offset),
+    {"offset", "K", parse_optional_number, offsetof(struct settings, offset),
      "z is depth times K (default: 10, for a file)"},
-    {"relief", "R", view_parse_number, offsetof(struct settings, relief),
+    {"relief", "R", parse_optional_number, offsetof(struct settings, relief),
      "draw it R times as deep as it is large; 0 is as it is"},
     {"cube", "EDGE", parse_positive, offsetof(struct settings, cube),
      "of the cubes as drawn: 0.5, or 1 in a fine map"},
@@ -322,7 +321,6 @@ static const struct command_option options[] = {
 const struct command hologram_command = {
     .name = "hologram",
     .operands = "[IN]",
-    .most_operands = 1,
     .summary = "Draw a depth map as a screen of cubes",
     .details = "IN is any file that 'kiln depth' reads. Without it, a built-in camera films a\n"
                "moving scene. Cube y * W + x has the matrix translate(x, y, depth * K) *\n"

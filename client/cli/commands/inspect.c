@@ -145,8 +145,6 @@ static const struct command_option options[] = {
 const struct command inspect_command = {
     .name = "inspect",
     .operands = "FILE|@NAME",
-    .fewest_operands = 1,
-    .most_operands = 1,
     .summary = "Compile a file's kernels, and show what each takes",
     .details = "FILE is HLSL, GLSL or SPIR-V, and @NAME is a named kernel. Every kernel is\n"
                "tried, and the exit status is 1 if any fails. Strides and offsets are in bytes.",

@@ -35,8 +35,6 @@ static const struct command_option options[] = {
 const struct command job_command = {
     .name = "job",
     .operands = "FILE.json",
-    .fewest_operands = 1,
-    .most_operands = 1,
     .summary = "Run several kernels over shared resources, frame by frame",
     .details = "The file names shaders and resources, and lists a frame's steps: run, builtin,\n"
                "draw, repeat, swap, copy, fill and read. Its paths are relative to itself. A\n"

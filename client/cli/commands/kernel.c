@@ -33,21 +33,7 @@ static void describe_kernel(const kiln_named *named, json_t *object, struct erro
     report_set(object, "file", report_string(named->file), error);
 }
 
-static enum status run_list(struct invocation *call)
-{
-    static const struct named_view view = {KILN_NAMED_KERNEL, print_kernel, describe_kernel};
-    return named_run_list(call, &view);
-}
-
-static enum status run_remove(struct invocation *call)
-{
-    return named_run_remove(call, KILN_NAMED_KERNEL);
-}
-
-static enum status run_share(struct invocation *call)
-{
-    return named_run_share(call, KILN_NAMED_KERNEL);
-}
+static const struct named_type kernel_type = {KILN_NAMED_KERNEL, print_kernel, describe_kernel};
 
 static const struct command_option add_options[] = {
     SHADER_OPTIONS(struct add_settings, "only this kernel of the file"),
@@ -57,8 +43,6 @@ static const struct command_option add_options[] = {
 static const struct command add_command = {
     .name = "add",
     .operands = "NAME FILE",
-    .fewest_operands = 2,
-    .most_operands = 2,
     .summary = "Keep a shader under a name, replacing what had the name",
     .details = "FILE is HLSL, GLSL or SPIR-V, and must compile. It is kept whole, with all its\n"
                "kernels, its includes and these macros.",
@@ -74,17 +58,17 @@ static const struct command list_command = {
     .example = "kiln kernel list",
     .options = report_options,
     .settings_size = sizeof(struct report_settings),
-    .run = run_list,
+    .context = &kernel_type,
+    .run = named_run_list,
 };
 
 static const struct command remove_command = {
     .name = "rm",
     .operands = "NAME",
-    .fewest_operands = 1,
-    .most_operands = 1,
     .summary = "Remove a named kernel",
     .example = "kiln kernel rm blur",
-    .run = run_remove,
+    .context = &kernel_type,
+    .run = named_run_remove,
 };
 
 static const struct command_option share_options[] = {
@@ -95,13 +79,12 @@ static const struct command_option share_options[] = {
 static const struct command share_command = {
     .name = "share",
     .operands = "NAME",
-    .fewest_operands = 1,
-    .most_operands = 1,
     .summary = "Let another user or a token run a named kernel",
     .example = "kiln kernel share blur --with token:camera",
     .options = share_options,
     .settings_size = sizeof(struct share_settings),
-    .run = run_share,
+    .context = &kernel_type,
+    .run = named_run_share,
 };
 
 static const struct command *const commands[] = {

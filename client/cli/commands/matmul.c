@@ -100,17 +100,13 @@ static enum status run_matmul(struct invocation *call)
     struct output output;
     struct operand a = {0};
     struct operand b = {0};
-    if (output_plan(&output, settings->output, &call->error) || open_matrix(call, 0, &a) ||
-        ((!squares || a.raw) && open_matrix(call, 1, &b)) ||
-        multiply(call, &a, b.name ? &b : &a, &output.array)) {
-        goto done;
+    if (!output_plan(&output, settings->output, &call->error) && !open_matrix(call, 0, &a) &&
+        ((squares && !a.raw) || !open_matrix(call, 1, &b))) {
+        multiply(call, &a, b.name ? &b : &a, &output.array);
     }
-    output_write(&output, 1, &call->error);
-done:
-    ndarray_free(&output.array);
     ndarray_free(&a.array);
     ndarray_free(&b.array);
-    return call->error.status;
+    return output_finish(&output, 1, &call->error);
 }
 
 static const struct command_option options[] = {
@@ -125,8 +121,6 @@ static const struct command_option options[] = {
 const struct command matmul_command = {
     .name = "matmul",
     .operands = "A B",
-    .fewest_operands = 2,
-    .most_operands = 2,
     .summary = "Multiply two matrices",
     .details = "A and B are NPY, text or .bin files, or @BUFFER. Two of float16 are multiplied as\n"
                "such, and anything else as float32. The sums and the result are float32.",

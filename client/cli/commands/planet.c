@@ -8,29 +8,23 @@ enum {
     DEEPEST_LEVEL = 20
 };
 
-struct patch {
-    bool given;
-    double numbers[4]; // face, level, x and y
-};
-
 struct settings {
     struct surface_options surface;
-    struct patch patch;
+    struct optional_numbers patch; // face, level, x and y
     uint32_t size;
-    struct optional_number level;
-    struct optional_number seed;
-    struct optional_number octaves;
-    struct optional_number radius;
-    struct optional_number amplitude;
+    struct optional_numbers level;
+    struct optional_numbers seed;
+    struct optional_numbers octaves;
+    struct optional_numbers radius;
+    struct optional_numbers amplitude;
 };
 
 static enum status parse_patch(const char *text, void *target, struct error *error)
 {
-    struct patch *patch = target;
-    patch->given = true;
-    parse_numbers(text, patch->numbers, COUNT_OF(patch->numbers), error);
-    for (size_t i = 0; i < COUNT_OF(patch->numbers) && !error->status; i++) {
-        if (patch->numbers[i] < 0 || patch->numbers[i] != floor(patch->numbers[i])) {
+    const struct optional_numbers *patch = target;
+    parse_optional(text, target, 4, error);
+    for (size_t i = 0; i < patch->count && !error->status; i++) {
+        if (patch->values[i] < 0 || patch->values[i] != floor(patch->values[i])) {
             error_set(error, STATUS_INVALID, "'%s' is not four whole numbers such as 4,2,0,3",
                       text);
         }
@@ -42,31 +36,31 @@ static kiln_step *add_step(kiln_job *job, const char *name, const struct setting
 {
     static const char *const patch_names[] = {"face", "level", "x", "y"};
     kiln_step *step = kiln_job_builtin(job, name);
-    for (size_t i = 0; i < COUNT_OF(patch_names) && settings->patch.given; i++) {
-        kiln_step_set_number(step, patch_names[i], settings->patch.numbers[i]);
+    for (size_t i = 0; i < settings->patch.count; i++) {
+        kiln_step_set_number(step, patch_names[i], settings->patch.values[i]);
     }
-    surface_set(step, "level", settings->level);
-    surface_set(step, "seed", settings->seed);
-    surface_set(step, "octaves", settings->octaves);
-    surface_set(step, "radius", settings->radius);
-    surface_set(step, "amplitude", settings->amplitude);
+    step_set_optional(step, "level", settings->level);
+    step_set_optional(step, "seed", settings->seed);
+    step_set_optional(step, "octaves", settings->octaves);
+    step_set_optional(step, "radius", settings->radius);
+    step_set_optional(step, "amplitude", settings->amplitude);
     return step;
 }
 
 static enum status run_planet(struct invocation *call)
 {
     const struct settings *settings = call->settings;
-    if (settings->patch.given && settings->level.given) {
+    if (settings->patch.count && settings->level.count) {
         return command_misused(call, "give --patch for one patch or --level for all, not both");
     }
-    if (settings->level.value > DEEPEST_LEVEL) {
+    if (settings->level.values[0] > DEEPEST_LEVEL) {
         return error_set(&call->error, STATUS_OVER_LIMIT, "the levels are 0 to %d, not %.0f",
-                         DEEPEST_LEVEL, settings->level.value);
+                         DEEPEST_LEVEL, settings->level.values[0]);
     }
-    uint64_t side = ((uint64_t)(settings->size - 1) << (int)settings->level.value) + 1;
+    uint64_t side = ((uint64_t)(settings->size - 1) << (int)settings->level.values[0]) + 1;
     struct surface surface;
     if (surface_plan(call, &surface) ||
-        surface_create(call, &surface, settings->patch.given ? 1 : FACES, side, side)) {
+        surface_create(call, &surface, settings->patch.count ? 1 : FACES, side, side)) {
         return call->error.status;
     }
     kiln_job *job = kiln_job_create(call->client);

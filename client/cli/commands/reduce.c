@@ -36,16 +36,12 @@ static enum status run_reduce(struct invocation *call)
 {
     struct output output;
     struct operand input = {0};
-    if (output_plan(&output, "-", &call->error) ||
-        operand_load(call, call->operands.list.items[0], call->settings, &input) ||
-        reduce(call, &input, &output.array)) {
-        goto done;
+    if (!output_plan(&output, "-", &call->error) &&
+        !operand_load(call, call->operands.list.items[0], call->settings, &input)) {
+        reduce(call, &input, &output.array);
     }
-    output_write(&output, 1, &call->error);
-done:
-    ndarray_free(&output.array);
     ndarray_free(&input.array);
-    return call->error.status;
+    return output_finish(&output, 1, &call->error);
 }
 
 static const struct command_option options[] = {
@@ -56,8 +52,6 @@ static const struct command_option options[] = {
 const struct command sum_command = {
     .name = "sum",
     .operands = "IN",
-    .fewest_operands = 1,
-    .most_operands = 1,
     .summary = "Print the sum of an array; that of integers is exact",
     .details = OPERAND_DETAILS,
     .example = "kiln sum sales.csv --column price",
@@ -69,8 +63,6 @@ const struct command sum_command = {
 const struct command min_command = {
     .name = "min",
     .operands = "IN",
-    .fewest_operands = 1,
-    .most_operands = 1,
     .summary = "Print the least number of an array",
     .details = OPERAND_DETAILS,
     .example = "kiln min heights.npy",
@@ -82,8 +74,6 @@ const struct command min_command = {
 const struct command max_command = {
     .name = "max",
     .operands = "IN",
-    .fewest_operands = 1,
-    .most_operands = 1,
     .summary = "Print the greatest number of an array",
     .details = OPERAND_DETAILS,
     .example = "kiln max @heights",

@@ -151,7 +151,7 @@ static enum status dispatch(struct invocation *call, struct run *run)
     return assignments_note_counters(call, &run->assignments);
 }
 
-// What the kernel does not use comes out as it went in.
+// A resource that the kernel does not use is written out unchanged.
 static enum status pass_through(struct invocation *call, const struct assignment *source,
                                 struct output *output)
 {
@@ -185,9 +185,6 @@ static enum status read_back(struct invocation *call, const struct assignment *s
 
 static void free_run(struct run *run)
 {
-    for (size_t i = 0; i < run->output_count; i++) {
-        ndarray_free(&run->outputs[i].array);
-    }
     for (size_t i = 0; i < run->constants.list.count; i++) {
         free((char *)run->constants.list.items[i]);
     }
@@ -203,10 +200,11 @@ static enum status write_outputs(struct invocation *call, struct run *run)
         run->outputs[i].picture = settings->picture;
         if (read_back(call, assignments_source(&run->assignments, &run->outs[i]),
                       &run->outputs[i])) {
-            return error_within(&call->error, "--out %s", run->outs[i].name);
+            error_within(&call->error, "--out %s", run->outs[i].name);
+            break;
         }
     }
-    return output_write(run->outputs, run->output_count, &call->error);
+    return output_finish(run->outputs, run->output_count, &call->error);
 }
 
 static enum status watch_input(struct invocation *call, const struct run *run, struct watch *watch,
@@ -268,7 +266,7 @@ done:
     return call->error.status;
 }
 
-// Runs, reports, and waits for a change. A failure that it returns is one that no save can mend.
+// Runs, reports, and waits for a change. It returns only failures that editing a file cannot fix.
 static enum status run_and_wait(struct invocation *call, const kiln_kernel_desc *desc,
                                 struct watch *watch)
 {
@@ -284,7 +282,7 @@ static enum status run_and_wait(struct invocation *call, const kiln_kernel_desc 
     kiln_close(call->client);
     call->client = NULL;
     call->failure = EXIT_REFUSED;
-    // What mends a failure may be a file that is not there yet, such as an include.
+    // The fix for a failure may be a file that does not exist yet, such as an include.
     watch_wait(watch, has_failed);
     call->error = watch->error;
     return call->error.status;
@@ -339,8 +337,6 @@ static const struct command_option options[] = {
 const struct command run_command = {
     .name = "run",
     .operands = "FILE|@KERNEL",
-    .fewest_operands = 1,
-    .most_operands = 1,
     .summary = "Run one kernel from an HLSL, GLSL or SPIR-V file, or a named one",
     .details = "NAME is a variable's name. In GLSL it is a block's instance name, its block\n"
                "name, its only member's name, or SET.BINDING. Arrays are converted to the\n"

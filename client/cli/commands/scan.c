@@ -12,8 +12,7 @@ struct settings {
     bool repeatable;
 };
 
-// Whoever stores 32-bit integers expects their sums to wrap. Nobody else does, so other integers
-// are refused if a sum would.
+// Sums of 32-bit integers wrap, as in C. Integers of other types are refused if a sum would wrap.
 static enum status check_sums(struct invocation *call, struct operand *input)
 {
     const struct settings *settings = call->settings;
@@ -77,15 +76,11 @@ static enum status run_scan(struct invocation *call)
     const struct settings *settings = call->settings;
     struct output output;
     struct operand input = {0};
-    if (output_plan(&output, settings->output, &call->error) || load(call, &input) ||
-        scan(call, &input, &output.array)) {
-        goto done;
+    if (!output_plan(&output, settings->output, &call->error) && !load(call, &input)) {
+        scan(call, &input, &output.array);
     }
-    output_write(&output, 1, &call->error);
-done:
-    ndarray_free(&output.array);
     ndarray_free(&input.array);
-    return call->error.status;
+    return output_finish(&output, 1, &call->error);
 }
 
 static const struct command_option options[] = {
@@ -102,8 +97,6 @@ static const struct command_option options[] = {
 const struct command scan_command = {
     .name = "scan",
     .operands = "IN",
-    .fewest_operands = 1,
-    .most_operands = 1,
     .summary = "Write the running sums of an array",
     .details = OPERAND_DETAILS,
     .example = "kiln scan counts.npy --exclusive -o offsets.npy",

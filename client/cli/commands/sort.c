@@ -104,17 +104,13 @@ static enum status run_sort(struct invocation *call)
         transfer_zeros(call, ndarray_type(&keys.array), keys.array.shape, &sorted) ||
         (values && sort_values(call, &keys, sorted, &values->array)) ||
         (indices && sort_indices(call, &keys, sorted, &indices->array)) ||
-        (count == 1 && sort(call, &keys, sorted, NULL, NULL)) ||
-        transfer_download(call, sorted, false, &outputs[0].array)) {
+        (count == 1 && sort(call, &keys, sorted, NULL, NULL))) {
         goto done;
     }
-    output_write(outputs, count, &call->error);
+    transfer_download(call, sorted, false, &outputs[0].array);
 done:
-    for (size_t i = 0; i < count; i++) {
-        ndarray_free(&outputs[i].array);
-    }
     ndarray_free(&keys.array);
-    return call->error.status;
+    return output_finish(outputs, count, &call->error);
 }
 
 static const struct command_option options[] = {
@@ -135,8 +131,6 @@ static const struct command_option options[] = {
 const struct command sort_command = {
     .name = "sort",
     .operands = "IN",
-    .fewest_operands = 1,
-    .most_operands = 1,
     .summary = "Sort an array, keeping equal keys in their order",
     .details = OPERAND_DETAILS,
     .example = "kiln sort scores.npy --descending -o sorted.npy --indices order.npy",

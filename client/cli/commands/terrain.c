@@ -11,12 +11,12 @@
 struct settings {
     struct surface_options surface;
     uint32_t size;
-    struct optional_number seed;
+    struct optional_numbers seed;
     const char *from;
     struct depth_options depth;
     double spacing;
-    struct optional_number amplitude;
-    struct optional_number water;
+    struct optional_numbers amplitude;
+    struct optional_numbers water;
     struct read_options reading;
 };
 
@@ -39,7 +39,7 @@ static kiln_job *generate(struct invocation *call, struct surface *surface)
     kiln_step *step = kiln_job_builtin(job, "terrain");
     kiln_step_bind(step, "heights", surface->buffers[SURFACE_HEIGHTS]);
     kiln_step_set_number(step, "size", settings->size);
-    surface_set(step, "seed", settings->seed);
+    step_set_optional(step, "seed", settings->seed);
     return job;
 }
 
@@ -93,13 +93,10 @@ static kiln_job *shade(struct invocation *call, const struct surface *surface, c
     const struct settings *settings = call->settings;
     double side = settings->spacing * (fmax((double)surface->rows, (double)surface->columns) - 1);
     double span = (double)ends[1] - ends[0];
-    double amplitude = settings->amplitude.value;
-    if (!settings->amplitude.given) {
-        amplitude = span > 0 ? USUAL_RELIEF * side / span : 1;
-    }
+    double amplitude = optional_or(settings->amplitude, span > 0 ? USUAL_RELIEF * side / span : 1);
     kiln_job *job = kiln_job_create(call->client);
     if (surface->buffers[SURFACE_NORMALS]) {
-        if (settings->from && !settings->amplitude.given) {
+        if (settings->from && !settings->amplitude.count) {
             diagnostic_print("taking y as height times %g; --amplitude changes that", amplitude);
         }
         kiln_step *step = add_step(job, "terrain_normals", surface);
@@ -113,7 +110,7 @@ static kiln_job *shade(struct invocation *call, const struct surface *surface, c
         kiln_step_set_number(step, "low", ends[0]);
         kiln_step_set_number(step, "high", ends[1]);
         kiln_step_set_number(step, "relief", amplitude * span / side);
-        surface_set(step, "water", settings->water);
+        step_set_optional(step, "water", settings->water);
     }
     return job;
 }
@@ -124,7 +121,7 @@ static enum status run_terrain(struct invocation *call)
     if (!settings->size == !settings->from) {
         return command_misused(call, "terrain needs either --size N or --from FILE");
     }
-    if (settings->from ? settings->seed.given : settings->depth.scale > 0) {
+    if (settings->from ? settings->seed.count : settings->depth.scale > 0) {
         return command_misused(call, "--seed goes with --size, and --scale with --from");
     }
     struct surface surface;

@@ -37,13 +37,9 @@ static enum status write_token(struct output *output, char *token, struct error 
 {
     size_t length = strlen(token);
     token[length++] = '\n';
-    if (ndarray_init(&output->array, SCALAR_UINT8, (struct shape){1, {length}}, error) ==
-        STATUS_OK) {
-        output->array.data = (uint8_t *)token;
-        output_write(output, 1, error);
-    }
-    ndarray_free(&output->array);
-    return error->status;
+    ndarray_init(&output->array, SCALAR_UINT8, (struct shape){1, {length}}, error);
+    output->array.data = (uint8_t *)token;
+    return output_finish(output, 1, error);
 }
 
 static enum status run_new(struct invocation *call)
@@ -63,7 +59,7 @@ static enum status run_new(struct invocation *call)
     }
     char moment[TIMESTAMP_TEXT_BYTES];
     if (write_token(&output, token, &call->error)) {
-        kiln_token_revoke(call->client, desc.name); // nobody has it, and it would hold the name
+        kiln_token_revoke(call->client, desc.name); // its secret never reached the user
     } else if (desc.expires) {
         diagnostic_print("token '%s' expires at %s", desc.name,
                          timestamp_text(desc.expires, moment));
@@ -135,8 +131,6 @@ static const struct command_option new_options[] = {
 static const struct command new_command = {
     .name = "new",
     .operands = "NAME",
-    .fewest_operands = 1,
-    .most_operands = 1,
     .summary = "Make a token, and print it",
     .details = "The token is a secret, and is shown only this once. Its holder gives it to kiln\n"
                "with --token-file.",
@@ -158,8 +152,6 @@ static const struct command list_command = {
 static const struct command revoke_command = {
     .name = "revoke",
     .operands = "NAME",
-    .fewest_operands = 1,
-    .most_operands = 1,
     .summary = "Remove a token, and close its connections",
     .example = "kiln token revoke laptop",
     .run = run_revoke,

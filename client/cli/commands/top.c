@@ -48,15 +48,11 @@ struct top {
 static void add_row(void *user, const kiln_peer *peer)
 {
     struct top *top = user;
-    struct row *row = array_push(&top->now.rows);
-    if (!row) {
-        error_no_memory(&top->call->error);
-        return;
-    }
-    *row = (struct row){*peer};
-    row->counts.owner = row->counts.origin = NULL;
-    snprintf(row->owner, sizeof row->owner, "%s", peer->owner);
-    snprintf(row->origin, sizeof row->origin, "%s", peer->origin);
+    struct row row = {*peer};
+    row.counts.owner = row.counts.origin = NULL;
+    snprintf(row.owner, sizeof row.owner, "%s", peer->owner);
+    snprintf(row.origin, sizeof row.origin, "%s", peer->origin);
+    APPEND(&top->now.rows, &top->call->error, row);
 }
 
 // All zeros for a client that has come since.
@@ -179,7 +175,7 @@ static enum status reconnect(struct invocation *call)
     while (call->error.status && call->error.status != STATUS_DENIED) {
         terminal_begin();
         printf("Waiting for the daemon:\n%s\n", call->error.message);
-        terminal_show();
+        fflush(stdout);
         poll(NULL, 0, RETRY_MS);
         call->error = (struct error){0};
         command_check(call, kiln_reconnect(call->client));
@@ -196,7 +192,7 @@ static void show_live(struct top *top)
         if (take_sample(top) == STATUS_OK) {
             unsigned rows = terminal_begin();
             print_text(top, rows > FIXED_ROWS ? rows - FIXED_ROWS : 0);
-            terminal_show();
+            fflush(stdout);
             await_interval(top);
         }
     }

@@ -9,7 +9,7 @@ struct settings {
     double spacing;
     double amplitude;
     double time;
-    struct view_value ripple;
+    struct optional_numbers ripple;
     struct view_options view;
 };
 
@@ -19,9 +19,7 @@ enum {
 
 static enum status parse_ripple(const char *text, void *target, struct error *error)
 {
-    struct view_value *ripple = target;
-    ripple->given = true;
-    return parse_numbers(text, ripple->numbers, 2, error);
+    return parse_optional(text, target, 2, error);
 }
 
 static void add_wave(kiln_job *job, const struct settings *settings, kiln_buffer *positions)
@@ -32,9 +30,7 @@ static void add_wave(kiln_job *job, const struct settings *settings, kiln_buffer
     kiln_step_set_number(step, "spacing", settings->spacing);
     kiln_step_set_number(step, "amplitude", settings->amplitude);
     kiln_step_set_number(step, "time", settings->time);
-    if (settings->ripple.given) {
-        kiln_step_set(step, "ripple", KILN_FLOAT64, settings->ripple.numbers, 2);
-    }
+    step_set_optional(step, "ripple", settings->ripple);
 }
 
 static enum status add_picture(struct invocation *call, kiln_job *job, kiln_buffer *positions,
@@ -45,7 +41,7 @@ static enum status add_picture(struct invocation *call, kiln_job *job, kiln_buff
     kiln_step_set_text(step, "up", "y");
     kiln_step_set_number(step, "width", settings->resolution);
     kiln_step_set_number(step, "size", settings->spacing);
-    kiln_step_set_number(step, "pitch", view_value_or(settings->view.pitch, USUAL_PITCH));
+    kiln_step_set_number(step, "pitch", optional_or(settings->view.pitch, USUAL_PITCH));
     kiln_step_set(step, "surface", KILN_BOOL, &(uint32_t){true}, 1);
     return call->error.status;
 }
@@ -89,12 +85,8 @@ static enum status run_wave(struct invocation *call)
     } else if (picture && outputs[1].format != &format_png) {
         return command_misused(call, "--picture takes a .png file, not %s", settings->picture);
     }
-    if (compute(call, numbers, picture) == STATUS_OK) {
-        output_write(outputs, settings->picture ? 2 : 1, &call->error);
-    }
-    ndarray_free(&outputs[0].array);
-    ndarray_free(&outputs[1].array);
-    return call->error.status;
+    compute(call, numbers, picture);
+    return output_finish(outputs, settings->picture ? 2 : 1, &call->error);
 }
 
 static const struct command_option options[] = {

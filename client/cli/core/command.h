@@ -1,4 +1,4 @@
-// What every command is made of: a table that drives both parsing and --help, and a function.
+// The definition of a command: a table that drives both parsing and --help, and a function.
 #pragma once
 
 #include <kiln/kiln.h>
@@ -39,14 +39,13 @@ struct invocation {
 
 struct command {
     const char *name;
-    const char *operands; // as --help shows them, such as "NAME FILE"
-    size_t fewest_operands;
-    size_t most_operands;
-    const char *summary;                  // one line
-    const char *details;                  // lines of up to 80 columns, or NULL
-    const char *example;                  // a whole command line
+    const char *operands; // the usage, which sets their number: "NAME FILE", "[IN]" or "IN..."
+    const char *summary;  // one line
+    const char *details;  // lines of up to 80 columns, or NULL
+    const char *example;  // a whole command line
     const struct command_option *options; // ends in {0}, or NULL
     size_t settings_size;
+    const void *context;                         // for a `run` that serves several commands
     enum status (*run)(struct invocation *call); // a failure is recorded in call->error
     const struct command *const *subcommands;    // in place of `run`; ends in NULL
 };

@@ -110,12 +110,17 @@ static enum status check_complete(struct invocation *call, const struct parser *
 {
     const struct command *command = call->command;
     size_t operands = call->operands.list.count;
-    if (operands < command->fewest_operands) {
+    const char *usage = command->operands ? command->operands : "";
+    size_t most = usage[0] != '\0';
+    for (const char *next = usage; *next; next++) {
+        most += *next == ' ';
+    }
+    if (operands < most - (strchr(usage, '[') != NULL)) {
         return command_misused(call, "%s needs %s", command->name, command->operands);
     }
-    if (operands > command->most_operands) {
+    if (operands > most && !strstr(usage, "...")) {
         return command_misused(call, "'%s' is one argument too many",
-                               call->operands.list.items[command->most_operands]);
+                               call->operands.list.items[most]);
     }
     for (const struct choice *each = parser->choices; each < parser->choices + parser->count;
          each++) {

@@ -66,7 +66,7 @@ static void expand_to_rgba(const struct ndarray *picture, bool flip, uint8_t *rg
 {
     uint64_t height = picture->shape.size[0];
     uint64_t width = picture->shape.size[1];
-    uint64_t channels = picture->shape.axes == 3 ? picture->shape.size[2] : 1;
+    uint64_t channels = ndarray_channels(picture);
     size_t size = picture->element.size;
     for (uint64_t y = 0; y < height; y++) {
         const uint8_t *pixel =
@@ -110,7 +110,7 @@ static double cloud_scale(const struct depth_options *options, enum scalar store
     return floats ? 1 : 1000;
 }
 
-// Settles each type's scale once for the whole process, so that its note is printed once.
+// Chooses each type's default scale once for the whole process, so that its note is printed once.
 static double scale_for(const struct depth_settings *settings, enum scalar stored)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -156,8 +156,12 @@ enum status depth_converter_run(struct depth_converter *converter, const struct 
     uint8_t *memory =
         reserve(converter, &converter->output,
                 colors_offset + (settings->color ? pixels * POINT_COLOR_BYTES : 0), error);
-    if (!memory) {
+    void *input = map->pixels.data ? depth_converter_input(converter, map, error) : NULL;
+    if (!memory || error->status) {
         return error->status;
+    }
+    if (input) {
+        memcpy(input, map->pixels.data, ndarray_bytes(&map->pixels));
     }
     struct depth_result *result = &converter->result;
     *result = (struct depth_result){
@@ -177,8 +181,8 @@ enum status depth_converter_run(struct depth_converter *converter, const struct 
     depth_set_arguments(step, &settings->depth, map, result->scale);
     if (settings->is_cloud) {
         set_cloud_arguments(step, converter, pixels, colors_offset);
-    } else if (settings->offset.given) {
-        kiln_step_set_number(step, "offset", settings->offset.value);
+    } else if (settings->offset.count) {
+        kiln_step_set_number(step, "offset", settings->offset.values[0]);
     }
     if (check(converter, kiln_job_run(job), error) == STATUS_OK && settings->is_cloud) {
         memcpy(&result->count, memory, sizeof result->count);
@@ -247,9 +251,5 @@ enum status depth_converter_write(const struct depth_converter *converter, struc
                      error);
         output->array.data = result->points;
     }
-    if (!error->status) {
-        output_write(output, 1, error);
-    }
-    ndarray_free(&output->array);
-    return error->status;
+    return output_finish(output, 1, error);
 }

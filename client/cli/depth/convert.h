@@ -21,7 +21,7 @@ struct depth_result {
     double scale;
 };
 
-// Start with zeros but for the first two. Its buffers go with the client.
+// Set `settings` and `client`, and zero the rest. The buffers are freed with the client.
 struct depth_converter {
     const struct depth_settings *settings;
     kiln_client *client;
@@ -39,7 +39,8 @@ void *depth_converter_input(struct depth_converter *converter, const struct dept
 enum status depth_converter_color(struct depth_converter *converter, const struct depth_map *map,
                                   const char *path, struct error *error);
 
-// Converts what was put in the input; blocks. Each converter may be on a thread of its own.
+// Converts the map or, if it has no data, the bytes at depth_converter_input. Blocks. Each
+// converter may be used on a thread of its own.
 enum status depth_converter_run(struct depth_converter *converter, const struct depth_map *map,
                                 struct error *error);
 

@@ -13,7 +13,8 @@ enum {
     FRAME_DIGITS = 6
 };
 
-// One with a name such as out.npy is more likely in the way than meant, unless a slash follows.
+// A folder with a name such as out.npy is probably not meant as the output folder, unless a slash
+// follows the name.
 static bool is_folder(const char *path)
 {
     struct stat about;
@@ -63,12 +64,7 @@ static enum status note_input(struct depth_names *names, const char *path, struc
     if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &about) : stat(path, &about)) != 0) {
         return error_errno(error, STATUS_NOT_FOUND, "cannot open %s", path);
     }
-    struct file_identity *added = array_push(&names->taken);
-    if (!added) {
-        return error_no_memory(error);
-    }
-    *added = (struct file_identity){about.st_dev, about.st_ino};
-    return STATUS_OK;
+    return APPEND(&names->taken, error, (struct file_identity){about.st_dev, about.st_ino});
 }
 
 // The frames whose names can be checked before any is read.

@@ -45,17 +45,17 @@ struct sequence {
     struct invocation *call;
     const struct depth_settings *settings;
     struct depth_names names;
-    struct depth_feed *feed; // if the frames are raw
-    struct depth_map raw;    // their type and shape
+    struct depth_stream *source; // if the frames are raw
+    struct depth_map raw;        // their type and shape
     bool shows_progress;
 
     pthread_mutex_t input_lock;
     uint64_t next_ticket;
     atomic_bool over; // no more frames are to be taken
 
-    pthread_mutex_t output_lock; // for the rest, and the invocation's error
+    pthread_mutex_t output_lock; // guards the fields below, and the invocation's error
     pthread_cond_t turn_changed;
-    uint64_t turn;
+    uint64_t next_to_write;
     FILE *records;
     uint64_t written;
     uint64_t empty;
@@ -97,9 +97,9 @@ static bool take_frame(struct worker *worker)
     pthread_mutex_lock(&sequence->input_lock);
     worker->frame = worker->ticket = sequence->next_ticket++;
     bool taken = !sequence->over;
-    if (taken && sequence->feed) {
+    if (taken && sequence->source) {
         void *input = depth_converter_input(&worker->converter, &sequence->raw, &worker->error);
-        taken = input && depth_feed_take(sequence->feed, input, &worker->frame, &worker->error);
+        taken = input && depth_stream_take(sequence->source, input, &worker->frame, &worker->error);
     } else if (taken) {
         taken = worker->frame < sequence->names.frames;
     }
@@ -137,11 +137,7 @@ static void convert_file(struct worker *worker)
         load_colors(worker, &map)) {
         goto done;
     }
-    void *input = depth_converter_input(&worker->converter, &map, error);
-    if (input) {
-        memcpy(input, map.pixels.data, ndarray_bytes(&map.pixels));
-        depth_converter_run(&worker->converter, &map, error);
-    }
+    depth_converter_run(&worker->converter, &map, error);
     if (error_within(error, "%s", path) == STATUS_OK && sequence->names.frames == 1) {
         depth_converter_check_points(&worker->converter, path, error);
     }
@@ -204,7 +200,7 @@ static void take_turn(struct worker *worker, bool has_frame)
     struct sequence *sequence = worker->sequence;
     struct error *first_error = &sequence->call->error;
     pthread_mutex_lock(&sequence->output_lock);
-    while (sequence->turn != worker->ticket) {
+    while (sequence->next_to_write != worker->ticket) {
         pthread_cond_wait(&sequence->turn_changed, &sequence->output_lock);
     }
     if (has_frame && !first_error->status && !worker->error.status) {
@@ -213,11 +209,11 @@ static void take_turn(struct worker *worker, bool has_frame)
     if (worker->error.status && !first_error->status) {
         *first_error = worker->error;
         sequence->over = true;
-        if (sequence->feed) {
-            depth_feed_stop(sequence->feed);
+        if (sequence->source) {
+            depth_stream_stop(sequence->source);
         }
     }
-    sequence->turn++;
+    sequence->next_to_write++;
     pthread_cond_broadcast(&sequence->turn_changed);
     pthread_mutex_unlock(&sequence->output_lock);
 }
@@ -227,7 +223,7 @@ static void *work(void *user)
     struct worker *worker = user;
     const struct sequence *sequence = worker->sequence;
     while (take_frame(worker)) {
-        if (!sequence->feed) {
+        if (!sequence->source) {
             convert_file(worker);
         } else if (load_colors(worker, &sequence->raw) == STATUS_OK) {
             depth_converter_run(&worker->converter, &sequence->raw, &worker->error);
@@ -246,7 +242,7 @@ static size_t count_workers(const struct sequence *sequence)
     }
     cpu_set_t cores;
     size_t count = STAGES;
-    if (!sequence->feed && sched_getaffinity(0, sizeof cores, &cores) == 0) {
+    if (!sequence->source && sched_getaffinity(0, sizeof cores, &cores) == 0) {
         count += (size_t)CPU_COUNT(&cores) - 1;
     }
     count = count < MOST_WORKERS ? count : MOST_WORKERS;
@@ -267,7 +263,7 @@ static bool start_worker(struct worker *worker, const char *address)
     return false;
 }
 
-// This thread is the first worker. Others that cannot start only cost speed.
+// This thread is the first worker. If other threads cannot start, the run is only slower.
 static void run_workers(struct sequence *sequence, const char *address)
 {
     struct worker workers[MOST_WORKERS];
@@ -287,7 +283,7 @@ static void run_workers(struct sequence *sequence, const char *address)
     }
 }
 
-static enum status open_feed(struct sequence *sequence, struct depth_feed *feed)
+static enum status open_source(struct sequence *sequence, struct depth_stream *source)
 {
     const struct raw_frames *raw = &sequence->settings->raw;
     struct error *error = &sequence->call->error;
@@ -298,9 +294,9 @@ static enum status open_feed(struct sequence *sequence, struct depth_feed *feed)
         ndarray_check_size(pixels, error)) {
         return error_within(error, "--raw");
     }
-    sequence->feed = feed;
-    return depth_feed_open(feed, sequence->call->operands.list.items[0], ndarray_bytes(pixels),
-                           error);
+    sequence->source = source;
+    return depth_stream_open(source, sequence->call->operands.list.items[0], ndarray_bytes(pixels),
+                             error);
 }
 
 static void report(const struct sequence *sequence)
@@ -321,7 +317,7 @@ static void report(const struct sequence *sequence)
 enum status depth_sequence_run(struct invocation *call)
 {
     const struct depth_settings *settings = call->settings;
-    struct depth_feed feed = {0};
+    struct depth_stream source = {0};
     struct sequence sequence = {
         .call = call,
         .settings = settings,
@@ -337,11 +333,11 @@ enum status depth_sequence_run(struct invocation *call)
         sequence.records = stdout;
     }
     const kiln_info *info;
-    if ((settings->raw.size.axes && open_feed(&sequence, &feed)) ||
-        depth_names_plan(call, sequence.feed ? feed.frames : call->operands.list.count,
+    if ((settings->raw.size.axes && open_source(&sequence, &source)) ||
+        depth_names_plan(call, sequence.source ? source.frames : call->operands.list.count,
                          &sequence.names) ||
         command_connect(call) || command_check(call, kiln_get_info(call->client, &info)) ||
-        (settings->newest && depth_feed_keep_newest(&feed, &call->error))) {
+        (settings->newest && depth_stream_keep_newest(&source, &call->error))) {
         goto done;
     }
     run_workers(&sequence, info->address);
@@ -350,8 +346,8 @@ done:
     if (sequence.records && sequence.records != stdout && fclose(sequence.records) != 0) {
         error_errno(&call->error, STATUS_SYSTEM, "cannot write %s", settings->output);
     }
-    if (sequence.feed) {
-        depth_feed_close(&feed);
+    if (sequence.source) {
+        depth_stream_close(&source);
     }
     ndarray_free(&sequence.raw.pixels);
     free(sequence.names.taken.items);

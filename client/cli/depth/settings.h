@@ -1,4 +1,4 @@
-// What the parts of `kiln depth` are told.
+// The settings of `kiln depth`, which its modules share.
 #pragma once
 
 #include "client/cli/depth/step.h"
@@ -12,7 +12,7 @@ struct depth_settings {
     const char *output;
     struct read_options reading;
     struct depth_options depth;
-    struct optional_number offset;
+    struct optional_numbers offset;
 
     double intrinsics[4]; // all 0 for a grid
     double max_depth;     // 0 if not given

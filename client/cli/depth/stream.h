@@ -8,7 +8,7 @@
 
 #include "proto/error.h"
 
-struct depth_feed {
+struct depth_stream {
     const char *name;
     int descriptor;
     size_t frame_bytes;
@@ -20,7 +20,7 @@ struct depth_feed {
     bool draining;
     pthread_t thread;
     uint8_t *arriving;
-    pthread_mutex_t lock; // for the rest
+    pthread_mutex_t lock; // guards the fields below
     pthread_cond_t changed;
     uint8_t *newest;
     uint64_t newest_number;
@@ -29,17 +29,18 @@ struct depth_feed {
     struct error failure;
 };
 
-// `path` may be "-". Close the feed in any case.
-enum status depth_feed_open(struct depth_feed *feed, const char *path, size_t frame_bytes,
-                            struct error *error);
+// `path` may be "-". Close the stream in any case.
+enum status depth_stream_open(struct depth_stream *stream, const char *path, size_t frame_bytes,
+                              struct error *error);
 
 // From now on, frames that nobody is waiting for are replaced by newer ones.
-enum status depth_feed_keep_newest(struct depth_feed *feed, struct error *error);
+enum status depth_stream_keep_newest(struct depth_stream *stream, struct error *error);
 
 // Blocks for a frame, and is false at the end or on failure. One thread at a time.
-bool depth_feed_take(struct depth_feed *feed, void *frame, uint64_t *number, struct error *error);
+bool depth_stream_take(struct depth_stream *stream, void *frame, uint64_t *number,
+                       struct error *error);
 
-// Soon ends a wait for a frame. Any thread.
-void depth_feed_stop(struct depth_feed *feed);
+// Makes depth_stream_take return false shortly. Any thread may call it.
+void depth_stream_stop(struct depth_stream *stream);
 
-void depth_feed_close(struct depth_feed *feed);
+void depth_stream_close(struct depth_stream *stream);

@@ -48,13 +48,13 @@ static bool has_words(const char *name, const char *words)
 }
 
 // Of a layer's channels, the one that stands for it: Z of XYZ, R of RGB, or its only one.
-static bool leads_layer(const struct channels *channels, const struct channel *channel)
+static bool is_main_channel(const struct channels *channels, const struct channel *channel)
 {
-    static const char *const leaders[] = {"Z", "V", "R", "red", "Y"};
-    for (size_t i = 0; i < COUNT_OF(leaders); i++) {
-        const struct channel *leader = sibling(channels, channel, leaders[i]);
-        if (leader) {
-            return leader == channel;
+    static const char *const main_names[] = {"Z", "V", "R", "red", "Y"};
+    for (size_t i = 0; i < COUNT_OF(main_names); i++) {
+        const struct channel *main_channel = sibling(channels, channel, main_names[i]);
+        if (main_channel) {
+            return main_channel == channel;
         }
     }
     return true;
@@ -69,22 +69,22 @@ static enum rating rate_as_asked(const struct channels *channels, const struct c
     if (!has_words(channel->name, asked)) {
         return RATING_NONE;
     }
-    // A layer's name picks its leader, unless that is one component of a vector.
+    // A layer's name picks its main channel, unless that is one component of a vector.
     bool is_leaf = strcasecmp(leaf_of(channel), asked) == 0;
-    bool leads = leads_layer(channels, channel) && !sibling(channels, channel, "X");
-    return is_leaf || leads ? RATING_NAMED : RATING_RELATED;
+    bool is_main = is_main_channel(channels, channel) && !sibling(channels, channel, "X");
+    return is_leaf || is_main ? RATING_NAMED : RATING_RELATED;
 }
 
 static enum rating rate_as_depth(const struct channels *channels, const struct channel *channel)
 {
     const char *name = channel->name;
     const char *leaf = leaf_of(channel);
-    bool leads = leads_layer(channels, channel);
-    if (strcasestr(leaf, "depth") || (leads && strcasestr(name, "depth"))) {
+    bool is_main = is_main_channel(channels, channel);
+    if (strcasestr(leaf, "depth") || (is_main && strcasestr(name, "depth"))) {
         return has_words(name, "depth") ? RATING_NAMED : RATING_RELATED;
     }
     // Beside an X, a Z is part of a normal or a position.
-    if (leads && has_words(name, "Z") && !sibling(channels, channel, "X")) {
+    if (is_main && has_words(name, "Z") && !sibling(channels, channel, "X")) {
         return leaf == name ? RATING_EXACT : RATING_NAMED;
     }
     const struct channel *alpha = sibling(channels, channel, "A");

@@ -92,7 +92,7 @@ static const struct format *recognise(const char *path, const struct contents *f
         const struct format *format = formats[i];
         if (format->matches ? format->matches(file)
                             : format->magic && begins_with(file, format->magic)) {
-            // A table's first heading may well be "P5".
+            // The extension of a text file overrides the magic number, since a heading may be "P5".
             bool is_table = format == &format_netpbm && named == &format_csv;
             return is_table ? &format_text : format;
         }
@@ -177,13 +177,6 @@ static enum status apply_options(const struct format *format, const struct read_
 enum status format_read_file(const char *path, struct ndarray *array, struct error *error)
 {
     return format_read_as(path, NULL, array, error);
-}
-
-enum status format_read_with(const char *path, const struct sheet_options *options,
-                             struct ndarray *array, struct error *error)
-{
-    return format_read_as(path, options ? &(struct read_options){.sheet = *options} : NULL, array,
-                          error);
 }
 
 enum status format_read_as(const char *path, const struct read_options *options,

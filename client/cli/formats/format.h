@@ -33,6 +33,7 @@ extern const struct format format_csv;
 extern const struct format format_exr;
 extern const struct format format_heightmap;
 extern const struct format format_jpeg;
+extern const struct format format_mesh;
 extern const struct format format_netpbm;
 extern const struct format format_npy;
 extern const struct format format_ply;
@@ -49,10 +50,6 @@ bool format_names_picture(const char *path);
 
 // Reads a file or a pipe, or standard input for "-". Errors name it. Free `array` in any case.
 enum status format_read_file(const char *path, struct ndarray *array, struct error *error);
-
-// The same, with options for text.
-enum status format_read_with(const char *path, const struct sheet_options *options,
-                             struct ndarray *array, struct error *error);
 
 // The same, with every option.
 enum status format_read_as(const char *path, const struct read_options *options,

@@ -1,5 +1,6 @@
-// Binary PLY triangle meshes of grids.
-#include "client/cli/formats/mesh.h"
+// Writes binary PLY meshes from float32 (grids, rows, columns, 6): each vertex's position, then its
+// normal. Triangles run anticlockwise as seen with columns going right and rows going down.
+#include "client/cli/formats/format.h"
 
 struct __attribute__((packed)) triangle {
     uint8_t count;

@@ -241,3 +241,12 @@ enum status output_write(struct output *outputs, size_t count, struct error *err
     remove_temporaries();
     return error->status;
 }
+
+enum status output_finish(struct output *outputs, size_t count, struct error *error)
+{
+    output_write(outputs, count, error);
+    for (size_t i = 0; i < count; i++) {
+        ndarray_free(&outputs[i].array);
+    }
+    return error->status;
+}

@@ -33,3 +33,6 @@ enum status output_check_distinct(const struct output *outputs, size_t count, st
 
 // Replaces no file unless all the outputs could be written.
 enum status output_write(struct output *outputs, size_t count, struct error *error);
+
+// Writes the outputs unless `error` already holds a failure, and frees their arrays in any case.
+enum status output_finish(struct output *outputs, size_t count, struct error *error);

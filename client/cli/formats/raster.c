@@ -38,11 +38,6 @@ enum status raster_create(struct ndarray *picture, enum scalar type, uint64_t wi
     return ndarray_allocate(picture, error);
 }
 
-size_t raster_channels(const struct ndarray *picture)
-{
-    return picture->shape.axes == 3 ? picture->shape.size[2] : 1;
-}
-
 void raster_swap_bytes(struct ndarray *picture)
 {
     uint64_t count = shape_count(&picture->shape);
@@ -62,7 +57,7 @@ void raster_swap_bytes(struct ndarray *picture)
 void raster_keep_channel(struct ndarray *picture, size_t channel)
 {
     size_t size = picture->element.size;
-    size_t channels = raster_channels(picture);
+    size_t channels = ndarray_channels(picture);
     picture->shape.axes = 2;
     uint64_t count = shape_count(&picture->shape);
     for (uint64_t i = 0; i < count; i++) {
@@ -73,7 +68,7 @@ void raster_keep_channel(struct ndarray *picture, size_t channel)
 enum status raster_keep_named(struct ndarray *picture, const char *name, struct error *error)
 {
     static const char *const letters[] = {[2] = "YA", [3] = "RGB", [4] = "RGBA"};
-    size_t channels = raster_channels(picture);
+    size_t channels = ndarray_channels(picture);
     if (channels < 2 || channels >= COUNT_OF(letters)) {
         return error_set(error, STATUS_NOT_FOUND,
                          "it has no named channels to pick '%s' from; leave out --channel", name);
@@ -91,7 +86,7 @@ enum status raster_keep_named(struct ndarray *picture, const char *name, struct 
 
 void raster_drop_colour_noise(struct ndarray *picture)
 {
-    size_t channels = raster_channels(picture);
+    size_t channels = ndarray_channels(picture);
     if (channels < 3 || ndarray_type(picture) != SCALAR_UINT8) {
         return;
     }
@@ -108,7 +103,7 @@ void raster_drop_colour_noise(struct ndarray *picture)
     if (total > NOISE_MEAN * count) {
         return;
     }
-    // JPEG's own weights give back the luma that the file holds, which the noise is no part of.
+    // JPEG's weights recover the luma that the file stores, which the colour noise does not affect.
     for (uint64_t i = 0; i < count; i++) {
         const uint8_t *rgb = picture->data + i * channels;
         picture->data[i] = (uint8_t)((299 * rgb[0] + 587 * rgb[1] + 114 * rgb[2] + 500) / 1000);

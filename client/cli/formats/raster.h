@@ -14,8 +14,6 @@ enum status raster_check_size(uint64_t width, uint64_t height, struct error *err
 enum status raster_create(struct ndarray *picture, enum scalar type, uint64_t width,
                           uint64_t height, uint64_t channels, struct error *error);
 
-size_t raster_channels(const struct ndarray *picture);
-
 // Reverses the bytes of each sample, which has 8, 16 or 32 bits.
 void raster_swap_bytes(struct ndarray *picture);
 

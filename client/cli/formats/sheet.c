@@ -17,7 +17,7 @@ static const char *const patterns[] = {
     // A row whose separators could all be decimal commas, or all thousands separators.
     [ONE_NUMBER] =
         "^ *(" WITH_COMMA "(, +" WITH_COMMA ")*|" WITH_GROUPS "(, +" WITH_GROUPS ")*)[, ]*$",
-    // Such a row that is plainly a list all the same.
+    // Such a row that is clearly a list of separate numbers.
     [HUNDREDS] = "^ *[1-9][0-9]{2}([, ][1-9][0-9]{2}){2,}[, ]*$",
     [JOINED] = "[0-9],[0-9]|(^|[^0-9.])[0-9]{1,3} [0-9]{3}",
     [GROUPED] = "^[^0-9.]*[1-9][0-9]{0,2}\\.[0-9]{3}$",
@@ -125,7 +125,7 @@ static enum status add_number(struct sheet *sheet, struct text cell)
     return STATUS_OK;
 }
 
-// Those who type tabs mix them with spaces.
+// Hand-typed text mixes tabs with spaces.
 static enum status add_words(struct sheet *sheet, struct text cell)
 {
     if (!memchr(cell.data, ' ', cell.size) || sheet_matches(sheet, JOINED, cell)) {

@@ -140,18 +140,14 @@ static struct page describe_page(TIFF *tiff)
 
 static enum status find_type(const struct page *page, enum scalar *type, struct error *error)
 {
-    static const enum scalar types[] = {
-        SCALAR_UINT8, SCALAR_UINT16, SCALAR_UINT32,  SCALAR_UINT64,  SCALAR_INT8,    SCALAR_INT16,
-        SCALAR_INT32, SCALAR_INT64,  SCALAR_FLOAT16, SCALAR_FLOAT32, SCALAR_FLOAT64,
-    };
     static const char kinds[] = {[SAMPLEFORMAT_UINT] = 'u',
                                  [SAMPLEFORMAT_INT] = 'i',
                                  [SAMPLEFORMAT_IEEEFP] = 'f',
                                  [SAMPLEFORMAT_VOID] = 'u'};
-    for (size_t i = 0; i < COUNT_OF(types) && page->sample_format < COUNT_OF(kinds); i++) {
-        if (number_kind(types[i]) == kinds[page->sample_format] &&
-            8 * scalar_size(types[i]) == page->bits) {
-            *type = types[i];
+    for (*type = SCALAR_INT8; *type <= SCALAR_FLOAT64; ++*type) {
+        if (page->sample_format < COUNT_OF(kinds) &&
+            number_kind(*type) == kinds[page->sample_format] &&
+            8 * scalar_size(*type) == page->bits) {
             return STATUS_OK;
         }
     }
@@ -163,7 +159,7 @@ static enum status find_type(const struct page *page, enum scalar *type, struct 
 static void place_block(const struct block *block, struct ndarray *picture)
 {
     size_t size = picture->element.size;
-    size_t pixel_bytes = raster_channels(picture) * size;
+    size_t pixel_bytes = ndarray_channels(picture) * size;
     uint64_t width = picture->shape.size[1];
     uint64_t columns = MIN(block->width, width - block->x);
     uint64_t rows = MIN(block->height, picture->shape.size[0] - block->y);

@@ -20,12 +20,7 @@ static kiln_buffer *buffer_of(struct batch *batch, struct reference reference)
 // Call it for each step that is added to the job.
 static void note_origin(struct batch *batch, const struct step *step)
 {
-    const struct step **origin = array_push(&batch->origins);
-    if (origin) {
-        *origin = step;
-    } else {
-        error_no_memory(batch->plan->error);
-    }
+    APPEND(&batch->origins, batch->plan->error, step);
 }
 
 static double clock_value(const struct plan *plan, kiln_clock clock, uint64_t frame)
@@ -34,7 +29,7 @@ static double clock_value(const struct plan *plan, kiln_clock clock, uint64_t fr
 }
 
 static void record_parameter(struct batch *batch, kiln_step *added,
-                             const struct parameter *parameter, uint64_t turn)
+                             const struct parameter *parameter, uint64_t iteration)
 {
     if (parameter->kind == PARAMETER_NUMBERS) {
         kiln_step_set(added, parameter->name, parameter->type, parameter->numbers,
@@ -42,19 +37,18 @@ static void record_parameter(struct batch *batch, kiln_step *added,
     } else if (parameter->kind == PARAMETER_TEXT) {
         kiln_step_set_text(added, parameter->name, parameter->text);
     } else if (parameter->kind == PARAMETER_INDEX) {
-        kiln_step_set_number(added, parameter->name, (double)turn);
-    } else if (array_reserve(&batch->clocked, 1)) {
+        kiln_step_set_number(added, parameter->name, (double)iteration);
+    } else {
         kiln_clock clock = parameter->kind == PARAMETER_TIME ? KILN_TIME : KILN_FRAME;
         double value = clock_value(batch->plan, clock, batch->frame);
         kiln_argument *argument = kiln_step_set_number(added, parameter->name, value);
         kiln_argument_follow(argument, clock);
-        batch->clocked.items[batch->clocked.count++] = (struct clocked){argument, clock};
-    } else {
-        error_no_memory(batch->plan->error);
+        APPEND(&batch->clock_arguments, batch->plan->error,
+               (struct clock_argument){argument, clock});
     }
 }
 
-// Tells a draw what the file knows of its positions. The step's own words come later, and win.
+// Gives a draw step the shape of its positions. The step's own `set` is applied later, and wins.
 static void record_elements(struct batch *batch, kiln_step *added, struct reference positions)
 {
     const kiln_resource *element = positions.resource->element;
@@ -66,7 +60,7 @@ static void record_elements(struct batch *batch, kiln_step *added, struct refere
     }
 }
 
-static void record_run(struct batch *batch, const struct step *step, uint64_t turn)
+static void record_run(struct batch *batch, const struct step *step, uint64_t iteration)
 {
     kiln_step *added;
     if (!step->kernel) {
@@ -88,7 +82,7 @@ static void record_run(struct batch *batch, const struct step *step, uint64_t tu
         }
     }
     for (size_t i = 0; i < step->parameters.list.count; i++) {
-        record_parameter(batch, added, &step->parameters.list.items[i], turn);
+        record_parameter(batch, added, &step->parameters.list.items[i], iteration);
     }
 }
 
@@ -157,7 +151,7 @@ static void record_swap(struct batch *batch, const struct step *step)
     *second = held;
 }
 
-static void record(struct batch *batch, const struct steps *steps, uint64_t turn)
+static void record(struct batch *batch, const struct steps *steps, uint64_t iteration)
 {
     for (size_t i = 0; i < steps->count && !batch->plan->error->status; i++) {
         const struct step *step = &steps->items[i];
@@ -168,10 +162,10 @@ static void record(struct batch *batch, const struct steps *steps, uint64_t turn
         case STEP_RUN:
         case STEP_BUILTIN:
         case STEP_DRAW:
-            record_run(batch, step, turn);
+            record_run(batch, step, iteration);
             break;
         case STEP_REPEAT:
-            for (uint64_t inner = 0; inner < step->turns; inner++) {
+            for (uint64_t inner = 0; inner < step->iterations; inner++) {
                 record(batch, &step->body, inner);
             }
             break;
@@ -193,8 +187,8 @@ static void record(struct batch *batch, const struct steps *steps, uint64_t turn
     }
 }
 
-// Puts the place of the step that the daemon refused before its words.
-static enum status blame_step(const struct batch *batch)
+// Prefixes the daemon's error message with the place in the file of the step that it refused.
+static enum status locate_step_error(const struct batch *batch)
 {
     static const char prefix[] = "step "; // as in "step 3 (copy): ..."
     struct error *error = batch->plan->error;
@@ -221,7 +215,7 @@ struct batch *batch_create(struct plan *plan, const struct steps *steps, uint64_
     *batch = (struct batch){plan, frame, *before, *before, kiln_job_create(plan->call->client)};
     record(batch, steps, 0);
     if (!plan->error->status && command_check(plan->call, kiln_job_prepare(batch->job))) {
-        blame_step(batch);
+        locate_step_error(batch);
     }
     if (plan->error->status) {
         batch_destroy(batch);
@@ -240,7 +234,7 @@ void batch_destroy(struct batch *batch)
         free(batch->captures.items[i]);
     }
     free(batch->captures.items);
-    free(batch->clocked.items);
+    free(batch->clock_arguments.items);
     free(batch->origins.items);
     free(batch);
 }
@@ -260,10 +254,10 @@ bool batch_serves(const struct batch *batch, uint64_t frame, const struct arrang
 
 void batch_set_frame(struct batch *batch, uint64_t frame)
 {
-    for (size_t i = 0; i < batch->clocked.count; i++) {
-        const struct clocked *clocked = &batch->clocked.items[i];
-        double value = clock_value(batch->plan, clocked->clock, frame);
-        kiln_argument_set(clocked->argument, KILN_FLOAT64, &value, 1);
+    for (size_t i = 0; i < batch->clock_arguments.count; i++) {
+        const struct clock_argument *entry = &batch->clock_arguments.items[i];
+        double value = clock_value(batch->plan, entry->clock, frame);
+        kiln_argument_set(entry->argument, KILN_FLOAT64, &value, 1);
     }
 }
 

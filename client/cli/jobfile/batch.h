@@ -9,7 +9,7 @@ struct arrangement {
 };
 
 // An argument that is $frame or $time.
-struct clocked {
+struct clock_argument {
     kiln_argument *argument;
     kiln_clock clock;
 };
@@ -27,12 +27,12 @@ struct batch {
     struct arrangement before, after;
     kiln_job *job;
     ARRAY(const struct step *) origins; // of each of the job's steps
-    ARRAY(struct clocked) clocked;
+    ARRAY(struct clock_argument) clock_arguments;
     ARRAY(struct capture *) captures;
     size_t bytes_read;
 };
 
-// Has the daemon check it too. NULL with an error.
+// Records a batch, and has the daemon check it. Returns NULL with an error.
 struct batch *batch_create(struct plan *plan, const struct steps *steps, uint64_t frame,
                            const struct arrangement *before);
 void batch_destroy(struct batch *batch);

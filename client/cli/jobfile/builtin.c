@@ -1,46 +1,22 @@
-// Checks the types of what a job file binds to a built-in.
+// Checks the types of what a job file binds to a built-in against the daemon's description of it.
 #include "client/cli/jobfile/builtin.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "client/cli/jobfile/parameter.h"
 
-#define INTEGERS "uint32 or int32"
-#define WORDS "float32, uint32 or int32"
-#define PACKED_COLORS "uint8 or uint32"
-
-// The first row that matches holds. Any type will do for an argument that has none.
-static const struct rule {
-    const char *builtin; // or NULL for all
-    const char *argument;
-    const char *types; // or NULL for the step's own `type`
-    const char *like;  // or, in place of those, the argument whose type it shares
-} rules[] = {
-    {"cloud", "colors", PACKED_COLORS},
-    {"cloud", "point_colors", PACKED_COLORS},
-    {"compact", "input", WORDS},
-    {"compact", "output", .like = "input"},
-    {"sort", "values", WORDS},
-    {"sort", "output_values", .like = "values"},
-    {NULL, "a"},
-    {NULL, "b"},
-    {NULL, "depth"},
-    {NULL, "input"},
-    {NULL, "output"},
-    {NULL, "result"},
-    {NULL, "count", INTEGERS},
-    {NULL, "dropped", INTEGERS},
-    {NULL, "flags", INTEGERS},
-    {NULL, "c", "float32"},
-    {NULL, "colors", "float32"},
-    {NULL, "heights", "float32"},
-    {NULL, "matrices", "float32"},
-    {NULL, "normals", "float32"},
-    {NULL, "points", "float32"},
-    {NULL, "positions", "float32"},
+enum {
+    TYPES_TEXT_BYTES = 128,
 };
 
-// NULL unless its elements are numbers of one stated type.
+// Some of a list of type names. If there are none, any type is allowed.
+struct types {
+    const char *const *names;
+    size_t count;
+};
+
+// The type of the bound elements, or NULL unless they are numbers of one stated type.
 static const char *held_type(struct reference bound)
 {
     const kiln_resource *element = bound.resource->element;
@@ -60,59 +36,83 @@ static const char *type_bound_to(const struct step *step, const char *argument)
     return NULL;
 }
 
-static const char *own_type(const struct step *step, const char *argument)
+static const kiln_builtin_argument *find_argument(const kiln_builtin *builtin, const char *name)
 {
-    const struct parameter *stated = parameters_find(&step->parameters, "type");
-    const char *type = stated && stated->kind == PARAMETER_TEXT ? stated->text : "float32";
-    if (strcmp(step->builtin, "sum") == 0 && strcmp(argument, "result") == 0 && type[0] != 'f') {
-        return type[0] == 'u' ? "uint64" : "int64";
+    const kiln_builtin_argument *const *argument = builtin->arguments;
+    while (*argument && strcmp((*argument)->name, name) != 0) {
+        argument++;
     }
-    return type;
+    return *argument;
 }
 
-// NULL if any will do.
-static const char *wanted_types(const struct step *step, const char *argument)
+// The position of `name` in a list that ends in NULL, or the list's length.
+static size_t position_of(const char *const *list, const char *name)
 {
-    if (strcmp(argument, "input") == 0 && parameters_find(&step->parameters, "width")) {
-        return NULL; // compact has been told how many words an element has
+    size_t i = 0;
+    while (list[i] && !(name && strcmp(list[i], name) == 0)) {
+        i++;
     }
-    for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
-        if (strcmp(rule->argument, argument) != 0 ||
-            (rule->builtin && strcmp(rule->builtin, step->builtin) != 0)) {
-            continue;
-        }
-        if (rule->like) {
-            return type_bound_to(step, rule->like);
-        }
-        return rule->types ? rule->types : own_type(step, argument);
-    }
-    return NULL;
+    return i;
 }
 
-static bool is_among(const char *type, const char *types)
+// The argument's types, or the one of them that the step chooses.
+static struct types allowed_types(const struct step *step, const kiln_builtin *builtin,
+                                  const kiln_builtin_argument *argument)
 {
-    for (const char *next = types; *next; next += strspn(next, ", ")) {
-        struct text word = {next, strcspn(next, ", ")};
-        if (text_is(word, type)) {
-            return true;
-        }
-        next += word.size;
+    struct types all = {argument->types, position_of(argument->types, NULL)};
+    const kiln_builtin_argument *chooser =
+        argument->chosen_by ? find_argument(builtin, argument->chosen_by) : NULL;
+    if (!chooser) {
+        return all;
     }
-    return false;
+    const struct parameter *choice = parameters_find(&step->parameters, chooser->name);
+    size_t chosen = choice ? position_of(chooser->choices, choice->text) : 0;
+    // An unknown choice is left for the daemon to refuse.
+    return chosen < all.count ? (struct types){all.names + chosen, 1} : (struct types){0};
 }
 
-enum status builtin_check_types(const struct step *step, struct error *error)
+static enum status check_binding(const struct step *step, const kiln_builtin *builtin,
+                                 const struct step_binding *binding, struct error *error)
 {
-    for (size_t i = 0; i < step->bindings.count; i++) {
-        const struct step_binding *binding = &step->bindings.items[i];
-        const char *held = held_type(binding->to);
-        const char *wanted = wanted_types(step, binding->name);
-        if (held && wanted && !is_among(held, wanted)) {
-            return node_fail(step->node, error,
-                             "'%s' holds %s, but this step takes its '%s' as %s; state the 'type' "
-                             "of the resource, or set the step's",
-                             binding->to.resource->node->key, held, binding->name, wanted);
-        }
+    const kiln_builtin_argument *argument = find_argument(builtin, binding->name);
+    const char *held = held_type(binding->to);
+    if (!argument || !held ||
+        (argument->unless && parameters_find(&step->parameters, argument->unless))) {
+        return STATUS_OK;
     }
-    return STATUS_OK;
+    const char *shared = argument->like ? type_bound_to(step, argument->like) : NULL;
+    struct types types =
+        shared ? (struct types){&shared, 1} : allowed_types(step, builtin, argument);
+    char wanted[TYPES_TEXT_BYTES] = "";
+    for (size_t i = 0; i < types.count; i++) {
+        if (strcmp(types.names[i], held) == 0) {
+            return STATUS_OK;
+        }
+        const char *separator = i + 1 < types.count ? ", " : " or ";
+        size_t length = strlen(wanted);
+        snprintf(wanted + length, sizeof wanted - length, "%s%s", i ? separator : "",
+                 types.names[i]);
+    }
+    if (types.count == 0) {
+        return STATUS_OK;
+    }
+    return node_fail(step->node, error,
+                     "'%s' holds %s, but this step takes its '%s' as %s; state the 'type' "
+                     "of the resource, or set the step's",
+                     binding->to.resource->node->key, held, binding->name, wanted);
+}
+
+enum status builtin_check_types(struct plan *plan, const struct step *step)
+{
+    const kiln_builtin *const *builtin;
+    if (plan_check(plan, step->node, kiln_get_builtins(plan->call->client, &builtin))) {
+        return plan->error->status;
+    }
+    while (*builtin && strcmp((*builtin)->name, step->builtin) != 0) {
+        builtin++;
+    }
+    for (size_t i = 0; *builtin && i < step->bindings.count && !plan->error->status; i++) {
+        check_binding(step, *builtin, &step->bindings.items[i], plan->error);
+    }
+    return plan->error->status;
 }

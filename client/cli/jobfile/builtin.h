@@ -3,6 +3,6 @@
 
 #include "client/cli/jobfile/plan.h"
 
-// The daemon sees only bytes, and would add up integers as floats without a word. Call this once
-// the resources are made.
-enum status builtin_check_types(const struct step *step, struct error *error);
+// The daemon sees only bytes, so it would silently add up integers as floats. Call this once the
+// resources are created. A 0.1.0 daemon describes no built-ins, so nothing is checked against it.
+enum status builtin_check_types(struct plan *plan, const struct step *step);

@@ -13,7 +13,8 @@ enum {
     DESCRIPTION_BYTES = 128,
 };
 
-// Two resources can be swapped if this says the same of both.
+// Describes a resource's size and format. Two resources can be swapped if their descriptions are
+// equal.
 static void describe(const struct resource *resource, char text[DESCRIPTION_BYTES])
 {
     const kiln_buffer_desc *desc = kiln_buffer_describe(resource->buffer);
@@ -58,7 +59,7 @@ static enum status size_by_resource(struct step *step, struct error *error)
     return STATUS_OK;
 }
 
-// Whether the buffer's elements would be one word over and over, if each were this array's one.
+// Sets step->word and returns true if filling with the element `one` repeats a single 32-bit word.
 static bool find_word(struct step *step, const struct ndarray *one)
 {
     const struct resource *resource = step->to.resource;
@@ -108,7 +109,7 @@ enum status steps_complete(struct plan *plan)
         if (step->kind == STEP_RUN && step->from.resource && !step->indirect) {
             size_by_resource(step, plan->error);
         } else if (step->kind == STEP_BUILTIN) {
-            builtin_check_types(step, plan->error);
+            builtin_check_types(plan, step);
         } else if (step->kind == STEP_SWAP) {
             check_swap(step, plan->error);
         } else if (step->kind == STEP_FILL) {

@@ -44,7 +44,8 @@ void resource_clear(kiln_job *job, kiln_buffer *texture, const double colour[4])
     }
 }
 
-// Replaces a texture of zeros, which has settled the shape and the format, with one of contents.
+// Replaces an empty texture, which has fixed the shape and the format, with one that holds the
+// contents.
 static enum status paint_texture(struct plan *plan, struct resource *resource)
 {
     const struct node *node = resource->contents;
@@ -175,7 +176,7 @@ static enum status start_counter(struct plan *plan, const struct resource *resou
     return binding_set_counter(plan->call, resource->buffer, (uint32_t)start);
 }
 
-// Saves working out contents for a buffer that the daemon would refuse.
+// Refuses a buffer that is too large for the daemon, before time is spent on its contents.
 static enum status check_room(struct plan *plan, const struct resource *resource)
 {
     const struct node *stated = node_member(resource->node, "count");
@@ -228,8 +229,7 @@ static enum status open_named(struct plan *plan, struct resource *resource)
     struct error *error = plan->error;
     const char *name = node_text(node, error);
     if (named_open(plan->call, name, &resource->buffer)) {
-        node_locate_error(node, plan->error);
-        return error->status;
+        return node_locate_error(node, error);
     }
     const kiln_buffer_desc *desc = kiln_buffer_describe(resource->buffer);
     if (desc->texture) {

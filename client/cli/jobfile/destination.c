@@ -62,7 +62,7 @@ static enum status check_written_once(const struct plan *plan, const struct step
     bool many_frames = step->in_frame && !strstr(node_text(to, error), FRAME_MARK);
     for (const struct step *outer = step; outer; outer = outer->parent) {
         many_frames &= plan->frames == 0 || plan->frames > outer->every;
-        if (outer->turns > 1) {
+        if (outer->iterations > 1) {
             return node_fail(to, error,
                              "each turn of the repeat would write this file; move the step out");
         }

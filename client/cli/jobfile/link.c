@@ -13,12 +13,7 @@ static enum status add_binding(struct step *step, const char *name, const kiln_r
                          resource_bind(to.resource, variable, node, error) != STATUS_OK)) {
         return error->status;
     }
-    struct step_binding *binding = array_push(&step->bindings);
-    if (!binding) {
-        return error_no_memory(error);
-    }
-    *binding = (struct step_binding){name, to};
-    return STATUS_OK;
+    return APPEND(&step->bindings, error, (struct step_binding){name, to});
 }
 
 static bool is_bound(const struct step *step, const kiln_resource *variable)
@@ -98,9 +93,9 @@ static enum status link_step(struct plan *plan, struct step *step)
 }
 
 // Textures that are swapped must be alike, so one need not repeat what the other states.
-static bool share_look(struct resource *heir, const struct resource *source)
+static bool share_texture_choice(struct resource *target, const struct resource *source)
 {
-    struct texture_choice *choice = &heir->choice;
+    struct texture_choice *choice = &target->choice;
     bool takes_format = !choice->format && source->choice.format && choice->size.axes;
     bool takes_sampler = !choice->sampler && source->choice.sampler;
     choice->format = takes_format ? source->choice.format : choice->format;
@@ -108,7 +103,7 @@ static bool share_look(struct resource *heir, const struct resource *source)
     return takes_format || takes_sampler;
 }
 
-// Returns whether either resource learnt something from the other.
+// Shares types between the two resources of a swap or a copy. Returns whether either one changed.
 static bool share_type(const struct step *step)
 {
     struct resource *from = step->from.resource;
@@ -120,7 +115,8 @@ static bool share_type(const struct step *step)
         from->appended = to->appended = true;
         return true;
     }
-    if (step->kind == STEP_SWAP && (share_look(from, to) || share_look(to, from))) {
+    if (step->kind == STEP_SWAP &&
+        (share_texture_choice(from, to) || share_texture_choice(to, from))) {
         return true;
     }
     return resource_inherit(to, from) || resource_inherit(from, to);

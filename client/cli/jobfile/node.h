@@ -1,7 +1,7 @@
 // A JSON file as a tree in which each value knows its place, so that a mistake can name it.
 //
-// The readers take NULL for a key that is missing. Each records a mistake and returns something
-// harmless, so a run of them can be checked once.
+// The readers take NULL for a key that is missing. On a mistake, each records an error and returns
+// a neutral value, so the caller can check once after several calls.
 #pragma once
 
 #include <jansson.h>

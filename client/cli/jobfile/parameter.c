@@ -8,7 +8,7 @@
 #include "client/cli/array/ndarray.h"
 #include "client/cli/jobfile/shader.h"
 
-struct gathering {
+struct gather_context {
     struct plan *plan;
     const kiln_interface *interface;
     struct parameter_list *parameters;
@@ -179,21 +179,21 @@ struct parameter *parameters_find(const struct parameter_list *parameters, const
 }
 
 // Adds a parameter, or replaces the one of its name. What the kernel does not use is left out.
-static enum status put(const struct gathering *gathering, struct parameter parameter)
+static enum status put(const struct gather_context *context, struct parameter parameter)
 {
-    const kiln_interface *interface = gathering->interface;
-    struct error *error = gathering->plan->error;
+    const kiln_interface *interface = context->interface;
+    struct error *error = context->plan->error;
     if (interface) {
         parameter.name = proper_name(interface, parameter.name);
         if (!parameter.name ||
-            check_value(gathering->plan, &parameter,
+            check_value(context->plan, &parameter,
                         interface_field(interface->parameters, parameter.name))) {
             return error->status;
         }
     }
-    struct parameter *place = parameters_find(gathering->parameters, parameter.name);
-    if (!place && !(place = array_push(&gathering->parameters->list))) {
-        return error_no_memory(error);
+    struct parameter *place = parameters_find(context->parameters, parameter.name);
+    if (!place) {
+        return APPEND(&context->parameters->list, error, parameter);
     }
     *place = parameter;
     return STATUS_OK;
@@ -202,10 +202,10 @@ static enum status put(const struct gathering *gathering, struct parameter param
 static enum status gather_field(void *user, const char *name, const struct node *node,
                                 struct error *error)
 {
-    const struct gathering *gathering = user;
-    const kiln_interface *interface = gathering->interface;
+    const struct gather_context *context = user;
+    const kiln_interface *interface = context->interface;
     if (interface && !proper_name(interface, name)) {
-        if (!refuse_constant(interface, name, node, error) && gathering->strict &&
+        if (!refuse_constant(interface, name, node, error) && context->strict &&
             !is_declared(interface, name)) {
             struct choices choices = {name};
             add_choices(&choices, interface);
@@ -213,11 +213,11 @@ static enum status gather_field(void *user, const char *name, const struct node 
         }
         return error->status;
     }
-    struct parameter parameter = {plan_print(gathering->plan, "%s", name)};
-    if (!parameter.name || read_value(gathering->plan, &parameter, node)) {
+    struct parameter parameter = {plan_print(context->plan, "%s", name)};
+    if (!parameter.name || read_value(context->plan, &parameter, node)) {
         return error->status;
     }
-    put(gathering, parameter);
+    put(context, parameter);
     return node_locate_error(node, error);
 }
 
@@ -225,14 +225,14 @@ enum status parameters_gather(struct plan *plan, const struct node *own,
                               const kiln_interface *interface, struct parameter_list *parameters)
 {
     struct error *error = plan->error;
-    struct gathering gathering = {plan, interface, parameters};
+    struct gather_context context = {plan, interface, parameters};
     const struct node *shared = node_member(&plan->root, "set");
     if (shared && interface) {
-        node_each_field(shared, "", gather_field, &gathering, error);
+        node_each_field(shared, "", gather_field, &context, error);
     }
-    gathering.strict = true;
+    context.strict = true;
     if (node_count(own, JSON_OBJECT, error)) {
-        node_each_field(own, "", gather_field, &gathering, error);
+        node_each_field(own, "", gather_field, &context, error);
     }
     for (size_t i = 0; i < plan->overrides.count && !error->status; i++) {
         struct override *override = &plan->overrides.items[i];
@@ -241,7 +241,7 @@ enum status parameters_gather(struct plan *plan, const struct node *own,
                             is_declared(interface, name)
                       : parameters_find(parameters, name) != NULL) {
             override->known = true;
-            put(&gathering, override->parameter);
+            put(&context, override->parameter);
         }
         error_within(error, "--set %s", name);
     }

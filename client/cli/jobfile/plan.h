@@ -42,9 +42,9 @@ struct resource {
     const struct node *node;     // whose key is its name
     const struct node *contents; // its `file`, `values`, `random`, `fill` or `named`, or NULL
     struct texture_choice choice;
-    uint64_t count; // of a buffer's elements: as stated, and in truth once it is made
+    uint64_t count; // of a buffer's elements: as stated, then the actual number once it is created
 
-    // What the steps have to say of it.
+    // How the steps use it.
     bool used;
     bool appended;                 // a read gives only what the counter counts
     bool consumed;                 // its counter starts at what it is given
@@ -87,7 +87,7 @@ struct parameter_list {
 struct override {
     struct parameter parameter;
     struct values values;
-    bool known; // to some step
+    bool known; // some step has a parameter of this name
 };
 
 struct readback {
@@ -103,7 +103,7 @@ struct readback {
     uint64_t count;
     bool appended;
     kiln_buffer *converted; // the texture that is read in the resource's place, or NULL
-    size_t bytes;           // that come back
+    size_t bytes;           // the size of the read
 };
 
 struct steps {
@@ -149,7 +149,7 @@ struct step {
     struct parameter_list parameters;
 
     // Repeat.
-    uint64_t turns;
+    uint64_t iterations;
     struct steps body;
 
     // Fill: a texture's colour, a word to repeat, or a buffer to copy if no word will do.

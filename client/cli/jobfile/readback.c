@@ -146,21 +146,11 @@ static void crop_in_place(struct ndarray *array, const struct readback *readback
 static enum status unpack(const struct readback *readback, uint8_t *data, uint64_t count,
                           struct ndarray *array, struct error *error)
 {
-    struct layout layout = {0};
-    if (layout_array(readback->element, count, array, error) ||
-        layout_match(&layout, readback->element, array, error)) {
-        goto done;
-    }
-    uint8_t *elements = array->data = data + readback->element->header;
-    if (!layout_is_direct(&layout) && ndarray_allocate(array, error) == STATUS_OK) {
-        layout_unpack(&layout, elements, array->data);
-    }
-    if (!error->status && readback->shape.axes &&
-        reshape(array, readback->shape, error) == STATUS_OK && readback->cropped) {
+    const kiln_resource *element = readback->element;
+    if (!layout_decode(element, data + element->header, count, array, error) &&
+        readback->shape.axes && !reshape(array, readback->shape, error) && readback->cropped) {
         crop_in_place(array, readback);
     }
-done:
-    layout_free(&layout);
     return error->status;
 }
 
@@ -211,8 +201,8 @@ static enum status check_format(const struct readback *readback, const struct ou
     return error->status;
 }
 
-// Takes zeros through all but the writing, so that no frame meets a mistake.
-static enum status rehearse(struct plan *plan, const struct step *step)
+// Converts a readback of zeros without writing it, so that mistakes show before any frame runs.
+static enum status dry_run(struct plan *plan, const struct step *step)
 {
     struct error *error = plan->error;
     const struct readback *readback = step->readback;
@@ -253,7 +243,7 @@ enum status readback_complete(struct plan *plan, struct step *step)
         node_fail(step->node, error, "%zu bytes are past the limit of %d MiB for a frame's reads",
                   readback->bytes, LIMIT_BULK_BYTES >> 20);
     }
-    return error->status ? error->status : rehearse(plan, step);
+    return error->status ? error->status : dry_run(plan, step);
 }
 
 enum status readback_write(struct plan *plan, const struct step *step, uint64_t frame,
@@ -270,10 +260,8 @@ enum status readback_write(struct plan *plan, const struct step *step, uint64_t 
     }
     char path[PATH_MAX];
     struct output output = {0};
-    if (destination_plan(plan, step, frame, path, &output) == STATUS_OK &&
-        fill_output(step, data, count, &output, plan->error) == STATUS_OK) {
-        output_write(&output, 1, plan->error);
+    if (destination_plan(plan, step, frame, path, &output) == STATUS_OK) {
+        fill_output(step, data, count, &output, plan->error);
     }
-    ndarray_free(&output.array);
-    return plan->error->status;
+    return output_finish(&output, 1, plan->error);
 }

@@ -177,7 +177,8 @@ struct reference resources_refer(struct plan *plan, const struct node *node)
     return reference;
 }
 
-// The key by which a resource says that it is of the other sort than the variable, or NULL.
+// The key which makes the resource a texture though the variable is a buffer, or the reverse. NULL
+// if there is none.
 static const struct node *contradiction(const struct resource *resource,
                                         const kiln_resource *variable)
 {
@@ -185,7 +186,7 @@ static const struct node *contradiction(const struct resource *resource,
     return node_one_of(resource->node, keys, &(struct error){0});
 }
 
-// As a byte-address buffer looks.
+// Whether the element is one nameless uint32, as a byte-address buffer's is.
 static bool is_plain_words(const kiln_resource *variable)
 {
     const kiln_field *field = variable->fields[0];
@@ -197,16 +198,16 @@ static enum status check_fit(const struct resource *resource, const kiln_resourc
 {
     const char *name = resource->node->key;
     bool texture = texture_is_wanted(variable);
-    const char *sort = texture ? "texture" : "buffer";
+    const char *kind = texture ? "texture" : "buffer";
     const struct node *key = contradiction(resource, variable);
     const kiln_resource *first = resource->variable;
     if (key) {
         return node_fail(node, error, "the kernel's '%s' is a %s, and '%s' is not: it has '%s'",
-                         variable->name, sort, name, key->key);
+                         variable->name, kind, name, key->key);
     }
     if (first && texture_is_wanted(first) != texture) {
         return node_fail(node, error, "the kernel's '%s' is a %s, and '%s' is not, being '%s' too",
-                         variable->name, sort, name, first->name);
+                         variable->name, kind, name, first->name);
     }
     // The daemon knows which formats suit a variable.
     const kiln_resource *type = resource->element ? resource->element : first;
@@ -240,7 +241,7 @@ enum status resource_bind(struct resource *resource, const kiln_resource *variab
     if (check_fit(resource, variable, node, error)) {
         return error->status;
     }
-    // Whoever writes a texture knows best what it holds.
+    // A texture takes its type from a variable that writes it, in preference to one that reads it.
     const kiln_resource *first = resource->variable;
     if (!first || (texture_is_wanted(variable) && variable->writable && !first->writable)) {
         resource->variable = variable;
@@ -250,16 +251,16 @@ enum status resource_bind(struct resource *resource, const kiln_resource *variab
     return STATUS_OK;
 }
 
-bool resource_inherit(struct resource *heir, const struct resource *source)
+bool resource_inherit(struct resource *target, const struct resource *source)
 {
-    if (heir->variable || heir->element) {
+    if (target->variable || target->element) {
         return false;
     }
-    if (source->variable && !contradiction(heir, source->variable)) {
-        heir->variable = source->variable;
+    if (source->variable && !contradiction(target, source->variable)) {
+        target->variable = source->variable;
     }
-    if (source->element && !heir->choice.format && !contradiction(heir, source->element)) {
-        heir->element = source->element;
+    if (source->element && !target->choice.format && !contradiction(target, source->element)) {
+        target->element = source->element;
     }
-    return heir->variable || heir->element;
+    return target->variable || target->element;
 }

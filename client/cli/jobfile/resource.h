@@ -1,4 +1,4 @@
-// The buffers and textures of a job file: what type each has, and its making.
+// The buffers and textures of a job file: finding their types, and creating them.
 #pragma once
 
 #include "client/cli/jobfile/plan.h"
@@ -16,7 +16,7 @@ enum status resource_bind(struct resource *resource, const kiln_resource *variab
                           const struct node *node, struct error *error);
 
 // Has a resource with no type take another's. Returns whether it did.
-bool resource_inherit(struct resource *heir, const struct resource *source);
+bool resource_inherit(struct resource *target, const struct resource *source);
 
 // Makes those that are used, once every step is linked.
 enum status resources_create(struct plan *plan);

@@ -1,5 +1,6 @@
-// Runs a plan. Swaps and `every` make frames differ, so each sort of frame has its own batch. If
-// the sorts come round soon enough the daemon streams them; otherwise they are submitted in turn.
+// Runs a plan. Swaps and `every` make frames differ, so each distinct frame has its own batch. If
+// the batches repeat in a short cycle the daemon streams them; otherwise they are submitted one by
+// one.
 #include "client/cli/jobfile/runner.h"
 
 #include <inttypes.h>
@@ -15,7 +16,7 @@
 
 enum {
     MOST_IN_FLIGHT = 8, // more hides more latency, and makes Ctrl-C take longer
-    PATIENCE_MS = 50,   // how long a signal can go unnoticed
+    POLL_MS = 50,       // how long a signal can go unnoticed
 };
 
 struct runner {
@@ -97,7 +98,7 @@ static void on_frame(void *user, uint64_t frame, const kiln_result *result)
     }
 }
 
-static void wait_a_little(struct runner *runner, int milliseconds)
+static void dispatch_events(struct runner *runner, int milliseconds)
 {
     struct invocation *call = runner->plan->call;
     if (runner->pending) {
@@ -110,7 +111,7 @@ static void wait_a_little(struct runner *runner, int milliseconds)
 static enum status drain(struct runner *runner)
 {
     while (runner->pending) {
-        wait_a_little(runner, PATIENCE_MS);
+        dispatch_events(runner, POLL_MS);
     }
     return runner->plan->error->status;
 }
@@ -188,7 +189,7 @@ static enum status stream_frames(struct runner *runner)
         return plan->error->status;
     }
     for (runner->pending = 1; runner->pending && !should_stop(runner);) {
-        wait_a_little(runner, PATIENCE_MS);
+        dispatch_events(runner, POLL_MS);
     }
     if (runner->pending) {
         kiln_stream_stop(stream);
@@ -229,9 +230,9 @@ static enum status submit_frames(struct runner *runner)
         double early = rate > 0 ? start + (double)frame / rate - clock_seconds() : 0;
         // Runs of a batch share their captures, and files are written in order.
         if (runner->pending == MOST_IN_FLIGHT || (runner->readback && batch->captures.count)) {
-            wait_a_little(runner, PATIENCE_MS);
+            dispatch_events(runner, POLL_MS);
         } else if (early > 0) {
-            wait_a_little(runner, (int)fmin(ceil(early * 1000), PATIENCE_MS));
+            dispatch_events(runner, (int)fmin(ceil(early * 1000), POLL_MS));
         } else if (submit(runner, batch, frame) == STATUS_OK) {
             runner->arrangement = batch->after;
             runner->frames_started++;

@@ -3,5 +3,6 @@
 
 #include "client/cli/jobfile/plan.h"
 
-// The daemon checks all three before any runs. With --check, that is all.
+// The daemon checks the setup, the frames and the finish before any of them runs. With --check,
+// none runs.
 enum status runner_run(struct plan *plan);

@@ -32,18 +32,6 @@ static const char *print_pair(struct plan *plan, const struct node *node)
     return plan_print(plan, "%s=%s", node->key, number);
 }
 
-static bool names_macro(const struct words *defines, const char *define)
-{
-    struct text name = {define, strcspn(define, "=")};
-    for (size_t i = 0; i < defines->list.count; i++) {
-        const char *other = defines->list.items[i];
-        if (text_equals(name, (struct text){other, strcspn(other, "=")})) {
-            return true;
-        }
-    }
-    return false;
-}
-
 // The command line's macros replace the file's.
 static void read_defines(struct plan *plan, struct shader *shader, const struct node *node)
 {
@@ -52,7 +40,7 @@ static void read_defines(struct plan *plan, struct shader *shader, const struct 
     for (size_t i = 0; i < node_count(node, type, plan->error); i++) {
         const struct node *each = &node->children[i];
         const char *define = each->key ? print_pair(plan, each) : node_text(each, plan->error);
-        if (define && !node_is(each, JSON_FALSE) && !names_macro(given, define)) {
+        if (define && !node_is(each, JSON_FALSE) && !words_have_name(given, define)) {
             add_word(plan, &shader->defines, define);
         }
     }
@@ -159,12 +147,8 @@ struct listing {
 static void add_kernel(void *user, const char *name)
 {
     const struct listing *listing = user;
-    struct shader_kernel *kernel = array_push(&listing->shader->kernels);
-    if (kernel) {
-        *kernel = (struct shader_kernel){plan_print(listing->plan, "%s", name)};
-    } else {
-        error_no_memory(listing->plan->error);
-    }
+    struct shader_kernel kernel = {plan_print(listing->plan, "%s", name)};
+    APPEND(&listing->shader->kernels, listing->plan->error, kernel);
 }
 
 static struct shader *find_shader(struct plan *plan, const struct node *node, const char *name)
@@ -209,7 +193,7 @@ static struct shader_kernel *find_kernel(struct plan *plan, const struct node *n
     return NULL;
 }
 
-// What many kernels share, such as the driver's limit on loops, is said of the first alone.
+// A warning that many kernels share, such as the driver's limit on loops, is printed only once.
 static bool is_news(struct plan *plan, const char *warning)
 {
     for (size_t i = 0; i < plan->warnings.list.count; i++) {

@@ -73,15 +73,10 @@ static enum status parse_run(struct plan *plan, struct step *step)
 
 static enum status parse_draw(struct plan *plan, struct step *step)
 {
-    const struct step_binding bindings[] = {
-        {"positions", resources_refer(plan, step->verb)},
-        {"to", resources_refer(plan, node_required(step->node, "to", plan->error))},
-    };
-    if (!array_reserve(&step->bindings, COUNT_OF(bindings))) {
-        return error_no_memory(plan->error);
-    }
-    memcpy(step->bindings.items, bindings, sizeof bindings);
-    step->bindings.count = COUNT_OF(bindings);
+    struct reference positions = resources_refer(plan, step->verb);
+    struct reference to = resources_refer(plan, node_required(step->node, "to", plan->error));
+    APPEND(&step->bindings, plan->error, (struct step_binding){"positions", positions});
+    APPEND(&step->bindings, plan->error, (struct step_binding){"to", to});
     step->kind = STEP_BUILTIN;
     step->builtin = "draw";
     return plan->error->status;
@@ -136,7 +131,7 @@ static enum status parse_repeat(struct plan *plan, struct step *step)
     if (depth > MOST_DEPTH) {
         return node_fail(step->node, plan->error, "repeats go at most %d deep", MOST_DEPTH);
     }
-    step->turns = node_whole(step->verb, 0, UINT32_MAX, 0, plan->error);
+    step->iterations = node_whole(step->verb, 0, UINT32_MAX, 0, plan->error);
     const struct node *body = node_required(step->node, "steps", plan->error);
     return parse_steps(plan, body, step, step->in_frame, &step->body);
 }
@@ -176,16 +171,16 @@ static enum status parse_step(struct plan *plan, struct step *step)
     return error->status;
 }
 
-// How many steps the daemon gets, or at least the number of turns. Each level is held to the limit
-// as it is parsed, so this cannot overflow.
+// How many steps the daemon gets, counting an empty iteration as one. Each level is held to the
+// limit as it is parsed, so this cannot overflow.
 static uint64_t count_unrolled(const struct steps *steps)
 {
     uint64_t count = 0;
     for (size_t i = 0; i < steps->count; i++) {
         const struct step *step = &steps->items[i];
         uint64_t body = count_unrolled(&step->body);
-        count +=
-            step->kind == STEP_REPEAT ? step->turns * (body ? body : 1) : step->kind != STEP_SWAP;
+        count += step->kind == STEP_REPEAT ? step->iterations * (body ? body : 1)
+                                           : step->kind != STEP_SWAP;
     }
     return count;
 }
@@ -200,13 +195,11 @@ static enum status parse_steps(struct plan *plan, const struct node *node,
     }
     steps->items = plan_allocate(plan, count, sizeof *steps->items);
     for (size_t i = 0; i < count && !error->status; i++) {
-        struct step **entry = array_push(&plan->all_steps);
-        if (!entry) {
-            return error_no_memory(error);
-        }
-        struct step *step = *entry = &steps->items[steps->count++];
+        struct step *step = &steps->items[steps->count++];
         *step = (struct step){.node = &node->children[i], .parent = parent, .in_frame = in_frame};
-        parse_step(plan, step);
+        if (APPEND(&plan->all_steps, error, step) == STATUS_OK) {
+            parse_step(plan, step);
+        }
     }
     if (!error->status && count_unrolled(steps) > LIMIT_JOB_STEPS) {
         node_fail(node, error,

@@ -1,5 +1,5 @@
 // The steps of a job file. They are parsed, then linked to kernels, which gives the resources their
-// types, and completed once the resources are made.
+// types, and completed once the resources are created.
 #pragma once
 
 #include "client/cli/jobfile/plan.h"

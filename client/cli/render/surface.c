@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "client/cli/formats/mesh.h"
 #include "client/cli/resources/transfer.h"
 
 // The daemon's limit, which is checked here before memory is asked for.
@@ -54,14 +53,6 @@ static struct shape shape_of(const struct surface *surface, enum surface_part pa
     return shape;
 }
 
-static enum status create_picture(struct invocation *call, kiln_buffer **picture)
-{
-    const uint32_t *size = ((const struct surface_options *)call->settings)->picture_size.size;
-    kiln_buffer_desc desc = KILN_DESC(kiln_buffer_desc, .texture = KILN_TEXTURE_2D,
-                                      .format = "rgba8", .extent = {size[0], size[1]});
-    return command_check(call, kiln_buffer_create(call->client, &desc, picture));
-}
-
 enum status surface_create(struct invocation *call, struct surface *surface, uint64_t grids,
                            uint64_t rows, uint64_t columns)
 {
@@ -88,7 +79,8 @@ enum status surface_create(struct invocation *call, struct surface *surface, uin
         }
     }
     if (outputs[SURFACE_PICTURE].path && !call->error.status) {
-        create_picture(call, &surface->buffers[SURFACE_PICTURE]);
+        const struct surface_options *options = call->settings;
+        view_create_target(call, options->picture_size, &surface->buffers[SURFACE_PICTURE]);
     }
     return call->error.status;
 }
@@ -100,13 +92,6 @@ void surface_bind(const struct surface *surface, kiln_step *step)
         if (surface->buffers[i]) {
             kiln_step_bind(step, names[i], surface->buffers[i]);
         }
-    }
-}
-
-void surface_set(kiln_step *step, const char *name, struct optional_number number)
-{
-    if (number.given) {
-        kiln_step_set_number(step, name, number.value);
     }
 }
 
@@ -149,11 +134,5 @@ enum status surface_finish(struct invocation *call, struct surface *surface, kil
             transfer_download(call, surface->buffers[i], false, &output->array);
         }
     }
-    if (!call->error.status) {
-        output_write(wanted, count, &call->error);
-    }
-    for (size_t i = 0; i < count; i++) {
-        ndarray_free(&wanted[i].array);
-    }
-    return call->error.status;
+    return output_finish(wanted, count, &call->error);
 }

@@ -1,8 +1,7 @@
 // The results of kiln terrain and kiln planet: their buffers, and the files that they go to.
 #pragma once
 
-#include "client/cli/core/command.h"
-#include "client/cli/formats/output.h"
+#include "client/cli/render/view.h"
 
 enum surface_part {
     SURFACE_HEIGHTS,
@@ -52,8 +51,6 @@ enum status surface_create(struct invocation *call, struct surface *surface, uin
 
 // Binds the heights, and the normals and the positions if there are any.
 void surface_bind(const struct surface *surface, kiln_step *step);
-
-void surface_set(kiln_step *step, const char *name, struct optional_number number);
 
 // Runs the job that fills the buffers, and writes all the files or none.
 enum status surface_finish(struct invocation *call, struct surface *surface, kiln_job *job);

@@ -92,11 +92,8 @@ static enum status add_constant(struct words *constants, const char *name,
     if (values->numbers.count != 1) {
         return error_set(error, STATUS_INVALID, "a specialisation constant takes one number");
     }
-    for (size_t i = 0; i < constants->list.count; i++) {
-        const char *earlier = constants->list.items[i];
-        if (text_is((struct text){earlier, strcspn(earlier, "=")}, name)) {
-            return error_set(error, STATUS_INVALID, "'%s' is given twice", name);
-        }
+    if (words_have_name(constants, name)) {
+        return error_set(error, STATUS_INVALID, "'%s' is given twice", name);
     }
     if (!array_reserve(&constants->list, 1)) {
         return error_no_memory(error);

@@ -229,13 +229,8 @@ enum status binding_download_raw(struct invocation *call, const kiln_resource *r
         return transfer_download(call, buffer, true, array);
     }
     uint64_t size = resource->header + count_elements(call, resource, buffer) * resource->stride;
-    *array = (struct ndarray){0};
-    if (call->error.status ||
-        transfer_label(&KILN_DESC(kiln_buffer_desc, .size = size), array, &call->error) ||
-        ndarray_allocate(array, &call->error)) {
-        return call->error.status;
-    }
-    return command_check(call, kiln_buffer_read(buffer, 0, size, array->data));
+    transfer_label(&KILN_DESC(kiln_buffer_desc, .size = size), array, &call->error);
+    return transfer_read(call, buffer, array);
 }
 
 enum status binding_download(struct invocation *call, const kiln_resource *resource,
@@ -243,28 +238,23 @@ enum status binding_download(struct invocation *call, const kiln_resource *resou
 {
     struct error *error = &call->error;
     if (holds_texels(resource, buffer)) {
-        return texture_download(call, buffer, array);
+        texture_array(kiln_buffer_describe(buffer), NULL, array, error);
+        return transfer_read(call, buffer, array);
     }
     *array = (struct ndarray){0};
     uint64_t count = count_elements(call, resource, buffer);
     size_t size = count * resource->stride;
-    struct layout layout = {0};
-    uint8_t *packed = NULL;
-    if (error->status || layout_array(resource, count, array, error) ||
-        ndarray_allocate(array, error) || layout_match(&layout, resource, array, error)) {
-        goto done;
+    uint8_t *elements = error->status ? NULL : malloc(size + 1); // never 0 bytes
+    if (!elements) {
+        return error_no_memory(error);
     }
-    if (size && !layout_is_direct(&layout) && !(packed = malloc(size))) {
-        error_no_memory(error);
-        goto done;
+    if (!command_check(call, kiln_buffer_read(buffer, resource->header, size, elements))) {
+        layout_decode(resource, elements, count, array, error);
     }
-    command_check(call,
-                  kiln_buffer_read(buffer, resource->header, size, packed ? packed : array->data));
-    if (packed && !error->status) {
-        layout_unpack(&layout, packed, array->data);
+    if (array->storage) {
+        free(elements);
+    } else {
+        array->storage = elements;
     }
-done:
-    free(packed);
-    layout_free(&layout);
     return error->status;
 }

@@ -11,7 +11,7 @@ enum {
 
 struct listing {
     struct invocation *call;
-    const struct named_view *view;
+    const struct named_type *type;
     const char *own; // the client's owner
     json_t *array;   // with --json
 };
@@ -55,7 +55,7 @@ static void print_one(void *user, const kiln_named *named)
         width = printf("%s/", owner_show(listing->call, named->owner, text));
     }
     printf("%-*s ", width < NAME_WIDTH ? NAME_WIDTH - width : 0, named->name);
-    listing->view->print(named);
+    listing->type->print(named);
     for (const kiln_grant *const *grant = named->grants; *grant; grant++) {
         printf("%s%s%s", grant == named->grants ? "  shared with " : ", ",
                owner_show(listing->call, (*grant)->with, text),
@@ -79,38 +79,41 @@ static void describe_one(void *user, const kiln_named *named)
     json_t *object = json_pack("{ss ss sb so so}", "name", named->name, "owner", named->owner,
                                "durable", named->lifetime == KILN_DURABLE, "grants", grants,
                                "damage", report_string(named->damage));
-    listing->view->describe(named, object, error);
+    listing->type->describe(named, object, error);
     report_append(listing->array, object, error);
 }
 
-enum status named_run_list(struct invocation *call, const struct named_view *view)
+enum status named_run_list(struct invocation *call)
 {
+    const struct named_type *type = call->command->context;
     const struct report_settings *settings = call->settings;
     const kiln_info *info;
     if (command_connect(call) || command_check(call, kiln_get_info(call->client, &info))) {
         return call->error.status;
     }
-    struct listing listing = {call, view, info->owner};
+    struct listing listing = {call, type, info->owner};
     if (!settings->json) {
-        return command_check(call, kiln_named_list(call->client, view->kind, print_one, &listing));
+        return command_check(call, kiln_named_list(call->client, type->kind, print_one, &listing));
     }
     listing.array = json_array();
-    command_check(call, kiln_named_list(call->client, view->kind, describe_one, &listing));
+    command_check(call, kiln_named_list(call->client, type->kind, describe_one, &listing));
     return report_json(listing.array, &call->error);
 }
 
-enum status named_run_remove(struct invocation *call, kiln_named_kind kind)
+enum status named_run_remove(struct invocation *call)
 {
+    const struct named_type *type = call->command->context;
     char text[NAMED_TEXT_BYTES];
     const char *name = named_parse(call, call->operands.list.items[0], text);
     if (!name || command_connect(call)) {
         return call->error.status;
     }
-    return command_check(call, kiln_named_remove(call->client, kind, name));
+    return command_check(call, kiln_named_remove(call->client, type->kind, name));
 }
 
-enum status named_run_share(struct invocation *call, kiln_named_kind kind)
+enum status named_run_share(struct invocation *call)
 {
+    const struct named_type *type = call->command->context;
     const struct share_settings *settings = call->settings;
     if (settings->write && settings->revoke) {
         return command_misused(call, "give --write or --revoke, not both; sharing again with "
@@ -124,6 +127,6 @@ enum status named_run_share(struct invocation *call, kiln_named_kind kind)
         return call->error.status;
     }
     kiln_access access = settings->write ? KILN_WRITE_ACCESS : KILN_READ_ACCESS;
-    return command_check(call, kiln_named_share(call->client, kind, name, with,
+    return command_check(call, kiln_named_share(call->client, type->kind, name, with,
                                                 settings->revoke ? KILN_NO_ACCESS : access));
 }

@@ -24,8 +24,8 @@ struct share_settings {
     {"revoke", NULL, parse_flag, offsetof(struct share_settings, revoke), "take the grant away"}
 // clang-format on
 
-// What a list shows that is particular to its kind.
-struct named_view {
+// Buffers or kernels, and how `list` shows the details of one as text and as JSON.
+struct named_type {
     kiln_named_kind kind;
     void (*print)(const kiln_named *named);
     void (*describe)(const kiln_named *named, json_t *object, struct error *error);
@@ -37,7 +37,7 @@ const char *named_parse(struct invocation *call, const char *name, char text[NAM
 // Takes a name as people write it.
 enum status named_open(struct invocation *call, const char *name, kiln_buffer **buffer);
 
-// The whole of the commands `list`, `rm` and `share`.
-enum status named_run_list(struct invocation *call, const struct named_view *view);
-enum status named_run_remove(struct invocation *call, kiln_named_kind kind);
-enum status named_run_share(struct invocation *call, kiln_named_kind kind);
+// The `run` functions of `list`, `rm` and `share`. The command's context is a struct named_type.
+enum status named_run_list(struct invocation *call);
+enum status named_run_remove(struct invocation *call);
+enum status named_run_share(struct invocation *call);

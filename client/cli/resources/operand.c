@@ -59,7 +59,8 @@ enum status operand_open(struct invocation *call, const char *name,
     struct error *error = &call->error;
     struct ndarray *array = &operand->array;
     *operand = (struct operand){.name = strcmp(name, "-") == 0 ? "standard input" : name};
-    if ((name[0] != '@' && format_read_with(name, &options->sheet, array, error)) ||
+    const struct read_options text_options = {.sheet = options->sheet};
+    if ((name[0] != '@' && format_read_as(name, &text_options, array, error)) ||
         (!call->client && command_connect(call)) || (name[0] == '@' && open_named(call, operand))) {
         return error->status;
     }
@@ -85,10 +86,8 @@ enum status operand_open(struct invocation *call, const char *name,
 // A named buffer is never changed, so its numbers are converted here and uploaded anew.
 static enum status detach(struct invocation *call, struct operand *operand)
 {
-    struct ndarray *array = &operand->array;
-    if (!array->data && ndarray_allocate(array, &call->error) == STATUS_OK) {
-        command_check(call,
-                      kiln_buffer_read(operand->buffer, 0, ndarray_bytes(array), array->data));
+    if (!operand->array.data) {
+        transfer_read(call, operand->buffer, &operand->array);
     }
     operand->buffer = NULL;
     return call->error.status;

@@ -280,12 +280,3 @@ enum status texture_array(const kiln_buffer_desc *desc, const uint32_t size[3],
     }
     return ndarray_init(array, (enum scalar)format->type, shape, error);
 }
-
-enum status texture_download(struct invocation *call, kiln_buffer *texture, struct ndarray *array)
-{
-    if (texture_array(kiln_buffer_describe(texture), NULL, array, &call->error) ||
-        ndarray_allocate(array, &call->error)) {
-        return call->error.status;
-    }
-    return command_check(call, kiln_buffer_read(texture, 0, ndarray_bytes(array), array->data));
-}

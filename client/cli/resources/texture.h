@@ -40,6 +40,3 @@ enum status texture_load(struct invocation *call, const kiln_resource *resource,
 // (H, W[, C]) or (D, H, W[, C]) in the stored type. Free `array` in any case.
 enum status texture_array(const kiln_buffer_desc *desc, const uint32_t size[3],
                           struct ndarray *array, struct error *error);
-
-// Reads a whole texture into such an array. Free `array` in any case.
-enum status texture_download(struct invocation *call, kiln_buffer *texture, struct ndarray *array);

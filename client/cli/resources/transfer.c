@@ -70,6 +70,14 @@ enum status transfer_label(const kiln_buffer_desc *desc, struct ndarray *array, 
     return error->status;
 }
 
+enum status transfer_read(struct invocation *call, kiln_buffer *buffer, struct ndarray *array)
+{
+    if (call->error.status || ndarray_allocate(array, &call->error)) {
+        return call->error.status;
+    }
+    return command_check(call, kiln_buffer_read(buffer, 0, ndarray_bytes(array), array->data));
+}
+
 enum status transfer_download(struct invocation *call, kiln_buffer *buffer, bool raw,
                               struct ndarray *array)
 {
@@ -77,8 +85,6 @@ enum status transfer_download(struct invocation *call, kiln_buffer *buffer, bool
     if (raw) {
         desc = KILN_DESC(kiln_buffer_desc, .size = desc.size);
     }
-    if (transfer_label(&desc, array, &call->error) || ndarray_allocate(array, &call->error)) {
-        return call->error.status;
-    }
-    return command_check(call, kiln_buffer_read(buffer, 0, ndarray_bytes(array), array->data));
+    transfer_label(&desc, array, &call->error);
+    return transfer_read(call, buffer, array);
 }

@@ -21,6 +21,10 @@ enum status transfer_upload(struct invocation *call, const struct ndarray *array
 enum status transfer_label(const kiln_buffer_desc *desc, struct ndarray *array,
                            struct error *error);
 
+// Allocates data for an array that has none, and reads it from the start of the buffer. Does
+// nothing if a failure is already recorded.
+enum status transfer_read(struct invocation *call, kiln_buffer *buffer, struct ndarray *array);
+
 // Reads a buffer as its label describes it, or as `raw` bytes. Free `array` in any case.
 enum status transfer_download(struct invocation *call, kiln_buffer *buffer, bool raw,
                               struct ndarray *array);

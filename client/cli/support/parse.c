@@ -32,12 +32,19 @@ enum status parse_text(const char *text, void *target, struct error *error)
 enum status parse_list(const char *text, void *target, struct error *error)
 {
     struct words *words = target;
-    const char **word = array_push(&words->list);
-    if (!word) {
-        return error_no_memory(error);
+    return APPEND(&words->list, error, text);
+}
+
+bool words_have_name(const struct words *words, const char *wanted)
+{
+    size_t length = strcspn(wanted, "=");
+    for (size_t i = 0; i < words->list.count; i++) {
+        const char *word = words->list.items[i];
+        if (strcspn(word, "=") == length && strncmp(word, wanted, length) == 0) {
+            return true;
+        }
     }
-    *word = text;
-    return STATUS_OK;
+    return false;
 }
 
 enum status parse_numbers(const char *text, double *numbers, size_t count, struct error *error)
@@ -113,18 +120,23 @@ enum status parse_count(const char *text, void *target, struct error *error)
     return error->status;
 }
 
+enum status parse_optional(const char *text, void *target, size_t count, struct error *error)
+{
+    struct optional_numbers *numbers = target;
+    numbers->count = count;
+    return parse_numbers(text, numbers->values, count, error);
+}
+
 enum status parse_optional_number(const char *text, void *target, struct error *error)
 {
-    struct optional_number *number = target;
-    number->given = true;
-    return parse_number(text, &number->value, error);
+    return parse_optional(text, target, 1, error);
 }
 
 enum status parse_optional_whole(const char *text, void *target, struct error *error)
 {
     uint64_t whole = 0;
     parse_whole(text, 0, UINT32_MAX, &whole, error);
-    *(struct optional_number *)target = (struct optional_number){true, (double)whole};
+    *(struct optional_numbers *)target = (struct optional_numbers){1, {(double)whole}};
     return error->status;
 }
 

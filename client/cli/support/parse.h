@@ -3,18 +3,20 @@
 
 #include <stdint.h>
 
-#include "proto/array.h"
-#include "proto/error.h"
+#include "client/cli/support/append.h"
 
 struct words {
     ARRAY(const char *) list;
 };
 
-// For an option whose default depends on others, or is the daemon's.
-struct optional_number {
-    bool given;
-    double value;
+// The value of an option whose default depends on other options, or is the daemon's.
+struct optional_numbers {
+    size_t count; // 0 if the option was not given
+    double values[4];
 };
+
+// Whether a word of the form NAME or NAME=VALUE has the same NAME as `wanted`.
+bool words_have_name(const struct words *words, const char *wanted);
 
 // Sizes along up to three axes. Those that were left out are 1.
 struct extent {
@@ -36,8 +38,16 @@ parse_fn parse_size;     // struct extent: WxH, each 1 or more
 parse_fn parse_box;      // struct extent: W[xH[xD]], each 1 or more
 parse_fn parse_extent;   // struct extent: X[,Y[,Z]]
 
-parse_fn parse_optional_number; // struct optional_number: finite
-parse_fn parse_optional_whole;  // struct optional_number: 0 to 2^32 - 1
+parse_fn parse_optional_number; // struct optional_numbers: one, finite
+parse_fn parse_optional_whole;  // struct optional_numbers: one, from 0 to 2^32 - 1
+
+// As parse_numbers, into a struct optional_numbers.
+enum status parse_optional(const char *text, void *target, size_t count, struct error *error);
+
+static inline double optional_or(struct optional_numbers number, double fallback)
+{
+    return number.count ? number.values[0] : fallback;
+}
 
 // Exactly `count` finite numbers, with commas between them.
 enum status parse_numbers(const char *text, double *numbers, size_t count, struct error *error);

@@ -81,7 +81,7 @@ enum status terminal_open(struct error *error)
     }
     setvbuf(stdout, picture, _IOFBF, sizeof picture);
     fputs(enter, stdout);
-    terminal_show();
+    fflush(stdout);
     return STATUS_OK;
 }
 
@@ -91,9 +91,4 @@ unsigned terminal_begin(void)
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
     fputs(erase, stdout);
     return size.ws_row ? size.ws_row : USUAL_ROWS;
-}
-
-void terminal_show(void)
-{
-    fflush(stdout);
 }

@@ -10,4 +10,3 @@ void terminal_close(void);
 
 // Starts a picture, and gives the number of rows. Lines that are too long are cut.
 unsigned terminal_begin(void);
-void terminal_show(void);

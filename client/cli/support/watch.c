@@ -37,19 +37,15 @@ static void add_one(struct watch *watch, const char *path)
     snprintf(copy, sizeof copy, "%s", path);
     int folder = inotify_add_watch(watch->descriptor, dirname(copy), IN_CLOSE_WRITE | IN_MOVED_TO);
     if (folder < 0) {
-        if (errno != ENOENT) { // which whoever reads the file reports
+        if (errno != ENOENT) { // the code that reads the file reports this
             error_errno(&watch->error, STATUS_SYSTEM, "cannot watch the folder of %s", path);
         }
         return;
     }
-    struct watched_file *file = array_push(&watch->files);
-    if (!file) {
-        error_no_memory(&watch->error);
-        return;
-    }
     const char *slash = strrchr(path, '/');
-    file->folder = folder;
-    snprintf(file->name, sizeof file->name, "%.*s", NAME_MAX, slash ? slash + 1 : path);
+    struct watched_file file = {folder};
+    snprintf(file.name, sizeof file.name, "%.*s", NAME_MAX, slash ? slash + 1 : path);
+    APPEND(&watch->files, &watch->error, file);
 }
 
 void watch_add(void *watch, const char *path)

@@ -3,8 +3,7 @@
 
 #include <limits.h>
 
-#include "proto/array.h"
-#include "proto/error.h"
+#include "client/cli/support/append.h"
 
 struct watched_file {
     int folder; // inotify's number for it
