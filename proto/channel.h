@@ -13,7 +13,7 @@
 enum {
     RECORD_HEADER_BYTES = 2,
     RECORD_PLAIN_BYTES = NOISE_MESSAGE_BYTES - NOISE_TAG_BYTES,
-    // More would save system calls, but push records out of the cache between cipher and socket.
+    // Larger buffers save system calls, but push records out of the cache before they are sent.
     CHANNEL_BUFFER_BYTES = 4 * (RECORD_HEADER_BYTES + NOISE_MESSAGE_BYTES),
 };
 

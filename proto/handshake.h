@@ -1,7 +1,7 @@
 // Opens a channel: the client's call and the daemon's answer, as docs/tcp.md lays them out. Nothing
 // here touches a socket.
 //
-// Each side states its patience: for how many milliseconds it bears silence, or 0 for ever.
+// Each side states its patience: its timeout for silence in milliseconds, or 0 for none.
 #pragma once
 
 #include "proto/channel.h"

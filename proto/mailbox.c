@@ -1,4 +1,4 @@
-// A short cut for a Unix socket's bytes, through shared memory.
+// Passes a Unix socket's bytes through shared memory.
 #include "proto/mailbox.h"
 
 #include <errno.h>
@@ -75,7 +75,7 @@ void mailbox_open(struct mailbox_reader *reader)
     }
 }
 
-// The peer can write any state that it likes, and gets no more by it than a full mailbox.
+// The peer can write any state, so the size is capped at that of a full mailbox.
 void mailbox_close(struct mailbox_reader *reader)
 {
     if (reader->is_open) {

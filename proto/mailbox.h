@@ -1,7 +1,6 @@
-// A short cut for a Unix socket's bytes, through shared memory, while their reader is polling
-// anyway.
+// Passes a Unix socket's bytes through shared memory while their reader is polling.
 //
-// The socket stays the stream. A reader that is about to poll opens its mailbox, stating how many
+// The socket sets the order. A reader that is about to poll opens its mailbox, stating how many
 // bytes it has had from the socket. A writer that has sent just so many may put its next bytes in
 // the mailbox instead. The reader closes the mailbox before it reads the socket or sleeps, so
 // nothing overtakes, and nobody needs waking. Bytes are copied out before they are looked at.
@@ -58,5 +57,5 @@ static inline bool mailbox_has_unread(const struct mailbox_reader *reader)
 void mailbox_open(struct mailbox_reader *reader);
 void mailbox_close(struct mailbox_reader *reader);
 
-// Whether it is open, and something has been put in it.
+// Whether the reader's mailbox is open, and the writer has put bytes in it.
 bool mailbox_is_filled(const struct mailbox_reader *reader);

@@ -25,7 +25,7 @@ int memfd_make(uint64_t size, struct error *error)
 
 enum status memfd_check(int memfd, uint64_t size, struct error *error)
 {
-    // A huge page that the client has punched out may be impossible to get back.
+    // If the client frees a huge page with fallocate, touching it again may raise SIGBUS.
     struct statfs system;
     int seals = fcntl(memfd, F_GET_SEALS);
     if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstatfs(memfd, &system) != 0 ||

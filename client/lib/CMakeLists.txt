@@ -12,7 +12,7 @@ add_library(kiln_objects OBJECT
     resource/pack.c
     job/argument.c job/cancel.c job/chunk.c job/encode.c job/job.c job/mirror.c job/range.c
     job/step.c job/stream.c job/submit.c job/transfer.c
-    daemon/connect.c daemon/info.c daemon/tokens.c)
+    daemon/connect.c daemon/info.c daemon/start.c daemon/tokens.c)
 target_include_directories(kiln_objects PRIVATE ../include)
 target_link_libraries(kiln_objects PRIVATE proto)
 

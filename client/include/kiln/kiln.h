@@ -115,6 +115,12 @@ const char *kiln_message(const kiln_client *client);
 
 /* ---- Connections ---------------------------------------------------------------------------- */
 
+/* A flag of kiln_connect_desc. If no address is given and no daemon is running or set up, it starts
+ * one for this user: the kilnd beside this program, or else on $PATH. That may take a minute beyond
+ * the connect timeout. The daemon is no child of this process, and leaves after ten idle minutes.
+ * kiln_reconnect starts none. */
+#define KILN_START_DAEMON 1
+
 typedef struct kiln_connect_desc {
     size_t struct_size;
     /* "unix:PATH" or "tcp:HOST:PORT". Default: $KILN_ADDR, the user's daemon, the system's. */
@@ -132,7 +138,10 @@ typedef struct kiln_connect_desc {
      * end as KILN_NOT_RUN or KILN_OUTCOME_UNKNOWN, and kiln_reconnect makes a new one. It may not
      * use the client. Default: signals do not end a wait. */
     bool (*interrupted)(void *user);
-    void *user;
+    void *user; /* for `interrupted` and `started` */
+    uint64_t flags;
+    /* Called before kiln_connect returns, if it has started a daemon. May be NULL. */
+    void (*started)(void *user, const char *log_path);
 } kiln_connect_desc;
 
 /* Connects; blocks. `desc` may be NULL. Even on failure `*client` must be passed to kiln_close,

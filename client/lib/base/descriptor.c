@@ -9,7 +9,7 @@
 #define ENDS_WITH(type, field)                                                                     \
     _Static_assert(offsetof(type, field) + sizeof((type){0}.field) == sizeof(type), #type)
 ENDS_WITH(kiln_buffer_desc, sampler);
-ENDS_WITH(kiln_connect_desc, user);
+ENDS_WITH(kiln_connect_desc, started);
 ENDS_WITH(kiln_kernel_desc, name);
 ENDS_WITH(kiln_sampler_desc, wrap);
 ENDS_WITH(kiln_stream_desc, user);

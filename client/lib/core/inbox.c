@@ -7,7 +7,7 @@
 #include "client/lib/base/zone.h"
 
 enum {
-    // More takes more completions in one call, and copies more of a large read's beginning.
+    // A larger buffer takes more completions per call, and copies more of a large read's start.
     RECEIVE_BYTES = 64 << 10,
     KEPT_SCRATCH_BYTES = 64 << 20,
 };

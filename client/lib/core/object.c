@@ -76,7 +76,7 @@ void object_release(struct object *object)
 
 void object_refuse(struct object *object, enum status status, const char *message)
 {
-    // Without memory for the reason, the daemon still refuses the id.
+    // If the reason cannot be stored, the daemon's own refusal of the id is reported.
     object->refusal = calloc(1, sizeof *object->refusal);
     if (object->refusal) {
         error_set(object->refusal, status, "%s", message);

@@ -23,7 +23,7 @@ struct object {
     size_t references;
     uint32_t id;
     bool requested;        // the daemon has been asked to make it
-    struct error *refusal; // why it did not
+    struct error *refusal; // why the daemon did not make it, or NULL
     bool lost;             // to a reconnection; it keeps its id, which the daemon has forgotten
 };
 

@@ -6,7 +6,7 @@
 
 #include "proto/protocol.h"
 
-// Below this, a copy costs less than the system call that a loan adds.
+// Below this size, copying data costs less than the system call that sending it in place adds.
 enum {
     SMALLEST_BORROWED_BYTES = 128 << 10
 };
@@ -199,7 +199,7 @@ struct request *request_find(const struct request_table *table, uint32_t tag)
     return is_pending ? table->by_tag.items[tag - 1] : NULL;
 }
 
-// Finds a failure that the reply does not tell of, or a better reason for one that it does.
+// Parses a successful reply, which may fail, or finds a clearer reason for a failed one.
 static enum status refine_status(const struct request *request, kiln_status status,
                                  const msgpack_object *result, struct error *error)
 {
@@ -207,7 +207,7 @@ static enum status refine_status(const struct request *request, kiln_status stat
         request->parse(request->subject, result, error);
         return error_within(error, "the daemon's reply");
     }
-    // All that the daemon knows of an object that it refused is that the id is not in use.
+    // The daemon reports an object that it once refused only as an unknown id.
     for (size_t i = 0; status == KILN_NOT_FOUND && i < request->held.count; i++) {
         object_check(request->held.items[i], error);
     }
@@ -242,7 +242,7 @@ void request_abandon_all(struct request_table *table)
 {
     while (!TAILQ_EMPTY(&table->pending)) {
         struct request *request = TAILQ_FIRST(&table->pending);
-        // What a forked child finds unsent, its parent may yet send.
+        // In a forked child, an unsent request may still be sent by the parent.
         bool may_have_run = outbox_has_sent(&table->connection->outbox, request->frame_end) ||
                             connection_is_inherited(table->connection);
         struct error error = {0};

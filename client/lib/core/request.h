@@ -36,7 +36,7 @@ struct request {
     const struct stream_handlers *stream;
     void *subject;       // the first argument of `parse` and of the stream's handlers
     int descriptor;      // sent with the frame, and closed by the request whatever happens; or -1
-    bool internal;       // its completion is nothing that kiln_dispatch should return for
+    bool internal;       // kiln_dispatch does not return early for its completion
     uint64_t job_number; // of the job whose cancellation ends it, or 0
 
     struct request_table *table;
@@ -84,7 +84,7 @@ void request_bulk(struct request *request, const void *data, size_t size);
 // and that began when request_may_borrow.
 void request_borrow(struct request *request, const void *data, size_t size);
 
-// Whether the caller's memory is safe from what is pending: its reads, and its callbacks.
+// Whether no pending read or callback can change the caller's memory while it is being sent.
 bool request_may_borrow(const struct request_table *table);
 
 // Closes the frame. If that fails, or `error` holds a failure already, the request is withdrawn.

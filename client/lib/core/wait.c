@@ -27,7 +27,7 @@ static void flush(kiln_client *client)
     }
 }
 
-// Changes when the daemon is heard, or takes some of the oldest request, which it cannot answer
+// Changes when the daemon sends bytes, or reads more of the oldest request, which it cannot answer
 // yet. Later requests do not count: the socket would take them from us even if the daemon were
 // dead.
 static uint64_t progress(const kiln_client *client)
@@ -52,7 +52,7 @@ static int64_t check_read_timeout(kiln_client *client)
         timer->deadline = clock_after_ms(timer->limit_ms);
     } else if (!clock_left(timer->deadline) &&
                clock_poll(client->connection.link.socket, POLLIN, 0) == 0) {
-        // The poll is for a program that was busy elsewhere, and has not listened.
+        // The poll finds bytes that arrived while the program was busy elsewhere.
         error_set(&client->connection.failure, STATUS_UNREACHABLE,
                   "the daemon at %s has been silent for %u ms", client->connection.endpoint.address,
                   timer->limit_ms);
@@ -73,7 +73,7 @@ static bool sleep_on_socket(kiln_client *client, int64_t deadline)
     return failed;
 }
 
-// If this fails or is refused, the socket still serves.
+// If the offer fails or is refused, the client goes on using the socket alone.
 static void offer_mailboxes(kiln_client *client)
 {
     struct error error = {0};
@@ -185,7 +185,7 @@ enum status wait_may_block(kiln_client *client, struct error *error)
     if (client_may_end(client, error)) {
         return error->status;
     }
-    // Even if the connection has ended, what is pending is owed its callbacks.
+    // Pending requests must get their callbacks even if the connection has ended.
     return connection_check(&client->connection, error) ? wait_abandon(client, error) : STATUS_OK;
 }
 

@@ -24,8 +24,8 @@ struct waiter {
 // The callback of each of a waiter's requests.
 void waiter_done(void *waiter, const kiln_result *result);
 
-// Blocks until no more than `most` are pending. With 0, no loan is left either. Returns the first
-// failure so far.
+// Blocks until no more than `most` are pending. With 0, all borrowed bytes have been sent too.
+// Returns the first failure so far.
 enum status waiter_wait(kiln_client *client, struct waiter *waiter, size_t most);
 
 // Ends a connection whose `failure` is set: delivers the replies that have arrived, and completes

@@ -1,14 +1,15 @@
-// A connection's beginning, its end, and its beginning again.
+// Connects, reconnects and closes a client.
 #include <stdlib.h>
 
 #include "client/lib/base/clock.h"
 #include "client/lib/core/wait.h"
+#include "client/lib/daemon/start.h"
 #include "client/lib/resource/builtins.h"
 #include "proto/protocol.h"
 
 enum {
     ZONE_BYTES = 8192, // holds an ordinary reply, so reading one allocates nothing
-    // Between tries at reconnecting. Less finds a daemon sooner, and bothers its machine more.
+    // The pause between reconnection attempts. A shorter one finds a daemon sooner, at more load.
     SHORTEST_PAUSE_MS = 10,
     LONGEST_PAUSE_MS = 320,
 };
@@ -55,7 +56,7 @@ static enum status send_hello(kiln_client *client, int64_t deadline, struct erro
                   client->connection.endpoint.connect_timeout_ms);
         wait_abandon(client, &(struct error){0});
     }
-    // Why the connection ended, such as a refusal of this user, matters more than hello's fate.
+    // Why the connection ended, such as a refusal of this user, says more than hello's status.
     if (client->connection.failure.status &&
         (error->status == STATUS_OK || error->status == STATUS_NOT_RUN ||
          error->status == STATUS_OUTCOME_UNKNOWN)) {
@@ -64,7 +65,7 @@ static enum status send_hello(kiln_client *client, int64_t deadline, struct erro
     return error->status;
 }
 
-// Leaves the client ended if it fails.
+// A failure is also recorded as the reason why the connection has ended.
 static enum status open_connection(kiln_client *client, int64_t deadline, struct error *error)
 {
     client->shared_memory = false;
@@ -97,6 +98,13 @@ static void close_connection(kiln_client *client, const char *reason)
     builtins_forget(client);
 }
 
+static enum status connect_afresh(kiln_client *client, struct error *error)
+{
+    close_connection(client, "the client reconnected");
+    return open_connection(client, clock_after_ms(client->connection.endpoint.connect_timeout_ms),
+                           error);
+}
+
 kiln_status kiln_connect(const kiln_connect_desc *desc, kiln_client **client)
 {
     kiln_client *made = *client = client_create(desc);
@@ -104,11 +112,15 @@ kiln_status kiln_connect(const kiln_connect_desc *desc, kiln_client **client)
         return KILN_NO_MEMORY;
     }
     struct error error = {0};
-    open_connection(made, clock_after_ms(made->connection.endpoint.connect_timeout_ms), &error);
+    if (connect_afresh(made, &error) == STATUS_NO_DAEMON &&
+        made->connection.endpoint.may_start_daemon) {
+        error = (struct error){0};
+        start_daemon(made, connect_afresh, &error);
+    }
     return client_report(made, &error);
 }
 
-// These are what a daemon that is down, or on its way up or down, gives.
+// The statuses that come from a daemon that is down, starting or stopping.
 static bool is_transient(enum status status)
 {
     return status == STATUS_UNREACHABLE || status == STATUS_NO_DAEMON || status == STATUS_NOT_RUN ||

@@ -41,7 +41,7 @@ kiln_status kiln_job_cancel(kiln_job *job)
         return KILN_NO_MEMORY;
     }
     struct error error = {0};
-    // It is never too busy for this, since that is when it is wanted most.
+    // Cancelling is never refused as KILN_BUSY, because a busy client needs it most.
     connection_check(&job->client->connection, &error);
     for (size_t left = count_runs(job); left && !error.status;) {
         size_t count = left < LIMIT_CANCELLED_TAGS ? left : LIMIT_CANCELLED_TAGS;

@@ -142,7 +142,7 @@ struct request *encode_run(const kiln_job *job, void *receiver, bool borrows, st
     }
     request->job_number = job->number;
     (job->prepared ? write_run : encode_job)(request->writer, job);
-    // The request takes all that it needs, so the job may change or go while the run is pending.
+    // The request copies what it needs, so a job may change or be destroyed while a run is pending.
     encode_hold_objects(request, job);
     for (size_t i = 0; i < job->steps.count; i++) {
         const kiln_step *step = job->steps.items[i];

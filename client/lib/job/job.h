@@ -16,7 +16,7 @@ struct kiln_argument {
     size_t index; // in the step
     enum argument_kind kind;
     bool changed; // since the job was prepared, so every run must send it
-    bool rebound; // and more than a range's offset has
+    bool rebound; // more than the range's offset has changed
 
     kiln_buffer *buffer; // a range
     uint64_t offset;
@@ -60,8 +60,8 @@ struct kiln_job {
     uint64_t deadline_us;
     struct object *prepared;
     ARRAY(kiln_argument *) changed;
-    ARRAY(kiln_argument *) clock_arguments; // of a clock
-    struct error error;                     // the first that was made in describing it
+    ARRAY(kiln_argument *) clock_arguments; // those that follow a stream's clock
+    struct error error;                     // the first mistake in describing the job
 };
 
 // Records a mistake unless `object` exists and is this job's client's. `role` names it.

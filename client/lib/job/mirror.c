@@ -131,7 +131,7 @@ static void part_done(void *user, const kiln_result *result)
         return;
     }
     if (run->may_have_run && run->failure.status == STATUS_NOT_RUN) {
-        // Only a copy did not run. To say that of the job would invite a second run of it.
+        // Only a copy failed to run. Reporting NOT_RUN would invite a second run of the job.
         run->failure.status = STATUS_OUTCOME_UNKNOWN;
         error_within(&run->failure, "the job may have run, but copying its shared buffers failed");
     }
@@ -180,7 +180,7 @@ static void queue_copy(struct mirrored_run *run, enum step_kind kind, struct spa
     }
 }
 
-// Shortens `span` to a first part that pending runs either write all of, or none. Says which.
+// Shortens `span` until pending runs write either all of it (returns true) or none of it.
 static bool cut_at_pending_write(const kiln_client *client, struct span *span)
 {
     const struct mirrored_run *run;

@@ -5,7 +5,7 @@
 
 enum status range_check(const kiln_argument *range, struct error *error);
 
-// These take a range that has passed that check.
+// The functions below take a range that has been checked.
 uint64_t range_size(const kiln_argument *range);
 void range_write(struct writer *writer, const kiln_argument *range);
 

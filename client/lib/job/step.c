@@ -129,7 +129,7 @@ kiln_step *kiln_job_dispatch_indirect(kiln_job *job, kiln_kernel *kernel, kiln_b
 
 kiln_step *kiln_job_builtin(kiln_job *job, const char *name)
 {
-    // These two move bytes through the socket, which only their own calls account for.
+    // Writes and reads carry bulk bytes, which only kiln_job_write and kiln_job_read set up.
     if (job && (!name || strcmp(name, "write") == 0 || strcmp(name, "read") == 0)) {
         error_set(&job->error, STATUS_INVALID, "'%s' is not a built-in", name ? name : "NULL");
         return NULL;

@@ -1,6 +1,6 @@
 // Streams: one request whose replies are frames.
 //
-// A frame's reads are held back until its tick. Only that says which job they are from, and the
+// A frame's reads are held back until its tick. Only the tick names the job they are from, and the
 // caller's memory must not hold half of one frame and half of the next when kiln_dispatch returns.
 #include <inttypes.h>
 #include <stdlib.h>
@@ -187,7 +187,7 @@ static void write_stream(struct request *request, const kiln_stream_desc *desc, 
     }
 }
 
-// Sends `credit`, or else a stop. Without it the stream would never end, so a failure to queue it
+// Sends `credit`, or else a stop. The stream would hang without either, so a failure to queue one
 // ends the connection.
 static void send_control(const kiln_stream *stream, uint32_t credit)
 {

@@ -10,7 +10,7 @@ static enum status submit_job(kiln_job *job, kiln_done_fn *done, void *user, boo
     if (encode_check(job, error)) {
         return error->status;
     }
-    void *receiver = done == waiter_done ? NULL : user; // a blocking call's waiter is ours alone
+    void *receiver = done == waiter_done ? NULL : user; // callbacks must not see a waiter
     if (mirror_is_needed(job)) {
         return mirror_submit(job, done, user, receiver, error);
     }

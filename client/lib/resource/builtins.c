@@ -95,14 +95,17 @@ kiln_status kiln_get_builtins(kiln_client *client, const kiln_builtin *const **b
 {
     static const kiln_builtin *const none[] = {NULL};
     struct error error = {0};
-    bool must_ask = !client || !client->builtins;
-    struct request *request =
-        must_ask && !wait_may_block(client, &error) ? begin_fetch(client, &error) : NULL;
+    *builtins = none;
+    if (!client) {
+        return KILN_INVALID;
+    }
+    bool asks = !client->builtins && !wait_may_block(client, &error);
+    struct request *request = asks ? begin_fetch(client, &error) : NULL;
     if (request && call_finish(client, request, &error) == STATUS_UNSUPPORTED) {
         client->builtins = none; // the daemon is 0.1.0
         error.status = STATUS_OK;
     }
-    *builtins = client && client->builtins ? client->builtins : none;
+    *builtins = client->builtins ? client->builtins : none;
     return client_report(client, &error);
 }
 

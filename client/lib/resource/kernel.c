@@ -147,7 +147,7 @@ static enum status check_entries(kiln_client *client, struct shader shader, stru
         names.failed) {
         error_no_memory(error);
     }
-    // If the file has no kernel, it is the compiler that says so best.
+    // A file with no kernel is still sent to the compiler, whose message is the clearest.
     if (!names.bytes.count && !error->status) {
         check_entry(client, &shader, error);
     }

@@ -1,6 +1,6 @@
 // Gathers a shader and the files that it includes.
 //
-// An include that cannot be found is left out without a word. It may stand in a branch that is
+// An include that cannot be found is silently left out. It may stand in a branch that is
 // never compiled, and otherwise the compiler reports it with its line.
 #include "client/lib/shader/source.h"
 

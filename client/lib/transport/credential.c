@@ -10,7 +10,7 @@ enum {
 
 static enum status explain_missing(const char *path, struct error *error)
 {
-    // The path goes into the message, which it must not if it is the secret itself.
+    // Error messages quote the path, so a token given in its place is refused first.
     if (strstr(path, "kiln1_")) {
         return error_set(error, STATUS_DENIED,
                          "the token file's name looks like a token: put the token in a file, and "

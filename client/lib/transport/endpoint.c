@@ -39,6 +39,12 @@ void endpoint_init(struct endpoint *endpoint, const kiln_connect_desc *given)
         desc.connect_timeout_ms ? desc.connect_timeout_ms : CONNECT_TIMEOUT_MS;
     endpoint->read_timeout_ms = desc.read_timeout_ms;
     endpoint->interrupt = (struct interrupt){.ask = desc.interrupted, .user = desc.user};
+    endpoint->may_start_daemon = desc.flags & KILN_START_DAEMON;
+    endpoint->started = desc.started;
+    if (desc.flags & ~(uint64_t)KILN_START_DAEMON) {
+        error_set(&endpoint->error, STATUS_UNSUPPORTED,
+                  "the descriptor sets a flag that libkiln " KILN_RELEASE " does not know");
+    }
     const char *from_environment = secure_getenv("KILN_ADDR");
     if (desc.address) {
         take_address(endpoint, desc.address, &desc);

@@ -15,7 +15,9 @@ struct endpoint {
     uint32_t connect_timeout_ms;
     uint32_t read_timeout_ms; // 0 is for ever
     struct interrupt interrupt;
-    struct error error; // in the descriptor; connecting reports it
+    bool may_start_daemon;
+    void (*started)(void *user, const char *log_path); // takes the interrupt's `user`
+    struct error error;                                // in the descriptor; connecting reports it
 };
 
 // `given` may be NULL.

@@ -14,7 +14,7 @@
 #include "client/lib/base/clock.h"
 #include "proto/memfd.h"
 
-// Looks at the mailbox for each look at the socket, which takes a system call.
+// How often the mailbox is polled for each poll of the socket, which takes a system call.
 enum {
     MAILBOX_POLLS = 256
 };
@@ -24,7 +24,7 @@ struct tunnel {
     struct channel *channel;
     int socket;
     pthread_mutex_t sending;
-    // Sealed bytes are left behind that count as never sent, so no heartbeat may push them out.
+    // The channel holds encrypted bytes that count as unsent, so no heartbeat may flush them.
     bool send_failed;
     bool has_thread;
     pthread_t thread;
@@ -41,7 +41,7 @@ static void *send_heartbeats(void *argument)
         }
         pthread_mutex_lock(&tunnel->sending);
         if (!tunnel->send_failed) {
-            channel_beat(tunnel->channel, tunnel->socket); // the client meets a failure by itself
+            channel_beat(tunnel->channel, tunnel->socket); // the client's thread will see a failure
         }
         pthread_mutex_unlock(&tunnel->sending);
     }
@@ -160,7 +160,7 @@ bool link_has_unsent(const struct link *link)
     return has_unsent;
 }
 
-// A call that leaves room has emptied the socket, so no second one is spent to learn that.
+// A short read has emptied the socket, so no second system call is spent to learn that.
 ssize_t link_receive(struct link *link, void *data, size_t room, bool *has_more)
 {
     if (!link->tunnel) {
@@ -180,7 +180,7 @@ void link_close(struct link *link, bool is_inherited)
 {
     struct tunnel *tunnel = link->tunnel;
     if (tunnel) {
-        // A child has no such thread, and may find the lock held for ever.
+        // A forked child has no heartbeat thread, and may find its lock held for ever.
         if (tunnel->has_thread && !is_inherited) {
             sem_post(&tunnel->stop);
             pthread_join(tunnel->thread, NULL);

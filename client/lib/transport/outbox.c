@@ -85,7 +85,7 @@ static ssize_t send_once(struct outbox *outbox, struct link *link)
     return size;
 }
 
-// Waiting until half is sent means that no more bytes are moved than are sent.
+// The buffer is compacted only once half is sent, so no more bytes are moved than are sent.
 static void drop_sent(struct outbox *outbox)
 {
     size_t unsent = outbox_unsent(outbox);

@@ -25,11 +25,11 @@ struct outbox {
     ARRAY(struct borrowed) borrowed;
 };
 
-// Does not count loans.
+// Does not count borrowed bytes.
 size_t outbox_unsent(const struct outbox *outbox);
 bool outbox_is_empty(const struct outbox *outbox);
 
-// Whether all before the position has been sent, the loans that end there included.
+// Whether all before the position has been sent, with the borrowed bytes that end there.
 bool outbox_has_sent(const struct outbox *outbox, uint64_t position);
 
 // Takes over a descriptor, to go with the writer's byte at `offset`. False when out of memory.

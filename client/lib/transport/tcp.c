@@ -69,7 +69,7 @@ static enum status exchange(int peer, const struct handshake_message *call,
                             struct handshake_message *answer, struct interrupt *interrupt,
                             int64_t deadline, struct error *error)
 {
-    // A new socket has room for the whole of it.
+    // A new socket's buffer has room for the whole handshake message.
     if (send(peer, call->bytes, call->size, MSG_NOSIGNAL) != (ssize_t)call->size) {
         return error_errno(error, STATUS_UNREACHABLE, "cannot send the handshake");
     }

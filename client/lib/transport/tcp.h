@@ -4,6 +4,6 @@
 #include "client/lib/transport/endpoint.h"
 #include "client/lib/transport/link.h"
 
-// The daemon is asked to be heard within each read timeout. Close the link even on failure.
+// The daemon is asked for a heartbeat within each read timeout. Close the link even on failure.
 enum status tcp_open(struct endpoint *endpoint, struct link *link, int64_t deadline,
                      struct error *error);

@@ -11,7 +11,7 @@
 
 #include "client/lib/base/clock.h"
 
-// More lets a large write go on while the daemon is busy. The system may grant less.
+// A larger send buffer lets a write go on while the daemon is busy. The system may grant less.
 enum {
     SEND_BUFFER_BYTES = 4 << 20
 };

@@ -25,7 +25,7 @@ from ._call import Call, Out
 from ._channel import Channel
 from ._error import invalid
 from ._future import Future
-from ._signature import SUM_TYPES, BuiltinSignature
+from ._signature import BuiltinSignature
 from ._texture import find_format
 
 Operand = ArrayLike | Buffer
@@ -62,7 +62,7 @@ class Builtins:
         """Runs any built-in step. The result has an array for each `Out`."""
         call = Call(self._channel)
         given = dict(arguments)
-        kinds = BuiltinSignature(name, given)
+        kinds = BuiltinSignature(self._channel, name, given)
         for key, value in arguments.items():
             if isinstance(value, Out):
                 usual = (*kinds.types(key), FLOAT32)[0]
@@ -129,7 +129,8 @@ class Builtins:
 
     def _reduce(self, name: str, values: Operand) -> Future[int | float]:
         call, numbers = Call(self._channel), words(values, "the input")
-        result = call.zeros((), SUM_TYPES[numbers.dtype] if name == "sum" else numbers.dtype)
+        signature = BuiltinSignature(self._channel, name, {"type": numbers.dtype.name})
+        result = call.zeros((), signature.types("result")[0])
         call.job.builtin(name, input=call.send(numbers), result=result)
         return call.start(call.fetch(result).item)
 
@@ -294,7 +295,7 @@ class Builtins:
             raise invalid(f"the positions have shape {points.shape}, which does not end in 3")
         if len(points.shape) == 3:
             settings.setdefault("width", points.shape[1])
-        kinds = BuiltinSignature("draw", {})
+        kinds = BuiltinSignature(self._channel, "draw", {})
         for key, value in {**settings, "positions": points}.items():
             if kinds.is_bound(key, value):
                 settings[key] = call.send(kinds.fitted(key, value))

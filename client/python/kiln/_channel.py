@@ -14,11 +14,11 @@ import weakref
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from ctypes import addressof, byref, c_void_p, cast
-from typing import NoReturn, Protocol
+from ctypes import POINTER, addressof, byref, c_void_p, cast
+from typing import Any, NoReturn, Protocol
 
 from ._error import STATUSES, Error, Status, invalid
-from ._native import ConnectDesc, Outcome, Raised, decode, glue_raise, library
+from ._native import Builtin, ConnectDesc, Outcome, Raised, decode, glue_raise, library
 
 # A lone waiter first stays this long in libkiln, which polls, and so answers sooner than a sleep.
 SPIN_MS = 1
@@ -43,19 +43,19 @@ class Sleeper:
     def __init__(self, is_met: Condition) -> None:
         self.is_met = is_met
         self.events = 0
-        self.bell = os.eventfd(0, os.EFD_CLOEXEC | os.EFD_NONBLOCK)
+        self.wakeup = os.eventfd(0, os.EFD_CLOEXEC | os.EFD_NONBLOCK)
 
     def review(self, events: int) -> None:
         if events & ~self.events or self.is_met():
-            os.eventfd_write(self.bell, 1)
+            os.eventfd_write(self.wakeup, 1)
 
     def sleep(self, descriptor: int, seconds: float) -> None:
         poller = select.poll()
         poller.register(descriptor, self.events)
-        poller.register(self.bell, select.POLLIN)
+        poller.register(self.wakeup, select.POLLIN)
         poller.poll(seconds * 1000)
         with suppress(BlockingIOError):
-            os.eventfd_read(self.bell)
+            os.eventfd_read(self.wakeup)
 
 
 class Channel:
@@ -69,6 +69,7 @@ class Channel:
         self.pending: deque[Outcome] = deque()
         self.lasting: list[Outcome] = []  # of streams, which would hold up that queue
         self.watchers: dict[object, Watcher] = {}
+        self.signatures: dict[str, Any] = {}  # of built-ins, cached by _signature.py
         self.handles = 0
         self.garbage: deque[tuple[Callable[[c_void_p], None], c_void_p]] = deque()
         CHANNELS.add(self)
@@ -85,6 +86,19 @@ class Channel:
         desc.interrupted = cast(library.glue_interrupted, c_void_p)
         desc.user = addressof(self.raised)
         self.block(library.kiln_connect, byref(desc), byref(self.client))
+        self.get_builtins()
+
+    def reconnect(self) -> None:
+        with self.lock:
+            self.block(library.kiln_reconnect, self.client)
+            self.signatures.clear()
+            self.get_builtins()
+
+    def get_builtins(self) -> Any:
+        """Only a connection's first call waits. Connecting makes it, so no `submit` has to."""
+        builtins = POINTER(POINTER(Builtin))()
+        self.block(library.kiln_get_builtins, self.client, byref(builtins))
+        return builtins
 
     def close(self) -> None:
         """Ends the connection now. libkiln's memory stays until the last handle has gone."""
@@ -93,8 +107,8 @@ class Channel:
                 return
             self.refusal = "the connection is closed"
             if (descriptor := library.kiln_fd(self.client)) >= 0:
-                with suppress(OSError), socket.socket(fileno=os.dup(descriptor)) as twin:
-                    twin.shutdown(socket.SHUT_RDWR)
+                with suppress(OSError), socket.socket(fileno=os.dup(descriptor)) as duplicate:
+                    duplicate.shutdown(socket.SHUT_RDWR)
             if not self.blocked:
                 self.pump()
 
@@ -237,7 +251,7 @@ class Channel:
         finally:
             with self.lock:
                 self.watchers.pop(sleeper, None)
-                os.close(sleeper.bell)
+                os.close(sleeper.wakeup)
 
 
 class Handle:

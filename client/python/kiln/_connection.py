@@ -112,14 +112,19 @@ def connect(
     token_file: PathLike | None = None,
     connect_timeout: float | None = None,
     read_timeout: float | None = None,
+    start: bool = False,
 ) -> "Connection":
-    """Connects to "unix:PATH" or "tcp:HOST:PORT", or else as the `kiln` command does."""
+    """Connects to "unix:PATH" or "tcp:HOST:PORT", or else as the `kiln` command does.
+
+    With `start` and no address, it starts a daemon for this user if none is running or set up.
+    """
     desc = _native.ConnectDesc(
         address=encode_optional(address),
         token=encode_optional(token),
         token_file=encode_optional(token_file),
         connect_timeout_ms=milliseconds(connect_timeout, "connect_timeout"),
         read_timeout_ms=milliseconds(read_timeout, "read_timeout"),
+        flags=_native.START_DAEMON if start else 0,
     )
     channel = Channel()
     channel.connect(desc)
@@ -145,7 +150,7 @@ class Connection:
 
     def reconnect(self) -> None:
         """Connects to the same daemon again. Earlier buffers, kernels and jobs are then `lost`."""
-        self._channel.block(library.kiln_reconnect, self._channel.client)
+        self._channel.reconnect()
 
     def info(self) -> Info:
         info = POINTER(_native.Info)()

@@ -10,7 +10,8 @@ from ._buffer import Buffer
 from ._call import Call
 from ._error import invalid
 from ._future import Future
-from ._signature import DEPTH_TYPES
+
+DEPTH_TYPES = tuple(map(np.dtype, ("float32", "float16", "uint16", "uint8")))  # sent unconverted
 
 MILLIMETRES = 1000
 COLORED_POINT = np.dtype(

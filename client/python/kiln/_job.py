@@ -178,9 +178,9 @@ class Job:
     def builtin(self, name: str, /, **arguments: object) -> Step:
         """Runs one of the daemon's own steps. Its `type` is that of its input unless given."""
         given = {key: value for key, value in arguments.items() if value is not None}
-        signature = BuiltinSignature(name, given)
-        if signature.typed:
-            given.setdefault("type", signature.type.name)
+        signature = BuiltinSignature(self._channel, name, given)
+        if signature.type:
+            given.setdefault("type", signature.type)
         return self._add_step(signature, given, library.kiln_job_builtin, encode(name))
 
     def prepare(self) -> "Job":

@@ -25,6 +25,8 @@ from ._error import STATUSES, Error, invalid
 
 MAX_AXES = 8
 READ_ALIGNMENT = 16
+START_DAEMON = 1
+TAKES_VECTOR = 6
 
 # Each enumeration, as the words of its values in order.
 TYPES = (
@@ -62,6 +64,8 @@ class ConnectDesc(Descriptor):
         *members(c_char_p, "address token token_file"),
         *members(c_uint32, "connect_timeout_ms read_timeout_ms"),
         *members(c_void_p, "interrupted user"),
+        ("flags", c_uint64),
+        ("started", c_void_p),
     )
 
 
@@ -149,6 +153,21 @@ class Interface(Structure):
     )
 
 
+class BuiltinArgument(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("kind", c_int),
+        *members(c_bool, "required reads writes"),
+        ("length", c_uint32),
+        *members(Strings, "choices types"),
+        *members(c_char_p, "chosen_by like unless"),
+    )
+
+
+class Builtin(Structure):
+    _fields_ = (("name", c_char_p), ("arguments", POINTER(POINTER(BuiltinArgument))))
+
+
 class Grant(Structure):
     _fields_ = (("with", c_char_p), ("access", c_int))
 
@@ -226,6 +245,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {  # the result, then the parameters
     "kiln_flush": (INT, P),
     "kiln_dispatch": (INT, P, INT),
     "kiln_get_info": (INT, P, P),
+    "kiln_get_builtins": (INT, P, P),
     "kiln_buffer_destroy": (None, P),
     "kiln_buffer_describe": (POINTER(BufferDesc), P),
     "kiln_buffer_data": (P, P),

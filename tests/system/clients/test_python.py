@@ -145,11 +145,13 @@ def test_more_than_one_job_can_carry(gpu):
 def test_the_binding_matches_the_header(tmp_path):
     header = (ROOT / "client/include/kiln/kiln.h").read_text()
     header = re.sub(r"/\*.*?\*/", "", header, flags=re.DOTALL)
-    facts = []
+    facts = [
+        f"KILN_{name} == {getattr(_native, name)}" for name in ("START_DAEMON", "TAKES_VECTOR")
+    ]
     for name in (
         *("kiln_connect_desc", "kiln_info", "kiln_buffer_desc", "kiln_format", "kiln_kernel_desc"),
         *("kiln_field", "kiln_resource", "kiln_interface", "kiln_grant", "kiln_named"),
-        *("kiln_stream_desc", "outcome", "feed"),
+        *("kiln_builtin_argument", "kiln_builtin", "kiln_stream_desc", "outcome", "feed"),
     ):
         struct = getattr(_native, name.removeprefix("kiln_").title().replace("_", ""))
         facts.append(f"sizeof(struct {name}) == {ctypes.sizeof(struct)}")
