@@ -10,7 +10,7 @@ function(add_unit_test name)
 endfunction()
 
 add_subdirectory(unit/proto)
-add_subdirectory(unit/engine)
+add_subdirectory(unit/server)
 add_subdirectory(unit/compile)
 add_subdirectory(unit/cli)
 add_subdirectory(system/library)

@@ -11,7 +11,6 @@ foreach(name HLSLSupport.cginc UnityCG.cginc prelude.slang)
     file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "${bytes}\n")
 endforeach()
 
-add_subdirectory(../spirv ../spirv)
 
 add_library(compile STATIC bundle.c compiler.c pipeline.c)
 foreach(folder common reflect passes glsl hlsl)

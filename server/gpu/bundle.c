@@ -1,5 +1,5 @@
 // Dispatches that run one kernel for many jobs, each with descriptors of its own.
-#include "server/arithmetic.h"
+#include "server/base/arithmetic.h"
 #include "server/gpu/private.h"
 
 // What the bundles of one batch may take. Any more are dispatched one by one.

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "server/arithmetic.h"
+#include "server/base/arithmetic.h"
 #include "server/gpu/private.h"
 
 enum {
@@ -92,12 +92,12 @@ static void describe(struct gpu *gpu)
     gpu->timestamp_ns = all.properties.limits.timestampPeriod;
     format_list_abilities(gpu);
     if (v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) {
-        // It goes by the image's own format, whatever the shader declares.
+        // Lavapipe uses the image's own format, whatever the shader declares.
         info->features[info->feature_count++] = "imageFormatsIgnored";
     }
 }
 
-// Both lanes go on a compute-only family where there is one with two queues: on an H100, kernels
+// Both queues go on a compute-only family where there is one with two queues: on an H100, kernels
 // that use much shared memory run up to 1.7 times as fast there as on the general family.
 static enum status choose_queues(struct gpu *gpu, struct error *error)
 {
@@ -115,18 +115,18 @@ static enum status choose_queues(struct gpu *gpu, struct error *error)
     if (general == count && compute == count) {
         return error_set(error, STATUS_UNSUPPORTED, "%s has no compute queue", gpu->info.name);
     }
-    uint32_t quick = compute < count ? compute : general;
-    uint32_t slow = families[quick].queueCount > 1 || general == count ? quick : general;
-    gpu->families[GPU_SLOW] = slow;
-    gpu->families[GPU_QUICK] = quick;
-    gpu->queue_indices[GPU_SLOW] = slow == quick && families[slow].queueCount > 1;
-    gpu->info.has_second_queue = slow != quick || gpu->queue_indices[GPU_SLOW];
-    gpu->timestamp_bits = families[slow].timestampValidBits;
-    gpu->drawing_family = general < count ? general : slow;
+    uint32_t latency = compute < count ? compute : general;
+    uint32_t bulk = families[latency].queueCount > 1 || general == count ? latency : general;
+    gpu->families[GPU_BULK] = bulk;
+    gpu->families[GPU_LATENCY] = latency;
+    gpu->queue_indices[GPU_BULK] = bulk == latency && families[bulk].queueCount > 1;
+    gpu->info.has_second_queue = bulk != latency || gpu->queue_indices[GPU_BULK];
+    gpu->timestamp_bits = families[bulk].timestampValidBits;
+    gpu->drawing_family = general < count ? general : bulk;
     gpu->info.samples = general < count ? gpu->info.samples : 0;
 
-    gpu->used_families[gpu->used_family_count++] = quick;
-    if (gpu->drawing_family != quick) {
+    gpu->used_families[gpu->used_family_count++] = latency;
+    if (gpu->drawing_family != latency) {
         gpu->used_families[gpu->used_family_count++] = gpu->drawing_family;
     }
     return STATUS_OK;
@@ -162,13 +162,13 @@ static bool has_half_matrices(const struct gpu *gpu, const struct features *feat
 
 static enum status open_device(struct gpu *gpu, struct error *error)
 {
-    static const float priorities[GPU_LANES] = {[GPU_QUICK] = 1.0F, [GPU_SLOW] = 0.5F};
+    static const float priorities[GPU_QUEUES] = {[GPU_LATENCY] = 1.0F, [GPU_BULK] = 0.5F};
     VkDeviceQueueCreateInfo queues[COUNT_OF(gpu->used_families)];
     for (uint32_t i = 0; i < gpu->used_family_count; i++) {
         queues[i] = (VkDeviceQueueCreateInfo){
             .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
             .queueFamilyIndex = gpu->used_families[i],
-            .queueCount = i == 0 ? 1 + gpu->queue_indices[GPU_SLOW] : 1,
+            .queueCount = i == 0 ? 1 + gpu->queue_indices[GPU_BULK] : 1,
             .pQueuePriorities = &priorities[i],
         };
     }

@@ -13,7 +13,7 @@ static const struct feature {
     const char *name;
     size_t offset;
     bool needed;
-} wishes[] = {
+} wanted[] = {
     // What keeps one client out of another's data.
     FEATURE(core.features, robustBufferAccess, true),
     FEATURE(robustness, robustBufferAccess2, true),
@@ -69,7 +69,7 @@ static const char *const subgroup_operations[] = {
     "subgroupClustered", "subgroupQuad",
 };
 
-_Static_assert(COUNT_OF(wishes) + COUNT_OF(subgroup_operations) < GPU_MAX_FEATURES,
+_Static_assert(COUNT_OF(wanted) + COUNT_OF(subgroup_operations) < GPU_MAX_FEATURES,
                "gpu_info lists every feature");
 
 static void append(struct features *features, void *structure, VkStructureType type)
@@ -138,7 +138,7 @@ static bool list_subgroup_operations(VkPhysicalDevice physical, struct gpu_info 
     return (subgroup.supportedOperations & needed) == needed && subgroup.subgroupSize >= 4;
 }
 
-static VkBool32 *switch_of(struct features *features, const struct feature *feature)
+static VkBool32 *flag_of(struct features *features, const struct feature *feature)
 {
     return (VkBool32 *)((char *)features + feature->offset);
 }
@@ -154,14 +154,14 @@ const char *features_choose(VkPhysicalDevice physical, struct features *chosen,
     vkGetPhysicalDeviceFeatures2(physical, &offered.core);
 
     build_chain(physical, chosen);
-    for (const struct feature *wish = wishes; wish < wishes + COUNT_OF(wishes); wish++) {
-        VkBool32 present = *switch_of(&offered, wish);
-        if (wish->needed && !present) {
-            return wish->name;
+    for (const struct feature *feature = wanted; feature < wanted + COUNT_OF(wanted); feature++) {
+        VkBool32 present = *flag_of(&offered, feature);
+        if (feature->needed && !present) {
+            return feature->name;
         }
-        *switch_of(chosen, wish) = present;
-        if (present && !wish->needed) {
-            info->features[info->feature_count++] = wish->name;
+        *flag_of(chosen, feature) = present;
+        if (present && !feature->needed) {
+            info->features[info->feature_count++] = feature->name;
         }
     }
     return list_subgroup_operations(physical, info) ? NULL : "subgroup operations";

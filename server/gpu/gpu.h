@@ -14,7 +14,7 @@
 
 struct gpu;
 struct gpu_block;
-struct gpu_canvas;
+struct gpu_render_target;
 struct gpu_image;
 struct gpu_pipeline;
 struct gpu_queue;
@@ -42,8 +42,8 @@ struct gpu_info {
     const char *type;
     bool is_cpu;
     bool can_import;        // gpu_block_import works
-    bool has_second_queue;  // the two lanes run side by side
-    uint32_t samples;       // of each pixel of a canvas, or 0 if the device cannot draw
+    bool has_second_queue;  // the latency and bulk queues run side by side
+    uint32_t samples;       // of each pixel of a render target, or 0 if the device cannot draw
     bool has_wide_atomics;  // on 64-bit integers in buffers
     bool has_half_matrices; // cooperative ones of 16x16 float16, summed in float32
     uint64_t memory;
@@ -187,11 +187,15 @@ void gpu_pipeline_destroy(struct gpu_pipeline *pipeline);
 void gpu_cache_load(struct gpu *gpu, const void *data, size_t size);
 void *gpu_cache_save(struct gpu *gpu, size_t *size);
 
+// Finds the number of iterations after which the driver ends a thread's loops, or 0 if it never
+// does. Slow.
+enum status gpu_probe_loop_limit(struct gpu *gpu, uint32_t *limit, struct error *error);
+
 // ---- Drawing
 
-// A canvas has what it takes to draw into images of one size and format: a pipeline that reads its
-// vertices from storage buffers, and multisampled colour and depth.
-struct gpu_canvas_desc {
+// A render target has what it takes to draw into images of one size and format: a pipeline that
+// reads its vertices from storage buffers, and multisampled colour and depth.
+struct gpu_render_target_desc {
     struct gpu_image_desc target;
     struct gpu_pipeline_desc vertex;
     const uint32_t *fragment_code;
@@ -199,17 +203,17 @@ struct gpu_canvas_desc {
 };
 
 // Both are slow.
-enum status gpu_canvas_create(struct gpu *gpu, const struct gpu_canvas_desc *desc,
-                              struct gpu_canvas **result, struct error *error);
-void gpu_canvas_destroy(struct gpu_canvas *canvas);
+enum status gpu_render_target_create(struct gpu *gpu, const struct gpu_render_target_desc *desc,
+                                     struct gpu_render_target **result, struct error *error);
+void gpu_render_target_destroy(struct gpu_render_target *render_target);
 
 // ---- Queues
 
-// Small jobs have a lane to themselves, so that they do not wait behind long ones.
-enum gpu_lane {
-    GPU_QUICK,
-    GPU_SLOW,
-    GPU_LANES
+// Small jobs have the latency queue to themselves, so that they do not wait behind long ones.
+enum gpu_queue_kind {
+    GPU_LATENCY,
+    GPU_BULK,
+    GPU_QUEUES
 };
 
 enum {
@@ -218,14 +222,14 @@ enum {
 
 // A queue numbers its batches from 1 and runs them in order, each seeing the writes of those
 // before. At most GPU_QUEUE_DEPTH may be unfinished. `wake` is called from another thread.
-enum status gpu_queue_create(struct gpu *gpu, enum gpu_lane lane, void (*wake)(void *context),
+enum status gpu_queue_create(struct gpu *gpu, enum gpu_queue_kind kind, void (*wake)(void *context),
                              void *context, struct gpu_queue **result, struct error *error);
 void gpu_queue_destroy(struct gpu_queue *queue);
 
 enum gpu_batch_flags {
     GPU_TIMED = 1,
-    GPU_DRAWS = 2, // only on the slow lane
-    // Only on the quick lane: its groups should start ahead of those of a slow batch. That costs
+    GPU_DRAWS = 2, // only on the bulk queue
+    // Only on the latency queue: its groups should start ahead of those of a bulk batch. That costs
     // some microseconds: an H100 honours no priorities, but favours the family that can draw.
     GPU_URGENT = 4,
 };
@@ -276,7 +280,7 @@ bool gpu_record_bundle(struct gpu_queue *queue, const struct gpu_bundle *bundle)
 
 // Clears the target to the four floats that `push` starts with, and makes the indirect draw that
 // the first binding starts with. Nearer fragments have greater depth.
-void gpu_record_draw(struct gpu_queue *queue, const struct gpu_canvas *canvas,
+void gpu_record_draw(struct gpu_queue *queue, const struct gpu_render_target *render_target,
                      const struct gpu_image *target, const struct gpu_bound *bindings,
                      const void *push);
 

@@ -116,7 +116,7 @@ static enum status create_image(struct gpu_image *image, const struct gpu_image_
             VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |
             VK_IMAGE_USAGE_SAMPLED_BIT |
             (gpu->info.abilities[desc->format] & GPU_STORE_IMAGE ? VK_IMAGE_USAGE_STORAGE_BIT : 0),
-        SHARED_BY_LANES(gpu),
+        SHARED_BY_QUEUES(gpu),
     };
     if (check_support(gpu, desc, &info, error) ||
         image_build(image, &info, VK_IMAGE_ASPECT_COLOR_BIT, error) || desc->kind != TEXTURE_CUBE) {

@@ -1,12 +1,12 @@
 // The Vulkan instance, its validation layer, and the driver's results as statuses.
 #include "proto/array.h"
+#include "server/base/log.h"
 #include "server/gpu/private.h"
-#include "server/log.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
 
-// Both of these leak records of their own. The layer reports any Vulkan object that is ours.
+// The validation layer and lavapipe both leak. The layer reports any Vulkan object that is ours.
 __attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
 {
     return "leak:libVkLayer_khronos_validation\nleak:libvulkan_lvp";

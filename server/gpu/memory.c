@@ -59,9 +59,8 @@ static enum status create_buffers(struct gpu_block *block, uint64_t size, struct
         .size = size,
         .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                  VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-
                  VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT,
-        SHARED_BY_LANES(gpu),
+        SHARED_BY_QUEUES(gpu),
     };
     vulkan_check(vkCreateBuffer(gpu->device, &buffer, NULL, &block->buffer), "make a buffer",
                  error);
@@ -72,8 +71,8 @@ static enum status create_buffers(struct gpu_block *block, uint64_t size, struct
 }
 
 // Gives the block its buffer and its memory, which is the mapping at block->data if there is one.
-static enum status back(struct gpu_block *block, enum gpu_place place, uint64_t size,
-                        uint32_t allowed_types, struct error *error)
+static enum status bind_memory(struct gpu_block *block, enum gpu_place place, uint64_t size,
+                               uint32_t allowed_types, struct error *error)
 {
     VkDevice device = block->gpu->device;
     if (create_buffers(block, size, error)) {
@@ -108,7 +107,7 @@ enum status gpu_block_create(struct gpu *gpu, enum gpu_place place, uint64_t siz
         return error_no_memory(error);
     }
     block->gpu = gpu;
-    if (back(block, place, size, UINT32_MAX, error) ||
+    if (bind_memory(block, place, size, UINT32_MAX, error) ||
         (place == GPU_HOST &&
          vulkan_check(vkMapMemory(gpu->device, block->memory, 0, VK_WHOLE_SIZE, 0, &block->data),
                       "map memory", error))) {
@@ -139,7 +138,7 @@ enum status gpu_block_import(struct gpu *gpu, int memfd, uint64_t size, struct g
     };
     if (vulkan_check(gpu->host_pointer_properties(gpu->device, HOST_POINTER, block->data, &pointer),
                      "import shared memory", error) ||
-        back(block, GPU_HOST, size, pointer.memoryTypeBits, error)) {
+        bind_memory(block, GPU_HOST, size, pointer.memoryTypeBits, error)) {
         goto fail;
     }
     *result = block;

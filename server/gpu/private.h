@@ -15,12 +15,12 @@ struct gpu {
     VkPhysicalDeviceMemoryProperties memory;
     VkDevice device;
     VkPipelineCache cache;
-    uint32_t families[GPU_LANES];
+    uint32_t families[GPU_QUEUES];
     uint32_t drawing_family;
-    uint32_t used_families[2]; // the quick lane's, then any other
+    uint32_t used_families[2]; // the latency queue's, then any other
     uint32_t used_family_count;
-    uint32_t queue_indices[GPU_LANES];
-    uint32_t timestamp_bits; // on the slow lane
+    uint32_t queue_indices[GPU_QUEUES];
+    uint32_t timestamp_bits; // on the bulk queue
     double timestamp_ns;
     bool can_bundle;
     bool binds_partly; // elements of an array that are not used need no descriptor
@@ -92,7 +92,7 @@ struct gpu_queue {
     struct gpu_block *pushes;
     VkQueryPool queries;
     struct gpu_block *timestamps;
-    struct waiter *waiter;
+    struct watcher *watcher;
 
     // The batch that is being recorded.
     VkCommandBuffer commands;
@@ -132,8 +132,8 @@ const char *features_choose(VkPhysicalDevice physical, struct features *chosen,
 VkFormat format_to_vulkan(enum texel_format format);
 void format_list_abilities(struct gpu *gpu);
 
-// Sets the members by which a buffer or an image is shared between the lanes.
-#define SHARED_BY_LANES(gpu)                                                                       \
+// Sets the members by which a buffer or an image is shared between the queues.
+#define SHARED_BY_QUEUES(gpu)                                                                      \
     .sharingMode =                                                                                 \
         (gpu)->used_family_count > 1 ? VK_SHARING_MODE_CONCURRENT : VK_SHARING_MODE_EXCLUSIVE,     \
     .queueFamilyIndexCount = (gpu)->used_family_count, .pQueueFamilyIndices = (gpu)->used_families
@@ -176,7 +176,7 @@ void descriptors_free_samplers(struct gpu *gpu);
 bool memory_can_import(struct gpu *gpu);
 
 // A thread that sleeps on a timeline semaphore, so that the engine's loop need not.
-enum status waiter_create(VkDevice device, VkSemaphore timeline, void (*wake)(void *context),
-                          void *context, struct waiter **result, struct error *error);
-void waiter_destroy(struct waiter *waiter);
-void waiter_watch(struct waiter *waiter, uint64_t value);
+enum status watcher_create(VkDevice device, VkSemaphore timeline, void (*wake)(void *context),
+                           void *context, struct watcher **result, struct error *error);
+void watcher_destroy(struct watcher *watcher);
+void watcher_watch(struct watcher *watcher, uint64_t value);

@@ -50,7 +50,7 @@ static void destroy_ring(VkDevice device, const struct ring *ring)
     }
 }
 
-enum status gpu_queue_create(struct gpu *gpu, enum gpu_lane lane, void (*wake)(void *context),
+enum status gpu_queue_create(struct gpu *gpu, enum gpu_queue_kind kind, void (*wake)(void *context),
                              void *context, struct gpu_queue **result, struct error *error)
 {
     struct gpu_queue *queue = calloc(1, sizeof *queue);
@@ -59,7 +59,7 @@ enum status gpu_queue_create(struct gpu *gpu, enum gpu_lane lane, void (*wake)(v
     }
     queue->gpu = gpu;
     queue->ring = &queue->computing;
-    bool has_general = gpu->drawing_family != gpu->families[lane];
+    bool has_general = gpu->drawing_family != gpu->families[kind];
 
     const VkSemaphoreTypeCreateInfo timeline = {
         .sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
@@ -74,7 +74,7 @@ enum status gpu_queue_create(struct gpu *gpu, enum gpu_lane lane, void (*wake)(v
         .queryType = VK_QUERY_TYPE_TIMESTAMP,
         .queryCount = QUERY_COUNT,
     };
-    if (create_ring(gpu->device, &queue->computing, gpu->families[lane], gpu->queue_indices[lane],
+    if (create_ring(gpu->device, &queue->computing, gpu->families[kind], gpu->queue_indices[kind],
                     error) ||
         (has_general && create_ring(gpu->device, &queue->general, gpu->drawing_family, 0, error)) ||
         vulkan_check(vkCreateSemaphore(gpu->device, &semaphore, NULL, &queue->timeline),
@@ -84,7 +84,7 @@ enum status gpu_queue_create(struct gpu *gpu, enum gpu_lane lane, void (*wake)(v
         gpu_block_create(gpu, GPU_HOST, QUERY_COUNT * sizeof(uint64_t), &queue->timestamps,
                          error) ||
         (gpu->can_bundle && bundles_create(queue, error)) ||
-        waiter_create(gpu->device, queue->timeline, wake, context, &queue->waiter, error)) {
+        watcher_create(gpu->device, queue->timeline, wake, context, &queue->watcher, error)) {
         gpu_queue_destroy(queue);
         return error->status;
     }
@@ -98,7 +98,7 @@ void gpu_queue_destroy(struct gpu_queue *queue)
         return;
     }
     VkDevice device = queue->gpu->device;
-    waiter_destroy(queue->waiter);
+    watcher_destroy(queue->watcher);
     destroy_ring(device, &queue->computing);
     destroy_ring(device, &queue->general);
     bundles_destroy(queue);
@@ -206,7 +206,7 @@ enum status gpu_queue_submit(struct gpu_queue *queue, const struct gpu_queue *af
 enum status gpu_queue_poll(struct gpu_queue *queue, uint64_t *serial, struct error *error)
 {
     VkResult result = vkGetSemaphoreCounterValue(queue->gpu->device, queue->timeline, serial);
-    // Some drivers release every waiter of a lost device by setting the highest value.
+    // Some drivers release every watcher of a lost device by setting the highest value.
     if (result == VK_SUCCESS && *serial > queue->submitted) {
         result = VK_ERROR_DEVICE_LOST;
     }
@@ -215,7 +215,7 @@ enum status gpu_queue_poll(struct gpu_queue *queue, uint64_t *serial, struct err
 
 void gpu_queue_watch(struct gpu_queue *queue, uint64_t serial)
 {
-    waiter_watch(queue->waiter, serial);
+    watcher_watch(queue->watcher, serial);
 }
 
 uint64_t gpu_queue_duration_ns(const struct gpu_queue *queue, uint64_t serial)

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/base/log.h"
 #include "server/gpu/private.h"
-#include "server/log.h"
 
 enum {
     MAX_DEVICES = 32,

@@ -4,9 +4,8 @@
 
 #include <sodium.h>
 
-#include "server/engine/engine.h"
-#include "server/engine/errand.h"
 #include "server/ops/shader.h"
+#include "server/schedule/internal_job.h"
 
 enum {
     // Less would take a busy GPU for a broken one; more would outlast those who ask.
@@ -48,7 +47,8 @@ static void on_probe_ended(void *context, const void *readback, const struct err
 
 static enum status submit_probe(struct health *health)
 {
-    struct job *job = errand_create(&health->requester, &health->error);
+    struct job *job =
+        internal_job_create(&health->server->scheduler, &health->waiter, &health->error);
     if (!job) {
         return error_no_memory(&health->error);
     }
@@ -58,16 +58,16 @@ static enum status submit_probe(struct health *health)
     job_copy(job, readback, words);
     job_end_readback(job, readback);
     job_end_step(job);
-    return errand_submit(job, on_probe_ended, health);
+    return internal_job_submit(job, on_probe_ended, health);
 }
 
-// Also called again after each chore that the probe had to wait for.
-static void try_probe(struct requester *requester)
+// Also called again after each task that the probe had to wait for.
+static void try_probe(struct waiter *waiter)
 {
-    struct health *health = container_of(requester, struct health, requester);
-    health->error = requester->refusal;
-    requester->refusal.status = STATUS_OK;
-    if (requester->engine->stopping) {
+    struct health *health = container_of(waiter, struct health, waiter);
+    health->error = waiter->failure;
+    waiter->failure.status = STATUS_OK;
+    if (health->server->stopping) {
         error_set(&health->error, STATUS_NOT_RUN, "the daemon is stopping");
     }
     enum status status = health->error.status ? health->error.status : submit_probe(health);
@@ -76,18 +76,18 @@ static void try_probe(struct requester *requester)
     }
 }
 
-// The probe stays out, and no other joins it in the queue.
+// The overdue probe stays in the queue, and no other is submitted until it has ended.
 static void on_overdue(uv_timer_t *timer)
 {
     struct health *health = container_of(timer, struct health, patience);
     health->judged(health->context, overdue);
 }
 
-void health_init(struct health *health, struct engine *engine, health_fn *judged, void *context)
+void health_init(struct health *health, struct server *server, health_fn *judged, void *context)
 {
-    *health = (struct health){.judged = judged, .context = context};
-    requester_init(&health->requester, engine, try_probe);
-    uv_timer_init(&engine->loop, &health->patience);
+    *health = (struct health){server, .judged = judged, .context = context};
+    waiter_init(&health->waiter, &server->device.tasks, try_probe);
+    uv_timer_init(server->device.tasks.loop, &health->patience);
 }
 
 void health_check(struct health *health)
@@ -96,7 +96,7 @@ void health_check(struct health *health)
         health->probing = true;
         health->seed = randombytes_random(); // so that an earlier probe's result cannot pass
         uv_timer_start(&health->patience, on_overdue, PATIENCE_MS, 0);
-        try_probe(&health->requester);
+        try_probe(&health->waiter);
     } else if (!uv_is_active((uv_handle_t *)&health->patience)) {
         on_overdue(&health->patience);
     }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "proto/text.h"
-#include "server/list.h"
+#include "server/base/list.h"
 #include "server/net/acceptor.h"
 
 #define HTTP_OK "200 OK"

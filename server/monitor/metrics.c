@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "proto/array.h"
-#include "server/engine/engine.h"
 
 struct label {
     const char *name;
@@ -67,9 +66,9 @@ static void put_jobs(FILE *page, const struct counters *counters)
     put_histogram(page, "job_gpu_seconds", "How long jobs were on the GPU.", &counters->gpu_time);
 }
 
-static void put_numbers(FILE *page, const struct engine *engine)
+static void put_numbers(FILE *page, const struct server *server)
 {
-    const struct counters *counters = &engine->start->ledger->counters;
+    const struct counters *counters = &server->shared->counters;
     size_t resident = 0;
     uv_resident_set_memory(&resident);
     const struct {
@@ -83,12 +82,13 @@ static void put_numbers(FILE *page, const struct engine *engine)
         {"engine_restarts_total", "counter", counters->restarts, "Engines started anew."},
         {"refused_handshakes_total", "counter", counters->refused_handshakes,
          "TCP connections that were not let in."},
-        {"compilations_total", "counter", engine->compilations,
+        {"compilations_total", "counter", server->compilations,
          "Shaders that this engine compiled."},
-        {"clients", "gauge", engine->client_count, "Connected clients."},
-        {"memory_used_bytes", "gauge", engine->memory_used, "Bytes in buffers and textures."},
-        {"client_memory_limit_bytes", "gauge", engine->memory_limit, "What one client may hold."},
-        {"device_memory_bytes", "gauge", engine->device->memory, "The device's memory."},
+        {"clients", "gauge", server->client_count, "Connected clients."},
+        {"memory_used_bytes", "gauge", server->device.memory_used,
+         "Bytes in buffers and textures."},
+        {"client_memory_limit_bytes", "gauge", server->memory_limit, "What one client may hold."},
+        {"device_memory_bytes", "gauge", server->device.info->memory, "The device's memory."},
         {"engine_resident_bytes", "gauge", resident, "The engine's resident host memory."},
     };
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
@@ -97,7 +97,7 @@ static void put_numbers(FILE *page, const struct engine *engine)
     }
 }
 
-char *metrics_render(const struct engine *engine)
+char *metrics_render(const struct server *server)
 {
     char *text = NULL;
     size_t size;
@@ -105,13 +105,13 @@ char *metrics_render(const struct engine *engine)
     if (!page) {
         return NULL;
     }
-    const struct gpu_info *device = engine->device;
+    const struct gpu_info *device = server->device.info;
     const struct label labels[] = {
         {"name", device->name}, {"type", device->type}, {"driver", device->driver}};
     put_info(page, "build_info", "Kiln's release.", &(struct label){"version", KILN_RELEASE}, 1);
     put_info(page, "device_info", "The device that runs the jobs.", labels, COUNT_OF(labels));
-    put_jobs(page, &engine->start->ledger->counters);
-    put_numbers(page, engine);
+    put_jobs(page, &server->shared->counters);
+    put_numbers(page, server);
 
     bool failed = ferror(page);
     if (fclose(page) != 0 || failed) {

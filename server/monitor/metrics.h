@@ -1,7 +1,7 @@
 // The daemon's figures, in Prometheus's text format.
 #pragma once
 
-struct engine;
+#include "server/session/server.h"
 
 // The caller frees the text. NULL when out of memory.
-char *metrics_render(const struct engine *engine);
+char *metrics_render(const struct server *server);

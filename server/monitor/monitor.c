@@ -5,42 +5,29 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "server/engine/engine.h"
-#include "server/log.h"
-#include "server/monitor/health.h"
-#include "server/monitor/http.h"
+#include "server/base/control.h"
+#include "server/base/log.h"
 #include "server/monitor/metrics.h"
-#include "server/supervisor.h"
 
-struct monitor {
-    struct engine *engine;
-    uv_poll_t pings;
-    uv_signal_t terminate;
-    bool serves_http;
-    struct http http;
-    struct health health;
-    bool unwell;
-};
-
-static void tell_supervisor(const struct engine *engine, char message)
+static void tell_supervisor(const struct server *server, char message)
 {
-    send(engine->start->supervisor, &message, 1, MSG_NOSIGNAL);
+    send(server->supervisor, &message, 1, MSG_NOSIGNAL);
 }
 
 static void on_ping(uv_poll_t *poll, int status, int events)
 {
     (void)events;
-    const struct engine *engine = container_of(poll, struct monitor, pings)->engine;
+    const struct server *server = container_of(poll, struct monitor, pings)->server;
     char ping;
-    if (status == 0 && recv(engine->start->supervisor, &ping, 1, 0) == 1) {
-        tell_supervisor(engine, SUPERVISOR_PING);
+    if (status == 0 && recv(server->supervisor, &ping, 1, 0) == 1) {
+        tell_supervisor(server, CONTROL_PING);
     }
 }
 
 static void on_terminate(uv_signal_t *handle, int number)
 {
     (void)number;
-    tell_supervisor(container_of(handle, struct monitor, terminate)->engine, SUPERVISOR_TERMINATED);
+    tell_supervisor(container_of(handle, struct monitor, terminate)->server, CONTROL_TERMINATED);
 }
 
 static void on_judged(void *context, const char *failure)
@@ -66,55 +53,50 @@ static void on_requested(void *context, struct http_exchange *exchange, struct t
 {
     struct monitor *monitor = context;
     if (text_is(path, "/metrics")) {
-        char *page = metrics_render(monitor->engine);
+        char *page = metrics_render(monitor->server);
         http_answer(exchange, page ? HTTP_OK : HTTP_UNAVAILABLE, page ? page : "out of memory\n");
         free(page);
     } else if (!text_is(path, "/healthz")) {
         http_answer(exchange, HTTP_NOT_FOUND, "there are /metrics and /healthz\n");
-    } else if (monitor->engine->stopping) {
+    } else if (monitor->server->stopping) {
         answer_stopping(monitor);
     } else {
         health_check(&monitor->health);
     }
 }
 
-enum status monitor_open(struct engine *engine, struct error *error)
+enum status monitor_open(struct monitor *monitor, struct server *server, int socket,
+                         struct error *error)
 {
-    struct monitor *monitor = calloc(1, sizeof *monitor);
-    if (!monitor) {
-        return error_no_memory(error);
-    }
-    engine->monitor = monitor;
-    monitor->engine = engine;
-    int failure = uv_poll_init(&engine->loop, &monitor->pings, engine->start->supervisor);
+    monitor->server = server;
+    int failure = uv_poll_init(server->device.tasks.loop, &monitor->pings, server->supervisor);
     if (failure) {
         return error_set(error, STATUS_SYSTEM, "cannot watch a socket: %s", uv_strerror(failure));
     }
     uv_poll_start(&monitor->pings, UV_READABLE, on_ping);
-    uv_signal_init(&engine->loop, &monitor->terminate);
+    uv_signal_init(server->device.tasks.loop, &monitor->terminate);
     uv_signal_start(&monitor->terminate, on_terminate, SIGTERM);
 
-    monitor->serves_http = engine->start->metrics >= 0;
+    monitor->serves_http = socket >= 0;
     if (!monitor->serves_http) {
         return STATUS_OK;
     }
-    health_init(&monitor->health, engine, on_judged, monitor);
-    return http_start(&monitor->http, &engine->loop, engine->start->metrics, on_requested, monitor,
+    health_init(&monitor->health, server, on_judged, monitor);
+    return http_start(&monitor->http, server->device.tasks.loop, socket, on_requested, monitor,
                       error);
 }
 
-void monitor_stop(struct engine *engine)
+void monitor_stop(struct monitor *monitor)
 {
-    tell_supervisor(engine, SUPERVISOR_LEAVING);
-    if (engine->monitor->serves_http) {
-        answer_stopping(engine->monitor);
+    tell_supervisor(monitor->server, CONTROL_LEAVING);
+    if (monitor->serves_http) {
+        answer_stopping(monitor);
     }
 }
 
-void monitor_free(struct engine *engine)
+void monitor_free(struct monitor *monitor)
 {
-    if (engine->monitor->serves_http) {
-        http_free(&engine->monitor->http);
+    if (monitor->serves_http) {
+        http_free(&monitor->http);
     }
-    free(engine->monitor);
 }

@@ -4,34 +4,46 @@
 #include <sodium.h>
 #include <stdlib.h>
 
-#include "server/engine/buffer.h"
-#include "server/engine/name.h"
+#include "server/base/name.h"
 
 static const char *const access_names[] = {"none", "read", "write"};
 
-static struct owner *find_owner(struct engine *engine, const char *name)
+void catalog_init(struct catalog *catalog, struct scheduler *scheduler, uint64_t owner_memory)
 {
-    list_for_each (struct owner, owner, &engine->owners, link) {
-        if (strcmp(owner->name, name) == 0) {
-            return owner;
+    *catalog = (struct catalog){scheduler, owner_memory, .folder = -1};
+    list_init(&catalog->directories);
+    list_init(&catalog->commits);
+}
+
+static struct owner *find_owner(struct catalog *catalog, const char *name)
+{
+    list_for_each (struct directory, directory, &catalog->directories, link) {
+        if (strcmp(directory->owner.name, name) == 0) {
+            return &directory->owner;
         }
     }
     return NULL;
 }
 
-struct owner *catalog_owner(struct engine *engine, const char *name)
+struct owner *catalog_owner(struct catalog *catalog, const char *name)
 {
-    struct owner *owner = find_owner(engine, name);
-    if (owner || !(owner = calloc(1, sizeof *owner))) {
+    struct owner *owner = find_owner(catalog, name);
+    if (owner) {
         return owner;
     }
+    struct directory *directory = calloc(1, sizeof *directory);
+    if (!directory || !(directory->owner.account = account_create(catalog->owner_memory))) {
+        free(directory);
+        return NULL;
+    }
+    owner = &directory->owner;
     snprintf(owner->name, sizeof owner->name, "%s", name);
     uint64_t hash[2];
     crypto_generichash((uint8_t *)hash, sizeof hash, (const uint8_t *)name, strlen(name), NULL, 0);
     owner->hash = hash[0];
-    owner->account.limit = engine->memory_limit;
-    list_init(&owner->link);
-    list_append(&engine->owners, &owner->link);
+    directory->catalog = catalog;
+    list_init(&directory->link);
+    list_append(&catalog->directories, &directory->link);
     return owner;
 }
 
@@ -43,10 +55,11 @@ static int compare(const struct place *a, const struct place *b)
 // The index of the owner's first entry that is not before the place.
 static size_t index_of(const struct place *place)
 {
+    const struct directory *directory = directory_of(place->owner);
     size_t low = 0;
-    for (size_t high = place->owner->entries.count; low < high;) {
+    for (size_t high = directory->entries.count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (compare(&place->owner->entries.items[middle]->place, place) < 0) {
+        if (compare(&directory->entries.items[middle]->place, place) < 0) {
             low = middle + 1;
         } else {
             high = middle;
@@ -57,23 +70,24 @@ static size_t index_of(const struct place *place)
 
 struct named *catalog_at(const struct place *place)
 {
+    const struct directory *directory = directory_of(place->owner);
     size_t index = index_of(place);
-    struct named *named =
-        index < place->owner->entries.count ? place->owner->entries.items[index] : NULL;
+    struct named *named = index < directory->entries.count ? directory->entries.items[index] : NULL;
     return named && compare(&named->place, place) == 0 ? named : NULL;
 }
 
 static bool is_shared_with(const struct place *place, const struct owner *owner)
 {
     const struct named *named = place->owner ? catalog_at(place) : NULL;
-    return named && named_access(named, owner);
+    return named && named_permission(named, owner);
 }
 
-static enum status find_shared(struct engine *engine, struct place *place, struct error *error)
+static enum status find_shared(struct catalog *catalog, struct place *place, struct error *error)
 {
     const struct owner *asker = place->owner;
     struct place other = *place;
-    list_for_each (struct owner, owner, &engine->owners, link) {
+    list_for_each (struct directory, directory, &catalog->directories, link) {
+        struct owner *owner = &directory->owner;
         other.owner = owner;
         if (!is_shared_with(&other, asker)) {
             continue;
@@ -88,14 +102,14 @@ static enum status find_shared(struct engine *engine, struct place *place, struc
     return STATUS_OK;
 }
 
-enum status catalog_resolve(struct engine *engine, struct owner *owner, enum object_kind kind,
+enum status catalog_resolve(struct catalog *catalog, struct owner *owner, enum object_kind kind,
                             struct text name, struct place *place, struct error *error)
 {
     *place = (struct place){owner, kind};
     const char *slash = name.size ? memchr(name.data, '/', name.size) : NULL;
     if (!slash) {
         bool settled = name_read(name, LIMIT_NAME_BYTES, place->name, error) || catalog_at(place);
-        return settled ? error->status : find_shared(engine, place, error);
+        return settled ? error->status : find_shared(catalog, place, error);
     }
     size_t split = (size_t)(slash - name.data);
     char other[OWNER_BYTES];
@@ -104,7 +118,7 @@ enum status catalog_resolve(struct engine *engine, struct owner *owner, enum obj
                   error)) {
         return error->status;
     }
-    place->owner = find_owner(engine, other);
+    place->owner = find_owner(catalog, other);
     // What is private and what does not exist must look the same.
     if (place->owner != owner && !is_shared_with(place, owner)) {
         error_set(error, STATUS_NOT_FOUND, "%s shares no %s named '%s' with %s", other,
@@ -115,52 +129,53 @@ enum status catalog_resolve(struct engine *engine, struct owner *owner, enum obj
 
 enum status catalog_reserve(struct owner *owner, struct error *error)
 {
-    if (!array_reserve(&owner->entries, owner->reserved + 1)) {
+    struct directory *directory = directory_of(owner);
+    if (!array_reserve(&directory->entries, directory->reserved + 1)) {
         return error_no_memory(error);
     }
-    owner->reserved++;
+    directory->reserved++;
     return STATUS_OK;
 }
 
 void catalog_add(struct named *named)
 {
-    struct owner *owner = named->place.owner;
+    struct directory *directory = directory_of(named->place.owner);
     struct named *old = catalog_at(&named->place);
     if (old) {
         catalog_remove(old);
     }
-    struct named **entry = &owner->entries.items[index_of(&named->place)];
+    struct named **entry = &directory->entries.items[index_of(&named->place)];
     memmove(entry + 1, entry,
-            (owner->entries.items + owner->entries.count++ - entry) * sizeof(void *));
+            (directory->entries.items + directory->entries.count++ - entry) * sizeof(void *));
     *entry = named;
     named->listed = true;
-    object_retain(&named->object);
+    object_retain(named);
 }
 
 void catalog_remove(struct named *named)
 {
-    struct owner *owner = named->place.owner;
-    struct named **entry = &owner->entries.items[index_of(&named->place)];
+    struct directory *directory = directory_of(named->place.owner);
+    struct named **entry = &directory->entries.items[index_of(&named->place)];
     memmove(entry, entry + 1,
-            (owner->entries.items + --owner->entries.count - entry) * sizeof(void *));
+            (directory->entries.items + --directory->entries.count - entry) * sizeof(void *));
     named->listed = false;
     named_hold(named, NULL);
-    object_release(&named->object);
+    object_release(named);
 }
 
-struct chore_key catalog_key(const struct place *place)
+struct task_key catalog_key(const struct place *place)
 {
-    struct chore_key key = {CHORE_NAME, {(uintptr_t)place->owner, place->kind}};
+    struct task_key key = {"name", {(uintptr_t)place->owner, place->kind}};
     crypto_generichash((uint8_t *)&key.words[2], crypto_generichash_BYTES,
                        (const uint8_t *)place->name, strlen(place->name), NULL, 0);
     return key;
 }
 
-bool catalog_has_residents(const struct engine *engine)
+bool catalog_has_residents(const struct catalog *catalog)
 {
-    list_for_each (struct owner, owner, &engine->owners, link) {
-        for (size_t i = 0; i < owner->entries.count; i++) {
-            if (!owner->entries.items[i]->durable) {
+    list_for_each (struct directory, directory, &catalog->directories, link) {
+        for (size_t i = 0; i < directory->entries.count; i++) {
+            if (!directory->entries.items[i]->durable) {
                 return true;
             }
         }
@@ -168,14 +183,15 @@ bool catalog_has_residents(const struct engine *engine)
     return false;
 }
 
-void catalog_free(struct engine *engine)
+void catalog_free(struct catalog *catalog)
 {
-    list_for_each (struct owner, owner, &engine->owners, link) {
-        while (owner->entries.count) {
-            catalog_remove(owner->entries.items[owner->entries.count - 1]);
+    list_for_each (struct directory, directory, &catalog->directories, link) {
+        while (directory->entries.count) {
+            catalog_remove(directory->entries.items[directory->entries.count - 1]);
         }
-        free(owner->entries.items);
-        free(owner);
+        free(directory->entries.items);
+        object_release(directory->owner.account);
+        free(directory);
     }
 }
 
@@ -189,37 +205,42 @@ static void destroy(struct object *object)
     free(named);
 }
 
-struct named *named_create(struct engine *engine, const struct place *place, struct error *error)
+struct named *named_create(const struct place *place, struct error *error)
 {
     struct named *named = calloc(1, sizeof *named);
     if (!named) {
         error_no_memory(error);
         return NULL;
     }
-    named->object = (struct object){OBJECT_NAME, 1, engine, destroy};
+    named->object = (struct object){OBJECT_INTERNAL, 1, destroy};
+    named->catalog = directory_of(place->owner)->catalog;
     named->place = *place;
     return named;
 }
 
-void named_hold(struct named *named, struct buffer *buffer)
+void named_hold(struct named *named, struct resource *resource)
 {
-    struct account *account = &named->place.owner->account;
+    struct account *account = named->place.owner->account;
     account->used -= named->charge;
-    named->charge = named->listed && !buffer ? named->size : 0;
+    named->charge = named->listed && !resource ? named->size : 0;
     account->used += named->charge;
 
-    struct buffer *old = named->buffer;
-    named->buffer = buffer;
-    if (buffer) {
-        object_retain(&buffer->object);
-        buffer_name(buffer, named);
+    struct resource *old = named->resource;
+    named->resource = object_retain(resource);
+    if (resource) {
+        struct buffer *counter = resource->is_texture ? NULL : buffer_of(resource)->counter;
+        resource->name = object_retain(named);
+        if (counter) {
+            counter->resource.name = object_retain(named);
+        }
+        resource_charge(resource, account, resource->charge);
     }
-    object_release((struct object *)old);
+    object_release(old);
 }
 
-enum access named_access(const struct named *named, const struct owner *owner)
+enum permission named_permission(const struct named *named, const struct owner *owner)
 {
-    enum access access = named->place.owner == owner ? ACCESS_WRITE : ACCESS_NONE;
+    enum permission access = named->place.owner == owner ? PERMISSION_WRITE : PERMISSION_NONE;
     for (size_t i = 0; i < named->grants.count; i++) {
         const struct grant *grant = &named->grants.items[i];
         if (grant->access > access &&
@@ -235,17 +256,17 @@ enum status grants_copy(struct grants *to, const struct grants *from, struct err
     return array_copy(to, from) ? STATUS_OK : error_no_memory(error);
 }
 
-static enum access read_access(struct value value, struct error *error)
+static enum permission read_access(struct value value, struct error *error)
 {
     struct text name = value_text(value, error);
-    for (enum access access = ACCESS_NONE; access <= ACCESS_WRITE; access++) {
+    for (enum permission access = PERMISSION_NONE; access <= PERMISSION_WRITE; access++) {
         if (text_is(name, access_names[access])) {
             return access;
         }
     }
     error_set(error, STATUS_INVALID, "access is none, read or write, not '%.*s'",
               TEXT_ARGUMENTS(name));
-    return ACCESS_NONE;
+    return PERMISSION_NONE;
 }
 
 enum status grants_set(struct grants *grants, struct text with, struct value access,

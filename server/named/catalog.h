@@ -3,19 +3,17 @@
 
 #include "proto/message.h"
 #include "proto/writer.h"
-#include "server/engine/chore.h"
-#include "server/engine/object.h"
-#include "server/net/peer.h"
+#include "server/schedule/scheduler.h"
 
-enum access {
-    ACCESS_NONE,
-    ACCESS_READ,
-    ACCESS_WRITE
+enum permission {
+    PERMISSION_NONE,
+    PERMISSION_READ,
+    PERMISSION_WRITE
 };
 
 struct grant {
     char with[OWNER_BYTES]; // an owner, or "everyone"
-    enum access access;
+    enum permission access;
 };
 
 struct grants {
@@ -24,16 +22,34 @@ struct grants {
     size_t capacity;
 };
 
-// Owners last as long as the engine.
-struct owner {
+struct catalog {
+    struct scheduler *scheduler; // for the jobs that load and save
+    uint64_t owner_memory;       // the limit on each owner's named objects
+    struct link directories;
+
+    // The object store's.
+    int folder;
+    struct link commits; // the first is being written
+};
+
+// An owner, with its named objects.
+struct directory {
+    struct owner owner;
     struct link link;
-    char name[OWNER_BYTES];
-    uint64_t hash;
-    uint32_t clients;
-    struct account account;
+    struct catalog *catalog;
     ARRAY(struct named *) entries; // in order of kind, then name
     size_t reserved;
 };
+
+static inline struct directory *directory_of(const struct owner *owner)
+{
+    return container_of(owner, struct directory, owner);
+}
+
+static inline struct device *catalog_device(const struct catalog *catalog)
+{
+    return catalog->scheduler->desc.device;
+}
 
 // Where a named object is, or would be.
 struct place {
@@ -42,9 +58,10 @@ struct place {
     char name[LIMIT_NAME_BYTES + 1];
 };
 
-// A buffer keeps its entry even after the name has gone, for the entry says who may use it.
+// A resource keeps its entry even after the name has gone, for the entry says who may use it.
 struct named {
     struct object object;
+    struct catalog *catalog;
     struct place place;
     bool listed; // the name is still this entry's
     bool durable;
@@ -52,23 +69,25 @@ struct named {
     struct grants grants;
     struct writer label; // a buffer's description, or the name of a kernel's file
     uint64_t size;       // of its data on disk
-    uint64_t charge;     // to its owner, beside any that `buffer` makes
+    uint64_t charge;     // to its owner, while no loaded resource is charged in its place
     char *damage;        // why it could not be read
 
     // One of these, once it has been loaded.
-    struct buffer *buffer;
+    struct resource *resource;
     void *source;
 };
 
+void catalog_init(struct catalog *catalog, struct scheduler *scheduler, uint64_t owner_memory);
+
 // Finds the owner, or adds it. NULL when out of memory.
-struct owner *catalog_owner(struct engine *engine, const char *name);
+struct owner *catalog_owner(struct catalog *catalog, const char *name);
 
 // NULL if nothing is there.
 struct named *catalog_at(const struct place *place);
 
 // The place that an owner means by NAME or OWNER/NAME. It is the owner's own, or holds something
 // that is shared with it.
-enum status catalog_resolve(struct engine *engine, struct owner *owner, enum object_kind kind,
+enum status catalog_resolve(struct catalog *catalog, struct owner *owner, enum object_kind kind,
                             struct text name, struct place *place, struct error *error);
 
 // Makes sure that one catalog_add cannot fail. Whoever reserved counts `reserved` down again.
@@ -78,20 +97,26 @@ enum status catalog_reserve(struct owner *owner, struct error *error);
 void catalog_add(struct named *named);
 void catalog_remove(struct named *named);
 
-// The key of the chore that loads or changes what is at a place.
-struct chore_key catalog_key(const struct place *place);
+// The key of the task that loads or changes what is at a place.
+struct task_key catalog_key(const struct place *place);
 
 // Whether a restart would lose something.
-bool catalog_has_residents(const struct engine *engine);
-void catalog_free(struct engine *engine);
+bool catalog_has_residents(const struct catalog *catalog);
+void catalog_free(struct catalog *catalog);
 
 // The caller gets one reference, or NULL.
-struct named *named_create(struct engine *engine, const struct place *place, struct error *error);
+struct named *named_create(const struct place *place, struct error *error);
 
-// Sets the buffer that an entry holds, which may be NULL, and what the entry is charged instead.
-void named_hold(struct named *named, struct buffer *buffer);
+// NULL if the resource has never had a name.
+static inline struct named *named_of(const struct resource *resource)
+{
+    return (struct named *)resource->name;
+}
 
-enum access named_access(const struct named *named, const struct owner *owner);
+// Sets the resource that an entry holds, which may be NULL, and charges the owner for either.
+void named_hold(struct named *named, struct resource *resource);
+
+enum permission named_permission(const struct named *named, const struct owner *owner);
 
 enum status grants_copy(struct grants *to, const struct grants *from, struct error *error);
 enum status grants_set(struct grants *grants, struct text with, struct value access,

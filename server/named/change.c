@@ -3,10 +3,9 @@
 
 #include <stdlib.h>
 
-#include "server/engine/delivery.h"
-#include "server/engine/errand.h"
 #include "server/named/durable.h"
-#include "server/named/vault.h"
+#include "server/named/object_store.h"
+#include "server/schedule/internal_job.h"
 
 struct change {
     struct commit commit;
@@ -15,10 +14,9 @@ struct change {
         CHANGE_REMOVE,
         CHANGE_SHARE
     } kind;
-    struct client *client; // kept alive for its account, which the buffer is charged to so far
     struct named *named;
-    struct buffer *buffer;
-    struct job *snapshot; // keeps `data`, if that is a buffer's
+    struct resource *resource;
+    struct job *snapshot; // keeps `data`, if that is a resource's
     const void *data;
     struct grants grants;
     struct writer label;
@@ -30,11 +28,11 @@ static void gather(struct commit *commit)
     const struct named *named = change->named;
     bool stays = named->durable && change->kind != CHANGE_REMOVE;
     if (stays) {
-        vault_write_label(named, &change->grants, &change->label);
+        object_store_write_label(named, &change->grants, &change->label);
     }
-    vault_put_label(commit, &named->place, stays ? &change->label : NULL);
+    object_store_put_label(commit, &named->place, stays ? &change->label : NULL);
     if (change->kind != CHANGE_SHARE) {
-        vault_put_data(commit, &named->place, stays ? change->data : NULL, named->size);
+        object_store_put_data(commit, &named->place, stays ? change->data : NULL, named->size);
     }
 }
 
@@ -50,7 +48,7 @@ static void apply(struct change *change)
     change->grants = old;
     if (change->kind == CHANGE_PUBLISH) {
         catalog_add(named);
-        named_hold(named, change->buffer);
+        named_hold(named, change->resource);
     }
 }
 
@@ -58,57 +56,53 @@ static void conclude(struct commit *commit)
 {
     struct change *change = (struct change *)commit;
     const struct place *place = &change->named->place;
-    if (!error_within(&commit->chore.error, "%s '%s' stays as it was",
-                      object_kind_name(place->kind), place->name)) {
+    if (!error_within(&commit->task.error, "%s '%s' stays as it was", object_kind_name(place->kind),
+                      place->name)) {
         apply(change);
     }
-    place->owner->reserved -= change->kind == CHANGE_PUBLISH;
+    directory_of(place->owner)->reserved -= change->kind == CHANGE_PUBLISH;
     if (change->snapshot) {
-        delivery_release(change->snapshot);
+        job_release(change->snapshot);
     }
     free(change->grants.items);
     writer_free(&change->label);
-    object_release((struct object *)change->buffer);
-    object_release(&change->named->object);
-    client_release(change->client);
+    object_release(change->resource);
+    object_release(change->named);
 }
 
 static void end_without_disk(struct change *change)
 {
     conclude(&change->commit);
-    chore_end(&change->commit.chore);
+    task_end(&change->commit.task);
 }
 
-static struct change *create(struct client *client, struct named *named, int kind,
+static struct change *create(struct waiter *waiter, struct named *named, int kind,
                              struct error *error)
 {
-    struct change *change =
-        chore_create(client->engine, catalog_key(&named->place), sizeof *change);
+    struct change *change = task_create(waiter->tasks, catalog_key(&named->place), sizeof *change);
     if (!change) {
         error_no_memory(error);
         return NULL;
     }
-    change->commit.chore.fulfils = true;
+    change->commit.task.fulfils = true;
+    change->commit.task.uses_disk = true;
     change->commit.gather = gather;
     change->commit.ended = conclude;
     change->kind = kind;
-    change->client = client;
-    change->named = named;
-    client->references++;
-    object_retain(&named->object);
+    change->named = object_retain(named);
     return change;
 }
 
-static enum status start(struct change *change, const struct request *request, struct error *error)
+static enum status start(struct change *change, struct waiter *waiter, struct error *error)
 {
     const struct named *old = catalog_at(&change->named->place);
     if (change->named->durable || (old && old->durable)) {
-        vault_commit(&change->commit);
-        return chore_join(&change->client->requester, change->commit.chore.key, error);
+        object_store_commit(change->named->catalog, &change->commit);
+        return task_join(waiter, change->commit.task.key, error);
     }
-    *error = change->commit.chore.error;
+    *error = change->commit.task.error;
     end_without_disk(change);
-    return error->status ? error->status : request_succeed(request);
+    return error->status;
 }
 
 static void on_snapshot(void *context, const void *readback, const struct error *failure)
@@ -116,70 +110,67 @@ static void on_snapshot(void *context, const void *readback, const struct error 
     struct change *change = context;
     change->data = readback;
     if (failure) {
-        change->commit.chore.error = *failure;
+        change->commit.task.error = *failure;
         end_without_disk(change);
     } else {
-        vault_commit(&change->commit);
+        object_store_commit(change->named->catalog, &change->commit);
     }
 }
 
-static enum status start_with_snapshot(struct change *change, struct error *error)
+static enum status start_with_snapshot(struct change *change, struct waiter *waiter,
+                                       struct error *error)
 {
-    struct requester *requester = &change->client->requester;
-    struct job *job = errand_create(requester, error);
+    struct job *job = internal_job_create(change->named->catalog->scheduler, waiter, error);
     if (job) {
-        durable_copy_out(job, job_snapshot(job, change->named->size), change->buffer);
-        errand_submit(job, on_snapshot, change);
+        durable_copy_out(job, job_snapshot(job, change->named->size), change->resource);
+        internal_job_submit(job, on_snapshot, change);
     }
     if (!job || error->status) {
-        change->commit.chore.error = *error;
+        change->commit.task.error = *error;
         end_without_disk(change);
         return error->status;
     }
     change->snapshot = job;
     job->references++;
-    return chore_join(requester, change->commit.chore.key, error);
+    return task_join(waiter, change->commit.task.key, error);
 }
 
-enum status change_publish(const struct request *request, struct named *named,
-                           struct buffer *buffer, struct error *error)
+enum status change_publish(struct waiter *waiter, struct named *named, struct resource *resource,
+                           struct error *error)
 {
     struct owner *owner = named->place.owner;
     if (catalog_reserve(owner, error)) {
         return error->status;
     }
-    struct change *change = create(request->client, named, CHANGE_PUBLISH, error);
+    struct change *change = create(waiter, named, CHANGE_PUBLISH, error);
     if (!change) {
-        owner->reserved--;
+        directory_of(owner)->reserved--;
         return error->status;
     }
     const struct named *old = catalog_at(&named->place);
     if (old) {
-        grants_copy(&change->grants, &old->grants, &change->commit.chore.error);
+        grants_copy(&change->grants, &old->grants, &change->commit.task.error);
     }
     change->data = named->source;
-    change->buffer = buffer;
-    if (buffer) {
-        object_retain(&buffer->object);
-    }
-    return buffer && named->durable ? start_with_snapshot(change, error)
-                                    : start(change, request, error);
+    change->resource = object_retain(resource);
+    return resource && named->durable ? start_with_snapshot(change, waiter, error)
+                                      : start(change, waiter, error);
 }
 
-enum status change_remove(const struct request *request, struct named *named, struct error *error)
+enum status change_remove(struct waiter *waiter, struct named *named, struct error *error)
 {
-    struct change *change = create(request->client, named, CHANGE_REMOVE, error);
-    return change ? start(change, request, error) : error->status;
+    struct change *change = create(waiter, named, CHANGE_REMOVE, error);
+    return change ? start(change, waiter, error) : error->status;
 }
 
-enum status change_share(const struct request *request, struct named *named, struct grants *grants,
+enum status change_share(struct waiter *waiter, struct named *named, struct grants *grants,
                          struct error *error)
 {
-    struct change *change = create(request->client, named, CHANGE_SHARE, error);
+    struct change *change = create(waiter, named, CHANGE_SHARE, error);
     if (!change) {
         return error->status;
     }
     change->grants = *grants;
     *grants = (struct grants){0};
-    return start(change, request, error);
+    return start(change, waiter, error);
 }

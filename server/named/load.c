@@ -3,18 +3,18 @@
 
 #include <stdlib.h>
 
-#include "server/engine/errand.h"
-#include "server/engine/supply.h"
 #include "server/named/durable.h"
-#include "server/named/vault.h"
+#include "server/named/object_store.h"
+#include "server/resource/description.h"
+#include "server/schedule/internal_job.h"
 
-// A buffer is made, read into host memory, and copied from there. Each step may have to wait for a
-// chore of its own, and then the load is resumed from the top.
+// A resource is made, read into host memory, and copied from there. Each step may have to wait for
+// a task of its own, and then the load is resumed from the top.
 struct load {
-    struct chore chore;
-    struct requester requester;
+    struct task task;
+    struct waiter waiter;
     struct named *named;
-    struct buffer *buffer;
+    struct resource *resource;
     struct slot staging;
     void *data;
     bool is_read;
@@ -23,25 +23,24 @@ struct load {
 static void end(struct load *load, const struct error *failure)
 {
     struct named *named = load->named;
-    struct engine *engine = load->chore.engine;
     free(named->damage);
     named->damage = failure && failure->status == STATUS_STORAGE ? strdup(failure->message) : NULL;
     if (failure) {
-        load->chore.error = *failure;
-        error_within(&load->chore.error, "%s '%s'", object_kind_name(named->place.kind),
+        load->task.error = *failure;
+        error_within(&load->task.error, "%s '%s'", object_kind_name(named->place.kind),
                      named->place.name);
-    } else if (load->buffer) {
-        named_hold(named, load->buffer);
+    } else if (load->resource) {
+        named_hold(named, load->resource);
     } else {
         named->source = load->data;
     }
     if (failure && named->place.kind == OBJECT_KERNEL) {
         free(load->data);
     }
-    object_release((struct object *)load->buffer);
-    pool_give(&engine->pool, &load->staging);
-    supply_dispose(engine, &load->requester.acquired);
-    chore_end(&load->chore);
+    object_release(load->resource);
+    pool_give(&catalog_device(named->catalog)->pool, &load->staging);
+    waiter_reset(&load->waiter);
+    task_end(&load->task);
 }
 
 static void on_uploaded(void *load, const void *readback, const struct error *failure)
@@ -52,19 +51,19 @@ static void on_uploaded(void *load, const void *readback, const struct error *fa
 
 static enum status upload(struct load *load, struct error *error)
 {
-    struct job *job = errand_create(&load->requester, error);
+    struct job *job = internal_job_create(load->named->catalog->scheduler, &load->waiter, error);
     if (!job) {
         return error->status;
     }
     // The slot is only lent: the job does not give back one that has no slab.
     struct buffer *staging = &job->areas[JOB_UPLOAD];
     staging->slot.span = load->staging.span;
-    staging->size = load->named->size;
-    durable_copy_in(job, load->buffer, (struct range){staging, 0, staging->size});
-    return errand_submit(job, on_uploaded, load);
+    staging->resource.size = load->named->size;
+    durable_copy_in(job, load->resource, range_whole(staging));
+    return internal_job_submit(job, on_uploaded, load);
 }
 
-static enum status make_buffer(struct load *load, struct error *error)
+static enum status make_resource(struct load *load, struct error *error)
 {
     struct named *named = load->named;
     msgpack_zone *zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
@@ -73,11 +72,14 @@ static enum status make_buffer(struct load *load, struct error *error)
         return error_no_memory(error);
     }
     if (!message_unpack(named->label.bytes.items, named->label.bytes.count, zone, &label, error)) {
-        load->buffer =
-            buffer_restore(&load->requester, &label, &named->place.owner->account, error);
+        load->resource = description_create(catalog_device(named->catalog), &load->waiter, &label,
+                                            -1, NULL, error);
     }
     msgpack_zone_free(zone);
-    if (load->buffer && durable_size(load->buffer) != named->size) {
+    if (load->resource) {
+        resource_charge(load->resource, named->place.owner->account, load->resource->size);
+    }
+    if (load->resource && durable_size(load->resource) != named->size) {
         error_set(error, STATUS_STORAGE, "its label contradicts itself");
     }
     return error->status;
@@ -90,36 +92,37 @@ static enum status make_room(struct load *load, struct error *error)
         load->data = malloc(size);
         return load->data ? STATUS_OK : error_no_memory(error);
     }
-    if ((load->buffer || !make_buffer(load, error)) &&
-        !supply_slot(&load->requester, GPU_HOST, size, &load->staging, error)) {
+    if ((load->resource || !make_resource(load, error)) &&
+        !allocator_take(catalog_device(load->named->catalog), &load->waiter, GPU_HOST, size,
+                        &load->staging, error)) {
         load->data = gpu_span_data(load->staging.span);
     }
     return error->status;
 }
 
-static void read_data(struct chore *chore)
+static void read_data(struct task *task)
 {
-    struct load *load = (struct load *)chore;
-    vault_read_data(load->named, load->data, &load->requester.refusal);
+    struct load *load = (struct load *)task;
+    object_store_read_data(load->named, load->data, &load->waiter.failure);
     load->is_read = true;
 }
 
-static void advance(struct requester *requester);
+static void advance(struct waiter *waiter);
 
-static void after_reading(struct chore *chore)
+static void after_reading(struct task *task)
 {
-    advance(&((struct load *)chore)->requester);
+    advance(&((struct load *)task)->waiter);
 }
 
-static void advance(struct requester *requester)
+static void advance(struct waiter *waiter)
 {
-    struct load *load = container_of(requester, struct load, requester);
-    struct error *error = &requester->refusal;
+    struct load *load = container_of(waiter, struct load, waiter);
+    struct error *error = &waiter->failure;
     if (!error->status && !load->is_read && !make_room(load, error)) {
-        chore_run(&load->chore, read_data, after_reading);
+        task_run(&load->task, read_data, after_reading);
         return;
     }
-    if (!error->status && load->buffer && !upload(load, error)) {
+    if (!error->status && load->resource && !upload(load, error)) {
         return;
     }
     if (error->status != STATUS_BUSY) {
@@ -127,28 +130,29 @@ static void advance(struct requester *requester)
     }
 }
 
-// The chore's first step comes from the loop, so that it cannot end before its requester waits.
-static void do_nothing(struct chore *chore)
+// The task's first step comes from the loop, so that it cannot end before its waiter waits.
+static void do_nothing(struct task *task)
 {
-    (void)chore;
+    (void)task;
 }
 
-enum status load_require(struct named *named, struct requester *requester, struct error *error)
+enum status load_require(struct named *named, struct waiter *waiter, struct error *error)
 {
-    if (named->buffer || named->source) {
+    if (named->resource || named->source) {
         return STATUS_OK;
     }
     if (named->label.bytes.count == 0) {
         return error_set(error, STATUS_STORAGE, "%s '%s': %s", object_kind_name(named->place.kind),
                          named->place.name, named->damage ? named->damage : "it is damaged");
     }
-    struct chore_key key = catalog_key(&named->place);
-    struct load *load = chore_create(requester->engine, key, sizeof *load);
+    struct task_key key = catalog_key(&named->place);
+    struct load *load = task_create(waiter->tasks, key, sizeof *load);
     if (!load) {
         return error_no_memory(error);
     }
     load->named = named;
-    requester_init(&load->requester, requester->engine, advance);
-    chore_run(&load->chore, do_nothing, after_reading);
-    return chore_join(requester, key, error);
+    load->task.uses_disk = true;
+    waiter_init(&load->waiter, waiter->tasks, advance);
+    task_run(&load->task, do_nothing, after_reading);
+    return task_join(waiter, key, error);
 }

@@ -3,5 +3,5 @@
 
 #include "server/named/catalog.h"
 
-// Succeeds once `named` has its buffer or its source. Until then it returns STATUS_BUSY.
-enum status load_require(struct named *named, struct requester *requester, struct error *error);
+// Succeeds once `named` has its resource or its source. Until then it returns STATUS_BUSY.
+enum status load_require(struct named *named, struct waiter *waiter, struct error *error);

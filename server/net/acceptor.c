@@ -5,18 +5,18 @@
 #include <netinet/tcp.h>
 #include <unistd.h>
 
-#include "server/list.h"
+#include "server/base/list.h"
 
 enum {
     ACCEPTS_PER_TURN = 16,
-    REST_MS = 100
+    BACKOFF_MS = 100
 };
 
 static void on_readable(uv_poll_t *poll, int status, int events);
 
-static void on_rested(uv_timer_t *timer)
+static void on_backoff_over(uv_timer_t *timer)
 {
-    uv_poll_start(&container_of(timer, struct acceptor, rest)->poll, UV_READABLE, on_readable);
+    uv_poll_start(&container_of(timer, struct acceptor, backoff)->poll, UV_READABLE, on_readable);
 }
 
 static void hand_over(struct acceptor *acceptor, int socket)
@@ -42,7 +42,7 @@ static void on_readable(uv_poll_t *poll, int status, int events)
             // Out of descriptors, the socket stays readable, and the loop would spin on it.
             if (errno != EAGAIN && errno != ECONNABORTED) {
                 uv_poll_stop(poll);
-                uv_timer_start(&acceptor->rest, on_rested, REST_MS, 0);
+                uv_timer_start(&acceptor->backoff, on_backoff_over, BACKOFF_MS, 0);
             }
             return;
         }
@@ -63,7 +63,7 @@ enum status acceptor_start(struct acceptor *acceptor, uv_loop_t *loop, int socke
     if (failure) {
         return error_set(error, STATUS_SYSTEM, "cannot watch a socket: %s", uv_strerror(failure));
     }
-    uv_timer_init(loop, &acceptor->rest);
+    uv_timer_init(loop, &acceptor->backoff);
     uv_poll_start(&acceptor->poll, UV_READABLE, on_readable);
     return STATUS_OK;
 }
@@ -71,5 +71,5 @@ enum status acceptor_start(struct acceptor *acceptor, uv_loop_t *loop, int socke
 void acceptor_stop(struct acceptor *acceptor)
 {
     uv_poll_stop(&acceptor->poll);
-    uv_timer_stop(&acceptor->rest);
+    uv_timer_stop(&acceptor->backoff);
 }

@@ -12,7 +12,7 @@ typedef void acceptor_fn(void *context, int socket, const struct ucred *peer);
 
 struct acceptor {
     uv_poll_t poll;
-    uv_timer_t rest;
+    uv_timer_t backoff;
     int socket;
     bool is_tcp;
     acceptor_fn *accepted;

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "proto/memfd.h"
-#include "server/log.h"
+#include "server/base/log.h"
 
 enum {
     // With this much of its replies unread, a peer's further requests wait.
@@ -15,7 +15,7 @@ enum {
     // with many clients their jobs would have left the CPU's cache before they were recorded.
     FRAMES_PER_TURN = 128,
     // Each turn looks at every open mailbox, so a mailbox that has been quiet this long is closed.
-    ATTENTION_MS = 50,
+    MAILBOX_IDLE_MS = 50,
 };
 
 static void on_event(uv_poll_t *poll, int status, int events);
@@ -52,7 +52,7 @@ static void flush(struct connection *connection)
     watch(connection, !outbox_is_empty(&connection->outbox));
 }
 
-void connection_break_off(struct connection *connection, const struct error *error)
+void connection_abort(struct connection *connection, const struct error *error)
 {
     if (!connection->closing) {
         connection_refuse(connection, 0, error);
@@ -87,10 +87,10 @@ static bool receive(struct connection *connection)
 {
     ssize_t received = inbox_receive(&connection->inbox, connection->socket);
     if (received < 0 && errno == EPROTO) {
-        connection_break_off(connection,
-                             &(struct error){STATUS_MALFORMED, "too many descriptors were sent"});
+        connection_abort(connection,
+                         &(struct error){STATUS_MALFORMED, "too many descriptors were sent"});
     } else if (received < 0 && errno == EBADMSG) {
-        connection_break_off(
+        connection_abort(
             connection,
             &(struct error){STATUS_MALFORMED, "a record was changed on its way to the daemon"});
     } else if (received == 0 || (received < 0 && errno != EAGAIN)) {
@@ -107,38 +107,38 @@ static void enqueue(struct connection *connection)
     }
 }
 
-static void attend(struct connection *connection)
+static void open_mailbox(struct connection *connection)
 {
     if (connection->mailboxes) {
         mailbox_open(&connection->inbox.mailbox);
         connection->heard_ms = uv_now(connection->net->loop);
-        list_append(&connection->net->attentive, &connection->attentive_link);
+        list_append(&connection->net->polled, &connection->polled_link);
     }
 }
 
-static void look_away(struct connection *connection)
+static void close_mailbox(struct connection *connection)
 {
-    list_remove(&connection->attentive_link);
+    list_remove(&connection->polled_link);
     mailbox_close(&connection->inbox.mailbox);
     if (inbox_has_unread(&connection->inbox) && !connection->paused) {
         enqueue(connection);
     }
 }
 
-static void digest(struct connection *connection)
+static void process(struct connection *connection)
 {
     struct error error = {0};
     connection->paused = false;
     while (!connection->closing && !connection->paused) {
         enum inbox_state state = inbox_examine(&connection->inbox, &error);
         if (state == INBOX_MALFORMED) {
-            connection_break_off(connection, &error);
-        } else if (state != INBOX_HUNGRY) {
+            connection_abort(connection, &error);
+        } else if (state != INBOX_PARTIAL) {
             connection->paused = !deliver(connection, state);
         } else if (inbox_has_unread(&connection->inbox)) {
             receive(connection);
         } else {
-            attend(connection);
+            open_mailbox(connection);
             break;
         }
     }
@@ -165,23 +165,23 @@ void net_init(struct net *net, uv_loop_t *loop)
 {
     net->loop = loop;
     list_init(&net->ready);
-    list_init(&net->attentive);
+    list_init(&net->polled);
     list_init(&net->unflushed);
 }
 
-void net_look_away(struct net *net)
+void net_close_mailboxes(struct net *net)
 {
-    list_for_each (struct connection, connection, &net->attentive, attentive_link) {
-        look_away(connection);
+    list_for_each (struct connection, connection, &net->polled, polled_link) {
+        close_mailbox(connection);
     }
 }
 
-void net_digest(struct net *net)
+void net_process(struct net *net)
 {
-    list_for_each (struct connection, open, &net->attentive, attentive_link) {
+    list_for_each (struct connection, open, &net->polled, polled_link) {
         if (mailbox_is_filled(&open->inbox.mailbox) ||
-            uv_now(net->loop) > open->heard_ms + ATTENTION_MS) {
-            look_away(open);
+            uv_now(net->loop) > open->heard_ms + MAILBOX_IDLE_MS) {
+            close_mailbox(open);
         }
     }
     struct connection *connection;
@@ -189,7 +189,7 @@ void net_digest(struct net *net)
     while (net->frames < FRAMES_PER_TURN &&
            (connection = list_first(&net->ready, struct connection, ready_link))) {
         list_remove(&connection->ready_link);
-        digest(connection);
+        process(connection);
     }
 }
 
@@ -201,7 +201,7 @@ void net_flush(struct net *net)
     }
 }
 
-bool net_is_settled(const struct net *net)
+bool net_is_idle(const struct net *net)
 {
     return list_is_empty(&net->ready) && list_is_empty(&net->unflushed);
 }
@@ -212,7 +212,7 @@ enum status connection_open(struct connection *connection, struct net *net, int 
     *connection = (struct connection){.net = net, .handler = handler, .socket = socket};
     list_init(&connection->ready_link);
     list_init(&connection->unflushed_link);
-    list_init(&connection->attentive_link);
+    list_init(&connection->polled_link);
     int failure = uv_poll_init(net->loop, &connection->poll, socket);
     if (failure) {
         return error_set(error, STATUS_SYSTEM, "cannot watch a socket: %s", uv_strerror(failure));
@@ -221,29 +221,29 @@ enum status connection_open(struct connection *connection, struct net *net, int 
     return STATUS_OK;
 }
 
-static void on_beat(struct pulse *pulse, enum pulse_state state)
+static void on_beat(struct heartbeat *heartbeat, enum heartbeat_state state)
 {
-    struct connection *connection = container_of(pulse, struct connection, pulse);
-    if (state == PULSE_SILENT) {
+    struct connection *connection = container_of(heartbeat, struct connection, heartbeat);
+    if (state == HEARTBEAT_SILENT) {
         log_warning("dropped %s, which gave no sign of life for %u ms", connection->origin,
-                    pulse->patience_ms);
+                    heartbeat->timeout_ms);
     }
-    if (state == PULSE_ALIVE) {
+    if (state == HEARTBEAT_ALIVE) {
         watch(connection, !outbox_is_empty(&connection->outbox));
     } else {
         connection_close(connection);
     }
 }
 
-void connection_secure(struct connection *connection, struct channel *channel, uint32_t patience_ms,
+void connection_secure(struct connection *connection, struct channel *channel, uint32_t timeout_ms,
                        const char *origin)
 {
     connection->origin = origin;
     connection->channel = channel;
     connection->inbox.channel = channel;
     connection->outbox.channel = channel;
-    pulse_start(&connection->pulse, connection->net->loop, channel, connection->socket, patience_ms,
-                on_beat);
+    heartbeat_start(&connection->heartbeat, connection->net->loop, channel, connection->socket,
+                    timeout_ms, on_beat);
     // The channel may hold requests already. They are not taken if a refusal is on its way out.
     if (outbox_is_empty(&connection->outbox)) {
         enqueue(connection);
@@ -282,16 +282,16 @@ static void finish(struct connection *connection)
     connection->handler->closed(connection);
 }
 
-static void on_pulse_closed(uv_handle_t *handle)
+static void on_heartbeat_closed(uv_handle_t *handle)
 {
-    finish(container_of(handle, struct connection, pulse.timer));
+    finish(container_of(handle, struct connection, heartbeat.timer));
 }
 
 static void on_closed(uv_handle_t *handle)
 {
     struct connection *connection = container_of(handle, struct connection, poll);
     if (connection->channel) {
-        uv_close((uv_handle_t *)&connection->pulse.timer, on_pulse_closed);
+        uv_close((uv_handle_t *)&connection->heartbeat.timer, on_heartbeat_closed);
     } else {
         finish(connection);
     }
@@ -301,11 +301,11 @@ void connection_close(struct connection *connection)
 {
     if (!connection->closing) {
         connection->closing = true;
-        list_remove(&connection->attentive_link);
+        list_remove(&connection->polled_link);
         list_remove(&connection->ready_link);
         list_remove(&connection->unflushed_link);
         if (connection->channel) {
-            uv_timer_stop(&connection->pulse.timer);
+            uv_timer_stop(&connection->heartbeat.timer);
         }
         uv_close((uv_handle_t *)&connection->poll, on_closed);
     }

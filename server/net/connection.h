@@ -4,10 +4,10 @@
 
 #include <uv.h>
 
-#include "server/list.h"
+#include "server/base/list.h"
+#include "server/net/heartbeat.h"
 #include "server/net/inbox.h"
 #include "server/net/outbox.h"
-#include "server/net/pulse.h"
 
 struct connection;
 
@@ -25,9 +25,9 @@ struct connection_handler {
 // The connections that have something to do before the loop next sleeps.
 struct net {
     uv_loop_t *loop;
-    size_t frames;         // taken in this turn
-    struct link ready;     // those with frames to take, in order of arrival
-    struct link attentive; // those with an open mailbox
+    size_t frames;      // taken in this turn
+    struct link ready;  // those with frames to take, in order of arrival
+    struct link polled; // those with an open mailbox
     struct link unflushed;
 };
 
@@ -45,33 +45,33 @@ struct connection {
     struct outbox outbox;
 
     struct mailboxes *mailboxes; // if the peer has shared some
-    struct link attentive_link;
+    struct link polled_link;
     uint64_t heard_ms;
 
     // On TCP only.
     struct channel *channel;
     const char *origin; // for the log
-    struct pulse pulse;
+    struct heartbeat heartbeat;
 };
 
 void net_init(struct net *net, uv_loop_t *loop);
 
 // Hands a turn's share of frames to the handlers.
-void net_digest(struct net *net);
+void net_process(struct net *net);
 
-// Closes the mailboxes, for a loop that is about to sleep. The net may then no longer be settled.
-void net_look_away(struct net *net);
+// Closes the mailboxes, for a loop that is about to sleep. The net may then have frames to process.
+void net_close_mailboxes(struct net *net);
 
 void net_flush(struct net *net);
-bool net_is_settled(const struct net *net);
+bool net_is_idle(const struct net *net);
 
 // Takes the socket if it succeeds.
 enum status connection_open(struct connection *connection, struct net *net, int socket,
                             const struct connection_handler *handler, struct error *error);
 
 // Takes a channel, for a connection that has just been opened. From now on it sends heartbeats, and
-// closes if the peer gives no sign of life for `patience_ms`.
-void connection_secure(struct connection *connection, struct channel *channel, uint32_t patience_ms,
+// closes if the peer gives no sign of life for `timeout_ms`.
+void connection_secure(struct connection *connection, struct channel *channel, uint32_t timeout_ms,
                        const char *origin);
 
 // Maps the mailboxes that a local peer shares. The descriptor stays the caller's.
@@ -80,7 +80,7 @@ enum status connection_add_mailboxes(struct connection *connection, int memfd, s
 void connection_close(struct connection *connection);
 
 // Closes it after telling the peer why, if the socket takes that at once.
-void connection_break_off(struct connection *connection, const struct error *error);
+void connection_abort(struct connection *connection, const struct error *error);
 
 void connection_resume(struct connection *connection);
 

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "server/arithmetic.h"
+#include "server/base/arithmetic.h"
 
 enum {
     // One read takes hundreds of small requests. More would cost memory for each client, and let a
@@ -55,20 +55,20 @@ enum inbox_state inbox_examine(struct inbox *inbox, struct error *error)
 {
     if (!inbox->has_header) {
         if (inbox->bytes.count - inbox->start < FRAME_HEADER_BYTES) {
-            return INBOX_HUNGRY;
+            return INBOX_PARTIAL;
         }
         if (take_header(inbox, error)) {
             return INBOX_MALFORMED;
         }
     }
     if (inbox->bytes.count < message_end(inbox)) {
-        return INBOX_HUNGRY;
+        return INBOX_PARTIAL;
     }
     inbox->frame.message = inbox->bytes.items + inbox->start + FRAME_HEADER_BYTES;
     if (inbox->bulk_received == inbox->frame.header.bulk_size) {
         return INBOX_WHOLE;
     }
-    return inbox->placed ? INBOX_HUNGRY : INBOX_UNPLACED;
+    return inbox->placed ? INBOX_PARTIAL : INBOX_UNPLACED;
 }
 
 void inbox_place_bulk(struct inbox *inbox, void *destination)

@@ -15,7 +15,7 @@ struct frame {
 };
 
 enum inbox_state {
-    INBOX_HUNGRY,    // it needs more bytes
+    INBOX_PARTIAL,   // it needs more bytes
     INBOX_UNPLACED,  // the frame has bulk bytes, and needs inbox_place_bulk
     INBOX_WHOLE,     // the frame is ready, until inbox_pop
     INBOX_MALFORMED, // the stream cannot go on
@@ -46,7 +46,7 @@ void inbox_place_bulk(struct inbox *inbox, void *destination);
 
 void inbox_pop(struct inbox *inbox);
 
-// Reads once, for a hungry inbox. Returns as recv does.
+// Reads once, while the frame is partial. Returns as recv does.
 ssize_t inbox_receive(struct inbox *inbox, int socket);
 
 // Whether inbox_receive has bytes that poll will not tell of.

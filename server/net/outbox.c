@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "server/arithmetic.h"
+#include "server/base/arithmetic.h"
 
 enum {
     COPY_BYTES = 1024,     // up to this, a copy is cheaper than keeping track of the data

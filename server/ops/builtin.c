@@ -20,11 +20,12 @@ uint32_t builtin_resolve(const struct builtin *builtin, struct text name, struct
 // Clients do not fetch an argument that is described as an input, so a built-in that wrote to one
 // would leave them with stale bytes. An input may still share its bytes with an output.
 static void check_write(const struct builtin *builtin, const struct argument *arguments,
-                        struct range written, struct error *error)
+                        const struct use *written, struct error *error)
 {
     const char *input = NULL;
     for (uint32_t i = 0; i < builtin->rule_count; i++) {
-        if (range_overlaps(written, arguments[i].range)) {
+        if (written->texture ? written->texture == arguments[i].texture
+                             : range_overlaps(written->range, arguments[i].range)) {
             if (builtin->rules[i].direction != ARGUMENT_IN) {
                 return;
             }
@@ -51,7 +52,7 @@ void builtin_expand(const struct builtin *builtin, struct job *job,
     for (size_t i = first_use; i < job->arrays.uses.count; i++) {
         const struct use *use = &job->arrays.uses.items[i];
         if (use->writes) {
-            check_write(builtin, arguments, use->range, job->error);
+            check_write(builtin, arguments, use, job->error);
         }
     }
 }
@@ -73,7 +74,7 @@ static struct range take(struct job *job, const char *name, struct range range, 
 
 struct range builtin_take(struct job *job, const char *name, struct range range, uint64_t size)
 {
-    return take(job, name, range, size, job->client->engine->device->binding_alignment);
+    return take(job, name, range, size, job->device->info->binding_alignment);
 }
 
 struct range builtin_take_unaligned(struct job *job, const char *name, struct range range,

@@ -2,8 +2,8 @@
 // commands of a job. This module runs one, and has the checks that built-ins share.
 #pragma once
 
-#include "server/engine/argument.h"
-#include "server/engine/job.h"
+#include "server/job/argument.h"
+#include "server/job/job.h"
 
 struct builtin {
     const char *name;

@@ -25,6 +25,6 @@ struct range indirect_clamp(struct job *job, struct range counts)
     struct range safe = job_scratch(job, COUNTS_BYTES);
     job_copy(job, safe, range_part(counts, 0, COUNTS_BYTES));
     shader_launch(job, (struct variant){&shader}, &(struct use){safe, true},
-                  job->client->engine->device->groups, 1, 1);
+                  job->device->info->groups, 1, 1);
     return safe;
 }

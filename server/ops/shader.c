@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "server/engine/program.h"
+#include "server/resource/program.h"
 
 struct cached_variant {
     struct link link;
@@ -12,21 +12,22 @@ struct cached_variant {
 };
 
 struct pipeline_task {
-    struct chore chore;
+    struct task task;
+    struct device *device;
     struct cached_variant *created;
 };
 
-_Static_assert(sizeof(struct variant) == sizeof((struct chore_key){0}.words),
-               "a variant is its chore's key");
+_Static_assert(sizeof(struct variant) == sizeof((struct task_key){0}.words),
+               "a variant is its task's key");
 
-static void create_pipeline(struct chore *chore)
+static void create_pipeline(struct task *task)
 {
     struct cached_variant *created = calloc(1, sizeof *created);
     if (!created) {
-        error_no_memory(&chore->error);
+        error_no_memory(&task->error);
         return;
     }
-    memcpy(&created->variant, chore->key.words, sizeof created->variant);
+    memcpy(&created->variant, task->key.words, sizeof created->variant);
     const struct shader *shader = created->variant.shader;
     struct gpu_pipeline_desc desc = {
         .code = shader->code,
@@ -38,43 +39,39 @@ static void create_pipeline(struct chore *chore)
         .full_subgroups = shader->uses_subgroups,
     };
     memcpy(desc.bindings, shader->bindings, sizeof shader->bindings);
-    if (program_create(&created->program, chore->engine->gpu, &desc, &chore->error)) {
+    if (program_create(&created->program, ((struct pipeline_task *)task)->device->gpu, &desc,
+                       &task->error)) {
         free(created);
         return;
     }
-    ((struct pipeline_task *)chore)->created = created;
+    ((struct pipeline_task *)task)->created = created;
 }
 
-static void cache_pipeline(struct chore *chore)
+static void cache_pipeline(struct task *task)
 {
-    struct cached_variant *created = ((struct pipeline_task *)chore)->created;
+    struct cached_variant *created = ((struct pipeline_task *)task)->created;
     if (created) {
         list_init(&created->link);
-        list_append(&chore->engine->shaders, &created->link);
+        list_append(&((struct pipeline_task *)task)->device->builtin_programs, &created->link);
     }
-    chore_end(chore);
+    task_end(task);
 }
 
 static struct program *program_for(struct job *job, const struct variant *variant)
 {
-    struct engine *engine = job->client->engine;
-    list_for_each (struct cached_variant, cached, &engine->shaders, link) {
+    struct device *device = job->device;
+    list_for_each (struct cached_variant, cached, &device->builtin_programs, link) {
         if (memcmp(&cached->variant, variant, sizeof *variant) == 0) {
-            list_prepend(&engine->shaders, &cached->link);
+            list_prepend(&device->builtin_programs, &cached->link);
             return &cached->program;
         }
     }
-    struct chore_key key = {CHORE_SHADER};
+    struct task_key key = {"shader"};
     memcpy(key.words, variant, sizeof *variant);
-    if (chore_join(job->requester, key, job->error)) {
-        return NULL;
-    }
-    struct pipeline_task *pipeline_task = chore_create(engine, key, sizeof *pipeline_task);
-    if (pipeline_task) {
-        chore_run(&pipeline_task->chore, create_pipeline, cache_pipeline);
-        chore_join(job->requester, key, job->error);
-    } else {
-        error_no_memory(job->error);
+    struct pipeline_task *work = task_require(job->waiter, key, sizeof *work, job->error);
+    if (work) {
+        work->device = device;
+        task_run(&work->task, create_pipeline, cache_pipeline);
     }
     return NULL;
 }
@@ -93,9 +90,9 @@ void shader_launch(struct job *job, struct variant variant, const struct use *us
     job_launch(job, &launch);
 }
 
-void shader_free_all(struct engine *engine)
+void shader_free_all(struct device *device)
 {
-    list_for_each (struct cached_variant, cached, &engine->shaders, link) {
+    list_for_each (struct cached_variant, cached, &device->builtin_programs, link) {
         program_free(&cached->program);
         free(cached);
     }

@@ -1,7 +1,7 @@
 // The built-ins' shaders, whose pipelines are made when a job first needs them.
 #pragma once
 
-#include "server/engine/job.h"
+#include "server/job/job.h"
 
 enum {
     SHADER_CONSTANTS = 14,
@@ -27,4 +27,4 @@ struct variant {
 void shader_launch(struct job *job, struct variant variant, const struct use *uses,
                    const void *push, uint32_t groups_x, uint32_t groups_y);
 
-void shader_free_all(struct engine *engine);
+void shader_free_all(struct device *device);

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "server/arithmetic.h"
+#include "server/base/arithmetic.h"
 
 // Shaders index in 32 bits, and compute indexes a little past the end, which must not overflow.
 #define MAX_WORDS (UINT64_C(1) << 31)
@@ -30,7 +30,7 @@ struct range words_take(struct job *job, const char *name, struct range range)
 struct chunk chunk_plan(const struct job *job, uint64_t total, uint64_t tile,
                         uint64_t element_bytes)
 {
-    const struct gpu_info *device = job->client->engine->device;
+    const struct gpu_info *device = job->device->info;
     uint64_t tiles = smaller(device->largest_binding, MAX_CHUNK_BYTES) / (tile * element_bytes);
     return (struct chunk){total, smaller(tiles, device->groups[0]) * tile, tile};
 }

@@ -1,7 +1,7 @@
 // Checks a kernel's memory and resources against the device's limits.
 #include <inttypes.h>
 
-#include "server/arithmetic.h"
+#include "server/base/arithmetic.h"
 #include "server/compile/passes/passes.h"
 
 enum {

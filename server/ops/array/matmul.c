@@ -1,5 +1,5 @@
 // The built-in matrix product. It is cut into blocks that each fit one dispatch.
-#include "server/arithmetic.h"
+#include "server/base/arithmetic.h"
 #include "server/ops/builtin.h"
 #include "server/ops/shader.h"
 
@@ -82,35 +82,35 @@ static uint64_t block_length(uint64_t limit, uint64_t whole, uint64_t tile)
     return limit >= whole ? whole : limit > tile ? limit - limit % tile : limit;
 }
 
-static void choose_kernel(const struct engine *engine, struct product *product, bool cooperates)
+static void choose_kernel(const struct device *device, struct product *product, bool cooperates)
 {
     const struct matrix *c = &product->c;
 
-    bool is_large = !engine->device->is_cpu &&
+    bool is_large = !device->info->is_cpu &&
                     divide_up(c->rows, large_tiling.m) * divide_up(c->columns, large_tiling.n) >=
                         MIN_LARGE_TILES;
     struct tiling tiling = cooperates ? cooperative_tiling : is_large ? large_tiling : small_tiling;
     product->shader = cooperates ? &cooperative : &plain;
     product->tiling = tiling;
     product->threads = tiling.m / tiling.part_m * (tiling.n / tiling.part_n) *
-                       (cooperates ? engine->device->subgroup_size : 1);
+                       (cooperates ? device->info->subgroup_size : 1);
 }
 
-static void choose_blocks(const struct engine *engine, struct product *product)
+static void choose_blocks(const struct device *device, struct product *product)
 {
-    const struct gpu_info *device = engine->device;
+    const struct gpu_info *info = device->info;
     const struct tiling *tiling = &product->tiling;
-    uint64_t max_bytes = smaller(device->largest_binding, MAX_BLOCK_BYTES) - POOL_ALIGNMENT - 4;
+    uint64_t max_bytes = smaller(info->largest_binding, MAX_BLOCK_BYTES) - POOL_ALIGNMENT - 4;
     uint64_t widest = max_bytes / sizeof(float);
-    uint64_t n = block_length(smaller(widest, (uint64_t)device->groups[0] * tiling->n),
+    uint64_t n = block_length(smaller(widest, (uint64_t)info->groups[0] * tiling->n),
                               product->c.columns, tiling->n);
-    uint64_t k = smaller(engine->loop_limit ? engine->loop_limit / ITERATIONS_PER_STEP : widest,
+    uint64_t k = smaller(device->loop_limit ? device->loop_limit / ITERATIONS_PER_STEP : widest,
                          rows_that_fit(max_bytes, &product->b, n));
     k = block_length(smaller(k, widest), product->a.columns, tiling->k);
     uint64_t m =
         smaller(rows_that_fit(max_bytes, &product->a, k), rows_that_fit(max_bytes, &product->c, n));
-    product->block_m = block_length(smaller(m, (uint64_t)device->groups[1] * tiling->m),
-                                    product->c.rows, tiling->m);
+    product->block_m =
+        block_length(smaller(m, (uint64_t)info->groups[1] * tiling->m), product->c.rows, tiling->m);
     product->block_n = n;
     product->block_k = k;
 }
@@ -210,7 +210,7 @@ static struct matrix take_matrix(struct job *job, const struct argument *argumen
 
 static void expand(struct job *job, const struct argument *arguments)
 {
-    const struct engine *engine = job->client->engine;
+    const struct device *device = job->device;
     bool halves = arguments[TYPE].choice;
     struct product product;
     product.a = take_matrix(job, arguments, A, M, K, halves ? 2 : 4);
@@ -222,11 +222,11 @@ static void expand(struct job *job, const struct argument *arguments)
         job_fill(job, product.c.range, 0);
         return;
     }
-    choose_kernel(engine, &product, halves && engine->device->has_half_matrices);
-    choose_blocks(engine, &product);
+    choose_kernel(device, &product, halves && device->info->has_half_matrices);
+    choose_blocks(device, &product);
     if (product.shader == &cooperative && product.block_k < product.a.columns) {
-        choose_kernel(engine, &product, false); // the cooperative one cannot add to a result
-        choose_blocks(engine, &product);
+        choose_kernel(device, &product, false); // the cooperative one cannot add to a result
+        choose_blocks(device, &product);
     }
     for (uint64_t k = 0; k < product.a.columns && !job->error->status; k += product.block_k) {
         for (uint64_t m = 0; m < product.c.rows; m += product.block_m) {

@@ -1,7 +1,7 @@
 // The built-ins sum, min and max.
 #include "server/ops/array/reduce.h"
 
-#include "server/arithmetic.h"
+#include "server/base/arithmetic.h"
 
 // A tile is long enough for each thread to have many loads in flight, and for two passes to cover
 // 2^28 words.

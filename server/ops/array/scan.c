@@ -1,7 +1,7 @@
 // The built-in scan: in one chained pass where the device suits that, and else reduce-then-scan.
 #include "server/ops/array/scan.h"
 
-#include "server/arithmetic.h"
+#include "server/base/arithmetic.h"
 
 // Patience is how many times a workgroup polls for an earlier tile's sum before it computes that
 // sum itself. A poll takes about a microsecond, and computing the sum a few tens of them.
@@ -26,7 +26,7 @@ static const struct shader seeded = {seeded_code, sizeof seeded_code, 3, 2 * siz
 struct variant scan_variant(const struct job *job, const struct shader *shader, struct scan scan,
                             uint32_t *tile)
 {
-    const struct gpu_info *device = job->client->engine->device;
+    const struct gpu_info *device = job->device->info;
     // Long tiles shorten the chained scan's look-back. The other shaders run as fast with short
     // tiles, which compile sooner.
     const uint32_t threads = 128;
@@ -53,7 +53,7 @@ void scan_words(struct job *job, struct scan scan, struct range input, struct ra
 {
     // A CPU device gives each of its threads a long run of workgroups, so nearly every look-back
     // would time out: it uses reduce-then-scan.
-    const struct gpu_info *device = job->client->engine->device;
+    const struct gpu_info *device = job->device->info;
     uint64_t count = input.size / WORD_BYTES;
     uint32_t tile;
     struct variant variant = scan_variant(job, &seeded, scan, &tile);

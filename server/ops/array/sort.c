@@ -1,6 +1,6 @@
 // The built-in sort: a stable radix sort, a byte at a time. Each pass counts the digits of each
 // tile, scans those counts, and scatters the tiles, so no group ever waits for another.
-#include "server/arithmetic.h"
+#include "server/base/arithmetic.h"
 #include "server/ops/array/scan.h"
 
 // These follow shaders/array/sort_digit.glsl.
@@ -59,7 +59,7 @@ struct sort {
 static struct sort plan_sort(struct job *job, struct pairs input, enum word_type type,
                              bool descending)
 {
-    const struct gpu_info *device = job->client->engine->device;
+    const struct gpu_info *device = job->device->info;
     uint32_t lanes = device->subgroup_size;
     uint32_t threads = SUBGROUPS * lanes;
     uint32_t tile = lanes < 16 ? MIN_TILE : smaller(MAX_TILE, (uint64_t)threads * MAX_THREAD_KEYS);

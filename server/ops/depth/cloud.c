@@ -7,7 +7,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "server/arithmetic.h"
+#include "server/base/arithmetic.h"
 #include "server/ops/array/scan.h"
 #include "server/ops/depth/depth_source.h"
 
@@ -189,8 +189,8 @@ static struct range filter(struct job *job, const struct cloud *cloud, struct ch
 static void scatter(struct job *job, const struct cloud *cloud, struct chunk plan,
                     struct range ends)
 {
-    const struct variant variant = {
-        &scatter_shader, {THREADS, job->client->engine->device->subgroup_size, 1, false, true}};
+    const struct variant variant = {&scatter_shader,
+                                    {THREADS, job->device->info->subgroup_size, 1, false, true}};
     struct scatter_push push = cloud->camera;
     push.width = cloud->source.run.width;
     push.has_colors = cloud->ranges[COLORS].size > 0;

@@ -2,7 +2,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "server/arithmetic.h"
+#include "server/base/arithmetic.h"
 #include "server/ops/depth/depth_source.h"
 #include "server/ops/shader.h"
 

@@ -4,7 +4,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "server/arithmetic.h"
+#include "server/base/arithmetic.h"
 
 // A float32 holds every coordinate exactly up to this size.
 enum {

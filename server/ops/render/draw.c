@@ -4,10 +4,10 @@
 #include <math.h>
 
 #include "proto/draw.h"
-#include "server/engine/canvas.h"
 #include "server/ops/builtin.h"
 #include "server/ops/render/camera.h"
 #include "server/ops/shader.h"
+#include "server/resource/render_target.h"
 
 // These follow shaders/render/draw_view.glsl.
 enum {
@@ -59,7 +59,7 @@ static const uint32_t fragment_code[] =
 
 static const struct shader fit = {fit_code, sizeof fit_code, 3, sizeof(struct push)};
 
-static const struct gpu_canvas_desc cubes = {
+static const struct gpu_render_target_desc cubes = {
     .vertex = {vertex_code, sizeof vertex_code, .binding_count = 3,
                .push_size = sizeof(struct push)},
     .fragment_code = fragment_code,
@@ -142,7 +142,7 @@ static void read_camera(const struct argument *arguments, struct push *push, str
     push->depth_axis = camera_turned(up, 0, 0).forward;
     memcpy(push->eye, arguments[EYE].vector, sizeof push->eye);
 
-    const uint32_t *extent = arguments[TO].range.buffer->texels.extent;
+    const uint32_t *extent = arguments[TO].texture->desc.extent;
     push->lens_y =
         (float)(1 / tan(number_between(arguments, FOV, 35, 0.01, 179, error) * M_PI / 360));
     push->lens_x = push->lens_y * (float)extent[1] / (float)extent[0];
@@ -194,13 +194,13 @@ static struct push read_settings(const struct argument *arguments, struct error 
 
 static void check_target(const struct job *job, const struct argument *to)
 {
-    const struct gpu_info *device = job->client->engine->device;
-    const struct gpu_image_desc *texels = &to->range.buffer->texels;
+    const struct gpu_info *device = job->device->info;
+    const struct gpu_image_desc *texels = &to->texture->desc;
     if (!device->samples) {
         error_set(job->error, STATUS_UNSUPPORTED, "%s has no graphics, so it cannot draw",
                   device->name);
     }
-    if (texels->kind != TEXTURE_2D || argument_bytes(to) != to->range.size) {
+    if (texels->kind != TEXTURE_2D || !argument_is_whole(to)) {
         error_set(job->error, STATUS_INVALID, "'to' must be the whole of a 2d texture");
     }
     if (texel_info(texels->format)->shader_type != SCALAR_FLOAT32 ||
@@ -237,8 +237,8 @@ static void expand(struct job *job, const struct argument *arguments)
             : job_scratch(job, 0);
     shader_launch(job, (struct variant){&fit},
                   (struct use[]){{view, true}, {positions}, {framing, true}}, &push, 1, 1);
-    canvas_require(job, arguments[TO].range.buffer, &cubes);
-    const struct use uses[] = {{arguments[TO].range, true}, {view}, {positions}, {colors}};
+    render_target_require(arguments[TO].texture, &cubes, job->waiter, job->error);
+    const struct use uses[] = {argument_use(&arguments[TO], true), {view}, {positions}, {colors}};
     job_draw(job, uses, COUNT_OF(uses), &push, sizeof push);
 }
 

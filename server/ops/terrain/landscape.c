@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "server/arithmetic.h"
-#include "server/engine/binding.h"
+#include "server/base/arithmetic.h"
+#include "server/job/binding.h"
 
 enum status landscape_check_grid(uint64_t width, uint64_t height, struct error *error)
 {
@@ -45,10 +45,10 @@ float landscape_positive(const struct argument *argument, const char *name, doub
 enum status landscape_take_picture(struct job *job, const struct argument *picture,
                                    uint32_t size[2])
 {
-    const struct gpu_image_desc *texels = &picture->range.buffer->texels;
+    const struct gpu_image_desc *texels = &picture->texture->desc;
     size[0] = texels->extent[0];
     size[1] = texels->extent[1];
-    if (texels->kind != TEXTURE_2D || argument_bytes(picture) != picture->range.size) {
+    if (texels->kind != TEXTURE_2D || !argument_is_whole(picture)) {
         error_set(job->error, STATUS_INVALID, "'picture' must be a whole 2d texture");
     }
     if (larger(size[0], size[1]) > LANDSCAPE_MAX_PICTURE_SIDE) {
@@ -57,7 +57,7 @@ enum status landscape_take_picture(struct job *job, const struct argument *pictu
                   size[0], size[1]);
     }
     binding_check_format(job, texels->format, SCALAR_FLOAT32, GPU_STORE_IMAGE);
-    job->slow = true; // the cost estimate counts bytes, and this step is mostly arithmetic
+    job->bulk = true; // the cost estimate counts bytes, and this step is mostly arithmetic
     return job->error->status;
 }
 

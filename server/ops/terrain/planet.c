@@ -193,7 +193,7 @@ static void expand_patch(struct job *job, const struct argument *arguments)
     if (positions.size && normals.size) {
         builtin_check_apart(job, "positions", positions, "normals", normals);
     }
-    job->slow = true; // the cost estimate counts bytes, and this step is mostly arithmetic
+    job->bulk = true; // the cost estimate counts bytes, and this step is mostly arithmetic
     launch_pass(job, (struct variant){&patch_shader, {false, arguments[POSITIONS].given}}, push,
                 heights, positions);
     if (arguments[NORMALS].given) {
@@ -224,7 +224,8 @@ static void expand_picture(struct job *job, const struct argument *arguments)
         push.face = arguments[FACE].count;
         push.span = 0.8F * side; // a patch is about this long on the sphere
     }
-    landscape_launch_over(job, &picture_shader, &(struct use){arguments[PICTURE].range, true},
+    landscape_launch_over(job, &picture_shader,
+                          &(struct use){.writes = true, .texture = arguments[PICTURE].texture},
                           &push, push.size);
 }
 

@@ -38,7 +38,7 @@ static void expand_fractal(struct job *job, const struct argument *arguments)
     uint64_t points = (uint64_t)size * size;
     struct range heights =
         builtin_take(job, "heights", arguments[HEIGHTS].range, points * WORD_BYTES);
-    job->slow = true; // the cost estimate counts bytes, and this step is mostly arithmetic
+    job->bulk = true; // the cost estimate counts bytes, and this step is mostly arithmetic
     for (struct chunk chunk = chunk_plan(job, points, LANDSCAPE_GROUP_POINTS, WORD_BYTES);
          chunk_next(job, &chunk);) {
         const struct fractal_push push = {(uint32_t)chunk.first, chunk.count, size,

@@ -1,7 +1,7 @@
 // The built-in that gives a height map its normals and positions.
 #include <math.h>
 
-#include "server/arithmetic.h"
+#include "server/base/arithmetic.h"
 #include "server/ops/terrain/landscape.h"
 
 enum {

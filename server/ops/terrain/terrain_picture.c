@@ -1,7 +1,7 @@
 // The built-in that draws a height map as a sunlit block of land.
 #include <math.h>
 
-#include "server/arithmetic.h"
+#include "server/base/arithmetic.h"
 #include "server/ops/terrain/landscape.h"
 
 enum {
@@ -115,7 +115,7 @@ static void expand(struct job *job, const struct argument *arguments)
     const struct use lighting[] = {{heights, false}, {light, true}};
     const struct use sweeping[] = {{heights, false}, {hits, true}};
     const struct use shading[] = {
-        {heights, false}, {light, false}, {hits, false}, {arguments[PICTURE].range, true}};
+        {heights, false}, {light, false}, {hits, false}, argument_use(&arguments[PICTURE], true)};
     landscape_launch_over(job, &light_shader, lighting, &push, push.light_size);
     shader_launch(job, (struct variant){&sweep_shader}, sweeping, &push,
                   divide_up(push.picture_size[0], SWEEP_GROUP_PIXELS), 1);

@@ -1,6 +1,6 @@
 // The built-ins that redraw a whole texture: clear and convert.
-#include "server/arithmetic.h"
-#include "server/engine/binding.h"
+#include "server/base/arithmetic.h"
+#include "server/job/binding.h"
 #include "server/ops/builtin.h"
 #include "server/ops/shader.h"
 
@@ -12,14 +12,14 @@ enum {
 
 static void check_whole(const struct argument *to, struct error *error)
 {
-    if (argument_bytes(to) != to->range.size) {
+    if (!argument_is_whole(to)) {
         error_set(error, STATUS_INVALID, "'to' must be a whole texture, not a box of one");
     }
 }
 
 static void expand_clear(struct job *job, const struct argument *arguments)
 {
-    const struct texel_info *format = texel_info(arguments[TO].range.buffer->texels.format);
+    const struct texel_info *format = texel_info(arguments[TO].texture->desc.format);
     uint32_t color[4] = {0};
     check_whole(&arguments[TO], job->error);
     for (int i = 0; i < 4; i++) {
@@ -29,7 +29,7 @@ static void expand_clear(struct job *job, const struct argument *arguments)
         }
         scalar_store(format->shader_type, &number, &color[i], job->error);
     }
-    job_clear(job, arguments[TO].range, color);
+    job_clear(job, arguments[TO].texture, color);
 }
 
 static const struct argument_rule clear_rules[] = {
@@ -64,8 +64,8 @@ static const struct shader shader = {
 
 static void expand_convert(struct job *job, const struct argument *arguments)
 {
-    const struct gpu_image_desc *to = &arguments[TO].range.buffer->texels;
-    const struct gpu_image_desc *from = &arguments[FROM].range.buffer->texels;
+    const struct gpu_image_desc *to = &arguments[TO].texture->desc;
+    const struct gpu_image_desc *from = &arguments[FROM].texture->desc;
     const struct gpu_box *box = &arguments[FROM].box;
     check_whole(&arguments[TO], job->error);
     if (to->kind != TEXTURE_2D || from->kind != TEXTURE_2D || to == from ||
@@ -84,7 +84,8 @@ static void expand_convert(struct job *job, const struct argument *arguments)
     const struct push push = {{box->origin[0], box->origin[1]},
                               {box->extent[0], box->extent[1]},
                               {to->extent[0], to->extent[1]}};
-    const struct use uses[] = {{arguments[TO].range, true}, {arguments[FROM].range, false}};
+    const struct use uses[] = {argument_use(&arguments[TO], true),
+                               argument_use(&arguments[FROM], false)};
     shader_launch(job, (struct variant){&shader}, uses, &push, divide_up(to->extent[0], GROUP_SIDE),
                   divide_up(to->extent[1], GROUP_SIDE));
 }

@@ -17,53 +17,38 @@ static struct argument buffer_argument(struct range range)
 
 static bool can_copy_directly(const struct argument *to, const struct argument *from)
 {
-    const struct buffer *target = to->range.buffer;
-    const struct buffer *source = from->range.buffer;
-    if (buffer_is_texture(target) && buffer_is_texture(source)) {
-        return target != source && target->texels.kind == source->texels.kind;
+    if (to->texture && from->texture) {
+        return to->texture != from->texture && to->texture->desc.kind == from->texture->desc.kind;
     }
     return (to->range.offset + from->range.offset) % TEXEL_ALIGNMENT == 0;
 }
 
-// Copies between buffers or textures. `to` and `from` have the same number of bytes.
-static void copy(struct job *job, struct argument to, struct argument from)
+void transfer_copy(struct job *job, struct argument to, struct argument from)
 {
     uint64_t size = argument_bytes(&from);
     const struct gpu_box boxes[] = {to.box, from.box};
-    if (size == 0 ||
-        (!buffer_is_texture(to.range.buffer) && !buffer_is_texture(from.range.buffer))) {
+    if (size == 0 || (!to.texture && !from.texture)) {
         job_copy(job, to.range, range_part(from.range, 0, size));
     } else if (can_copy_directly(&to, &from)) {
-        job_copy_texels(job, to.range, from.range, boxes);
+        job_copy_texels(job, (struct use[]){argument_use(&to, true), argument_use(&from, false)},
+                        boxes);
     } else {
         struct argument staging = buffer_argument(job_scratch(job, size));
-        copy(job, staging, from);
-        copy(job, to, staging);
+        transfer_copy(job, staging, from);
+        transfer_copy(job, to, staging);
     }
-}
-
-static struct argument whole_argument(struct range range)
-{
-    struct argument argument = buffer_argument(range);
-    memcpy(argument.box.extent, range.buffer->texels.extent, sizeof argument.box.extent);
-    return argument;
-}
-
-void transfer_whole(struct job *job, struct range to, struct range from)
-{
-    copy(job, whole_argument(to), whole_argument(from));
 }
 
 static void expand_write(struct job *job, const struct argument *to)
 {
     struct range upload = job_upload(job, argument_bytes(to));
-    copy(job, *to, buffer_argument(upload));
+    transfer_copy(job, *to, buffer_argument(upload));
 }
 
 static void expand_read(struct job *job, const struct argument *from)
 {
     struct range readback = job_begin_readback(job, argument_bytes(from));
-    copy(job, buffer_argument(readback), *from);
+    transfer_copy(job, buffer_argument(readback), *from);
     job_end_readback(job, readback);
 }
 
@@ -81,8 +66,8 @@ static void expand_fill(struct job *job, const struct argument *arguments)
 // Narrows the target's box to the source's.
 static void fit_box(struct argument *to, const struct argument *from, struct error *error)
 {
-    enum texel_format target = to->range.buffer->texels.format;
-    enum texel_format source = from->range.buffer->texels.format;
+    enum texel_format target = to->texture->desc.format;
+    enum texel_format source = from->texture->desc.format;
     if (target != source) {
         error_set(error, STATUS_INVALID, "'from' is %s and 'to' is %s: use convert",
                   texel_info(source)->name, texel_info(target)->name);
@@ -102,8 +87,8 @@ static void expand_copy(struct job *job, const struct argument *arguments)
     const struct argument *from = &arguments[1];
     uint64_t room = argument_bytes(&to);
     uint64_t size = argument_bytes(from);
-    bool into_texture = buffer_is_texture(to.range.buffer);
-    if (into_texture && buffer_is_texture(from->range.buffer)) {
+    bool into_texture = to.texture;
+    if (into_texture && from->texture) {
         fit_box(&to, from, job->error);
     } else if (into_texture ? room != size : room < size) {
         error_set(job->error, STATUS_OUT_OF_RANGE,
@@ -114,7 +99,7 @@ static void expand_copy(struct job *job, const struct argument *arguments)
             error_set(job->error, STATUS_INVALID, "'from' and 'to' overlap");
         }
     }
-    copy(job, to, *from);
+    transfer_copy(job, to, *from);
 }
 
 static const struct argument_rule fill_rules[] = {{"to", ARGUMENT_RANGE, true, ARGUMENT_OUT},

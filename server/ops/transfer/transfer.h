@@ -1,7 +1,7 @@
 // Copies that the daemon adds to a job itself, such as the snapshot of a durable buffer.
 #pragma once
 
-#include "server/engine/job.h"
+#include "server/job/argument.h"
 
-// Copies between two ranges of one size. Either may be the whole of a texture.
-void transfer_whole(struct job *job, struct range to, struct range from);
+// Copies between ranges or boxes of textures, which have the same number of bytes.
+void transfer_copy(struct job *job, struct argument to, struct argument from);

@@ -1,4 +1,4 @@
-"""The secure channel and its gate, against an independent implementation of Noise."""
+"""The secure channel and its handshake, against an independent implementation of Noise."""
 
 import fcntl
 import os

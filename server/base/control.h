@@ -1,0 +1,10 @@
+// What an engine and its supervisor say to each other: single bytes, on a sequenced-packet socket.
+#pragma once
+
+enum control_message {
+    CONTROL_PING = 'P', // to the engine, which sends it back; the rest come from the engine
+    CONTROL_READY = 'R',
+    CONTROL_COMPILE = 'C',    // with the socket that the new compiler is to serve
+    CONTROL_TERMINATED = 'T', // the engine got SIGTERM, so its exit will not be for idleness
+    CONTROL_LEAVING = 'L',    // the engine is stopping, for either reason
+};

@@ -1,0 +1,13 @@
+// The settings that bound what clients may do. The table in daemon/settings.c explains each.
+#pragma once
+
+#include <stdint.h>
+
+struct limits {
+    double job_timeout;
+    double peer_timeout;
+    uint64_t client_memory; // 0 for all of the device's
+    uint32_t client_objects;
+    uint32_t client_jobs;
+    uint32_t owner_clients;
+};

@@ -1,0 +1,52 @@
+// The daemon's settings. One table drives the flags, the file, the defaults and the help.
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "proto/address.h"
+#include "server/base/limits.h"
+
+enum {
+    SETTINGS_MAX_ADDRESSES = 8
+};
+
+enum when {
+    WHEN_AUTO,
+    WHEN_ALWAYS,
+    WHEN_NEVER
+};
+
+// The table in settings.c says what each means.
+struct settings {
+    char config[PATH_MAX];
+
+    struct addresses {
+        char items[SETTINGS_MAX_ADDRESSES][ADDRESS_BYTES];
+        size_t count;
+    } listen;
+    char socket_group[PATH_MAX]; // empty to leave it
+    uint32_t socket_mode;        // 0 for the default
+    char metrics[ADDRESS_BYTES]; // "tcp:HOST:PORT", or empty
+
+    char state_dir[PATH_MAX];
+    char device[PATH_MAX];
+
+    struct limits limits;
+    double engine_timeout;
+    double idle_exit; // 0 for never
+
+    enum when bundling;
+    enum when polling;
+    bool no_shared_memory;
+    bool validate;
+
+    bool help;
+    bool version;
+};
+
+// Reads the command line, and then the file that it names with --config, if any.
+enum status settings_parse(struct settings *settings, int count, char **words, struct error *error);
+void settings_print_help(FILE *stream);

@@ -1,9 +1,0 @@
-// The table of requests, and those that are about the daemon itself.
-#pragma once
-
-#include "server/engine/client.h"
-
-request_fn requests_handle;
-
-// Only those take bulk bytes.
-bool requests_is_job(uint8_t type);

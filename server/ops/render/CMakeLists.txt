@@ -1,2 +1,0 @@
-target_sources(engine PRIVATE
-    camera.c cubes.c draw.c wave.c)

@@ -1,2 +1,0 @@
-target_sources(engine PRIVATE
-    landscape.c planet.c terrain.c terrain_normals.c terrain_picture.c)

@@ -1,2 +1,0 @@
-target_sources(engine PRIVATE
-    texels.c transfer.c)

@@ -1,0 +1,29 @@
+// A kernel's pipeline, whether the kernel is a client's or built in, and its batched variant.
+//
+// A dispatch costs the GPU and its driver about a microsecond, which is more than a small job's
+// work. So a kernel that has often come up twice in one batch gets a batched variant, which runs a
+// bundle of jobs in one dispatch: see compile/bundle.h.
+#pragma once
+
+#include "server/resource/device.h"
+
+struct program {
+    struct gpu_pipeline *pipeline;
+    struct gpu_pipeline *batched;
+    uint32_t width; // the most jobs that the batched variant takes; 0 if there can be none
+
+    struct gpu_pipeline_desc desc;
+    struct object *code_owner; // keeps desc.code alive, unless that is static
+    uint64_t last_batch;
+    uint64_t repeats;
+};
+
+// Slow, and for any thread. What `desc` points to must last as long as the program.
+enum status program_create(struct program *program, struct gpu *gpu,
+                           const struct gpu_pipeline_desc *desc, struct error *error);
+void program_free(struct program *program);
+
+// Counts a dispatch that a batched variant could have taken, and starts making that after enough of
+// them. `suspect` is at fault if the driver crashes over it.
+void program_count_dispatch(struct program *program, struct device *device, uint64_t batch,
+                            struct kernel_use suspect);

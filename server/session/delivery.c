@@ -1,0 +1,96 @@
+// Submits clients' jobs, and sends them the results.
+#include "server/session/delivery.h"
+
+#include "server/named/durable.h"
+
+static struct client *client_of(const struct job *job)
+{
+    return container_of(job->context, struct client, context);
+}
+
+enum status delivery_submit(struct client *client, struct job *job)
+{
+    if (job->uses_named && durable_guard(job)) {
+        return job->error->status;
+    }
+    return scheduler_add(&client->server->scheduler, job);
+}
+
+void delivery_send_reads(struct job *job, size_t commands)
+{
+    struct connection *connection = &client_of(job)->connection;
+    for (; !connection->closing && job->readbacks_sent < job->arrays.readbacks.count;
+         job->readbacks_sent++) {
+        const struct readback *readback = &job->arrays.readbacks.items[job->readbacks_sent];
+        if (readback->commands > commands) {
+            break;
+        }
+        size_t start;
+        struct writer *writer = connection_begin_frame(connection, &start);
+        writer_array(writer, 1);
+        writer_uint(writer, job->readbacks_sent);
+        connection_end_frame(
+            connection, start,
+            (struct frame_header){FRAME_DATA, .tag = job->tag, .bulk_size = readback->size});
+        if (readback->size) {
+            struct range data = {&job->areas[JOB_READBACK], readback->offset, readback->size};
+            job->references++;
+            outbox_attach(&connection->outbox, gpu_span_data(range_span(data)), data.size,
+                          job_release, job);
+        }
+    }
+}
+
+void delivery_count(const struct job *job, const struct error *failure)
+{
+    struct client *client = client_of(job);
+    struct counters *counters = &client->server->shared->counters;
+    if (failure) {
+        counters->jobs[failure->status]++;
+        return;
+    }
+    counters->jobs[STATUS_OK]++;
+    histogram_add(&counters->queue_time, job->queue_ns);
+    histogram_add(&counters->gpu_time, job->gpu_ns);
+    counters->bytes_written += job->areas[JOB_UPLOAD].resource.size;
+    for (size_t i = 0; i < job->arrays.readbacks.count; i++) {
+        counters->bytes_read += job->arrays.readbacks.items[i].size;
+    }
+    client->jobs_finished++;
+    client->server->jobs_finished++;
+}
+
+static void reply(struct job *job, const struct error *failure)
+{
+    struct connection *connection = &client_of(job)->connection;
+    delivery_count(job, failure);
+    if (connection->closing) {
+        return;
+    }
+    if (failure) {
+        connection_refuse(connection, job->tag, failure);
+        return;
+    }
+    size_t start;
+    struct writer *writer = connection_begin_done(connection, &start);
+    writer_array(writer, 2);
+    writer_uint(writer, job->queue_ns);
+    writer_uint(writer, job->gpu_ns);
+    connection_end_done(connection, start, job->tag);
+}
+
+static void complete(struct job *job, const struct error *failure)
+{
+    job_release_objects(job);
+    reply(job, failure);
+    job_release(job);
+}
+
+static void released(struct job *job)
+{
+    client_return_credit(client_of(job), job->bytes);
+    client_release(client_of(job));
+}
+
+const struct job_operations delivery_operations = {
+    .progress = delivery_send_reads, .complete = complete, .abandon = reply, .released = released};

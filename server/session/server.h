@@ -1,0 +1,34 @@
+// What all of an engine's sessions share. It belongs to the loop's thread.
+#pragma once
+
+#include "server/base/shared_state.h"
+#include "server/named/catalog.h"
+#include "server/net/connection.h"
+
+struct tokens;
+
+struct server {
+    const struct limits *limits;
+    struct shared_state *shared;
+    uint64_t generation;
+    int supervisor; // the control socket
+    int store;      // the state folder
+    bool stopping;
+
+    struct device device;
+    struct scheduler scheduler;
+    struct catalog catalog;
+    struct net net;
+    struct tokens *tokens;
+
+    struct link clients;
+    struct link dismissed; // clients that are closed once they have been told why
+    struct link woken_streams;
+
+    uint64_t memory_limit; // for each client, and for each owner's named objects
+    uint64_t client_count;
+    uint64_t clients_ever;
+    uint64_t jobs_finished;
+    uint64_t compilers_running;
+    uint64_t compilations;
+};

@@ -1,0 +1,144 @@
+// A client's session, from the opening of its connection to its close.
+#include "server/session/session.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "server/job/uniforms.h"
+#include "server/session/requests.h"
+#include "server/session/stream.h"
+
+static struct client *client_of(struct connection *connection)
+{
+    return container_of(connection, struct client, connection);
+}
+
+static void forget_frame(struct client *client)
+{
+    waiter_reset(&client->waiter);
+    client->first_try = 0;
+    pool_give(&client->server->device.pool, &client->upload);
+}
+
+// Bulk bytes go from the socket straight into memory that the GPU can read.
+static bool place_bulk(struct connection *connection, const struct frame *frame, void **place)
+{
+    struct client *client = client_of(connection);
+    if (client->waiter.failure.status || !client->greeted || !requests_is_job(frame->header.type)) {
+        return true;
+    }
+    if (waiter_is_waiting(&client->waiter) || !client_has_credit(client)) {
+        return false;
+    }
+    struct error error = {0};
+    if (allocator_take(&client->server->device, &client->waiter, GPU_HOST, frame->header.bulk_size,
+                       &client->upload, &error) == STATUS_BUSY) {
+        return false;
+    }
+    if (error.status) {
+        client->waiter.failure = error;
+    } else {
+        *place = gpu_span_data(client->upload.span);
+    }
+    return true;
+}
+
+static bool take_frame(struct connection *connection, const struct frame *frame)
+{
+    struct client *client = client_of(connection);
+    if (waiter_is_waiting(&client->waiter)) {
+        return false;
+    }
+    struct error *error = &client->waiter.failure;
+    msgpack_object message;
+    const struct request request = {client, frame, &message};
+    if (client->waiter.fulfilled) {
+        request_succeed(&request);
+    } else if (!error->status && !message_unpack(frame->message, frame->header.message_size,
+                                                 &client->zone, &message, error)) {
+        requests_handle(&request, error);
+    }
+    msgpack_zone_clear(&client->zone);
+    if (error->status == STATUS_BUSY) {
+        error->status = STATUS_OK;
+        client->first_try = client->first_try ? client->first_try : uv_hrtime();
+        return false;
+    }
+    if (error->status) {
+        client->server->shared->counters.jobs[error->status] += requests_is_job(frame->header.type);
+        connection_refuse(connection, frame->header.tag, error);
+    }
+    forget_frame(client);
+    return true;
+}
+
+static void resume(struct waiter *waiter)
+{
+    connection_resume(&container_of(waiter, struct client, waiter)->connection);
+}
+
+static void on_drained(struct connection *connection)
+{
+    stream_wake_all(client_of(connection));
+}
+
+static void on_closed(struct connection *connection)
+{
+    struct client *client = client_of(connection);
+    stream_end_all(client);
+    ready_queue_drop(&client->server->scheduler.ready, &client->context);
+    forget_frame(client);
+    id_table_free(&client->ids);
+    uniforms_forget(&client->context);
+    msgpack_zone_destroy(&client->zone);
+    list_remove(&client->link);
+    client->context.owner->clients--;
+    client->server->scheduler.is_contended = --client->server->client_count > 1;
+    client_release(client);
+}
+
+static void dismiss(struct client *client)
+{
+    struct error error = {0};
+    error_set(&error, STATUS_DENIED, "%s has %u connections already (kilnd --owner-clients)",
+              client->context.owner->name, client->context.owner->clients - 1);
+    connection_refuse(&client->connection, 0, &error);
+    list_append(&client->server->dismissed, &client->link);
+}
+
+struct client *session_open(struct server *server, int socket, const struct peer *peer)
+{
+    static const struct connection_handler handler = {place_bulk, take_frame, on_closed,
+                                                      on_drained};
+    struct owner *owner = catalog_owner(&server->catalog, peer->owner);
+    struct account *account = account_create(server->memory_limit);
+    struct client *client = calloc(1, sizeof *client);
+    if (!owner || !account || !client ||
+        !msgpack_zone_init(&client->zone, MSGPACK_ZONE_CHUNK_SIZE)) {
+        goto fail;
+    }
+    if (connection_open(&client->connection, &server->net, socket, &handler,
+                        &client->waiter.failure)) {
+        msgpack_zone_destroy(&client->zone);
+        goto fail;
+    }
+    client->server = server;
+    client->peer = *peer;
+    client->number = ++server->clients_ever;
+    client->references = 1;
+    context_init(&client->context, &server->device, account, owner);
+    waiter_init(&client->waiter, &server->device.tasks, resume);
+    list_init(&client->streams);
+    list_init(&client->link);
+    list_append(&server->clients, &client->link);
+    server->scheduler.is_contended = ++server->client_count > 1;
+    if (++owner->clients > server->limits->owner_clients) {
+        dismiss(client);
+    }
+    return client;
+fail:
+    object_release(account);
+    free(client);
+    close(socket);
+    return NULL;
+}
