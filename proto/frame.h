@@ -34,6 +34,10 @@ enum frame_type {
     FRAME_REVOKE = 22,
     FRAME_MAILBOXES = 23,
     FRAME_BUILTINS = 24,
+    FRAME_WATCH = 26,
+    FRAME_STAGE = 27,
+    FRAME_STAT = 28,
+    FRAME_EXPORT = 29,
 
     FRAME_DONE = 128,
     FRAME_DATA = 129,

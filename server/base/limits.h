@@ -1,6 +1,7 @@
 // The settings that bound what clients may do. The table in daemon/settings.c explains each.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct limits {
@@ -10,4 +11,5 @@ struct limits {
     uint32_t client_objects;
     uint32_t client_jobs;
     uint32_t owner_clients;
+    bool qualified_names;
 };

@@ -142,6 +142,8 @@ static const struct setting {
      "how many unfinished jobs one client may have before its next waits"},
     {"owner-clients", "N", parse_count, AT(limits.owner_clients), "4096",
      "how many connections one user or token may have"},
+    {"qualified-names", NULL, parse_flag, AT(limits.qualified_names), NULL,
+     "find what another owner shares only as OWNER/NAME"},
     {"peer-timeout", "SECONDS", parse_seconds, AT(limits.peer_timeout), "30",
      "how long a TCP client may be silent before it is dropped"},
     {"idle-exit", "SECONDS", parse_seconds, AT(idle_exit), NULL,

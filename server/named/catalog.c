@@ -92,6 +92,12 @@ static enum status find_shared(struct catalog *catalog, struct place *place, str
         if (!is_shared_with(&other, asker)) {
             continue;
         }
+        if (catalog->scheduler->desc.limits->qualified_names) {
+            return error_set(error, STATUS_NOT_FOUND,
+                             "no %s of yours is named '%s'; say %s/%s for the one that is shared "
+                             "(kilnd --qualified-names)",
+                             object_kind_name(place->kind), place->name, owner->name, place->name);
+        }
         if (place->owner != asker) {
             return error_set(error, STATUS_INVALID, "'%s' could be %s/%s or %s/%s: say which",
                              place->name, place->owner->name, place->name, owner->name,

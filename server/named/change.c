@@ -49,6 +49,7 @@ static void apply(struct change *change)
     if (change->kind == CHANGE_PUBLISH) {
         catalog_add(named);
         named_hold(named, change->resource);
+        catalog_device(named->catalog)->resource_epoch += change->resource != NULL;
     }
 }
 

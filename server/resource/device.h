@@ -12,6 +12,8 @@ struct device {
     struct tasks tasks;
     struct pool pool;
     uint64_t memory_used; // by buffers and textures
+    // Rises when a resource gains a name or moves to other memory, which outdates expanded jobs.
+    uint64_t resource_epoch;
 
     struct link kernels;          // the cache of clients' kernels, least recently used first
     struct link builtin_programs; // the built-ins' pipelines

@@ -16,9 +16,9 @@ enum status delivery_submit(struct client *client, struct job *job)
     return scheduler_add(&client->server->scheduler, job);
 }
 
-void delivery_send_reads(struct job *job, size_t commands)
+void delivery_send_reads(struct client *client, struct job *job, size_t commands)
 {
-    struct connection *connection = &client_of(job)->connection;
+    struct connection *connection = &client->connection;
     for (; !connection->closing && job->readbacks_sent < job->arrays.readbacks.count;
          job->readbacks_sent++) {
         const struct readback *readback = &job->arrays.readbacks.items[job->readbacks_sent];
@@ -41,9 +41,8 @@ void delivery_send_reads(struct job *job, size_t commands)
     }
 }
 
-void delivery_count(const struct job *job, const struct error *failure)
+void delivery_count(struct client *client, const struct job *job, const struct error *failure)
 {
-    struct client *client = client_of(job);
     struct counters *counters = &client->server->shared->counters;
     if (failure) {
         counters->jobs[failure->status]++;
@@ -60,10 +59,15 @@ void delivery_count(const struct job *job, const struct error *failure)
     client->server->jobs_finished++;
 }
 
+static void progress(struct job *job, size_t commands)
+{
+    delivery_send_reads(client_of(job), job, commands);
+}
+
 static void reply(struct job *job, const struct error *failure)
 {
     struct connection *connection = &client_of(job)->connection;
-    delivery_count(job, failure);
+    delivery_count(client_of(job), job, failure);
     if (connection->closing) {
         return;
     }
@@ -93,4 +97,4 @@ static void released(struct job *job)
 }
 
 const struct job_operations delivery_operations = {
-    .progress = delivery_send_reads, .complete = complete, .abandon = reply, .released = released};
+    .progress = progress, .complete = complete, .abandon = reply, .released = released};

@@ -11,7 +11,7 @@ enum status delivery_submit(struct client *client, struct job *job);
 extern const struct job_operations delivery_operations;
 
 // Sends those of the job's reads that its first `commands` commands have made.
-void delivery_send_reads(struct job *job, size_t commands);
+void delivery_send_reads(struct client *client, struct job *job, size_t commands);
 
 // Counts a job's end for the metrics. `failure` is NULL for a success.
-void delivery_count(const struct job *job, const struct error *failure);
+void delivery_count(struct client *client, const struct job *job, const struct error *failure);

@@ -15,6 +15,10 @@ enum {
     MOST_NEWEST_RUNNING = 2,
 };
 
+// How far behind its pace a stream may be and still catch up, in seconds. It covers the lateness of
+// timers; after a longer stall, the frames that were not run in it are not made up for.
+#define PACE_SLACK 0.004
+
 struct stream {
     struct waiter waiter;
     struct link link;
@@ -30,7 +34,7 @@ struct stream {
     double timestep;
     bool newest;
 
-    uint64_t started_at;
+    double due; // when the next frame may start, in seconds
     uint64_t next_frame;
     uint64_t credit;
     size_t running;
@@ -88,7 +92,7 @@ static void answer(struct stream *stream, const struct error *failure)
 static void fail_frame(struct job *job, const struct error *failure)
 {
     struct stream *stream = job->submitter;
-    delivery_count(job, failure);
+    delivery_count(stream->client, job, failure);
     answer(stream, failure);
     stream->stopped = true;
     wake(stream);
@@ -106,7 +110,7 @@ static void keep(struct stream *stream, struct job *job)
 static void send_frame(const struct stream *stream, struct job *job)
 {
     struct connection *connection = &stream->client->connection;
-    delivery_send_reads(job, SIZE_MAX);
+    delivery_send_reads(stream->client, job, SIZE_MAX);
     size_t start;
     struct writer *writer = connection_begin_frame(connection, &start);
     writer_array(writer, 3);
@@ -123,7 +127,7 @@ static void complete_frame(struct job *job, const struct error *failure)
     if (failure) {
         fail_frame(job, failure);
     } else {
-        delivery_count(job, NULL);
+        delivery_count(stream->client, job, NULL);
     }
     stream->running--;
     wake(stream);
@@ -167,10 +171,14 @@ static bool has_room(const struct stream *stream)
     return fits && (stream->newest ? stream->running < MOST_NEWEST_RUNNING : can_deliver(stream));
 }
 
+static double seconds_now(void)
+{
+    return (double)uv_hrtime() / 1e9;
+}
+
 static bool is_due(struct stream *stream)
 {
-    double elapsed = (double)(uv_hrtime() - stream->started_at) / 1e9;
-    double early = stream->rate > 0 ? (double)stream->next_frame / stream->rate - elapsed : 0;
+    double early = stream->rate > 0 ? stream->due - seconds_now() : 0;
     if (early > 0) {
         uv_timer_start(&stream->pace, on_pace, (uint64_t)ceil(fmin(early, 1e6) * 1e3), 0);
     }
@@ -194,9 +202,11 @@ static void start_frame(struct stream *stream)
         error->status = error->status == STATUS_BUSY ? STATUS_OK : error->status;
         return;
     }
-    if (stream->next_frame++ == 0) {
-        stream->started_at = uv_hrtime();
+    if (stream->rate > 0) {
+        double slack = stream->next_frame ? PACE_SLACK : 0;
+        stream->due = fmax(stream->due, seconds_now() - slack) + 1 / stream->rate;
     }
+    stream->next_frame++;
     stream->credit -= !stream->newest;
     stream->running++;
     stream->alive++;
