@@ -10,7 +10,7 @@ static const struct texel_info formats[] = {[TEXEL_NONE] = {""},
 #undef X
 };
 
-static const char *const kinds[] = {"", "1d", "2d", "3d", "2d_array", "cube"};
+static const char *const kinds[] = {"", "1d", "2d", "3d", "2d_array", "cube", "cube_array"};
 
 const struct texel_info *texel_info(enum texel_format format)
 {
@@ -59,7 +59,36 @@ enum texture_kind value_texture_kind(struct value value, struct error *error)
             return kind;
         }
     }
-    error_set(error, STATUS_INVALID, "a texture is 1d, 2d, 3d, 2d_array or cube, not '%.*s'",
+    error_set(error, STATUS_INVALID,
+              "a texture is 1d, 2d, 3d, 2d_array, cube or cube_array, not '%.*s'",
               TEXT_ARGUMENTS(name));
     return TEXTURE_NONE;
+}
+
+enum texture_kind texture_kind_read(const msgpack_object *description, struct error *error)
+{
+    enum texture_kind kind = value_texture_kind(message_field(description, "texture"), error);
+    bool has_cubes = value_flag(message_field(description, "cubes"), error);
+    return kind == TEXTURE_2D_ARRAY && has_cubes ? TEXTURE_CUBE_ARRAY : kind;
+}
+
+void texture_kind_write(struct writer *writer, enum texture_kind kind)
+{
+    bool has_cubes = kind == TEXTURE_CUBE_ARRAY;
+    writer_field_string(writer, "texture", kinds[has_cubes ? TEXTURE_2D_ARRAY : kind]);
+    writer_field_bool(writer, "cubes", has_cubes);
+}
+
+uint32_t mip_count(enum texture_kind kind, const uint32_t extent[3])
+{
+    uint32_t sides = extent[0] | extent[1] | (kind == TEXTURE_3D ? extent[2] : 0) | 1;
+    return 32 - (uint32_t)__builtin_clz(sides);
+}
+
+void mip_extent(enum texture_kind kind, const uint32_t extent[3], uint32_t mip, uint32_t result[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t side = axis < 2 || kind == TEXTURE_3D ? extent[axis] >> mip : extent[axis];
+        result[axis] = side ? side : 1;
+    }
 }

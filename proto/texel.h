@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/scalar.h"
+#include "proto/writer.h"
 
 // The name, the stored scalar, how many of those, what a shader sees, and Vulkan's name.
 #define TEXEL_FORMAT_LIST(X)                                                                       \
@@ -76,7 +77,12 @@ enum texture_kind {
     TEXTURE_2D,
     TEXTURE_3D,
     TEXTURE_2D_ARRAY,
-    TEXTURE_CUBE
+    TEXTURE_CUBE,
+    TEXTURE_CUBE_ARRAY,
+};
+
+enum {
+    CUBE_FACES = 6
 };
 
 const char *texture_kind_name(enum texture_kind kind);
@@ -84,3 +90,17 @@ const char *texture_kind_name(enum texture_kind kind);
 // Each reads a name. A missing value is no error, and gives TEXEL_NONE or TEXTURE_NONE.
 enum texel_format value_texel_format(struct value value, struct error *error);
 enum texture_kind value_texture_kind(struct value value, struct error *error);
+
+// A texture's description calls a cube array "2d_array" and sets `cubes`, so that a 0.1.0 client
+// can still list and open it. The writer adds TEXTURE_KIND_FIELDS entries to a map.
+enum {
+    TEXTURE_KIND_FIELDS = 2
+};
+enum texture_kind texture_kind_read(const msgpack_object *description, struct error *error);
+void texture_kind_write(struct writer *writer, enum texture_kind kind);
+
+// How many mip levels a texture has when the last is a single texel.
+uint32_t mip_count(enum texture_kind kind, const uint32_t extent[3]);
+
+// The extent of one of those levels. Sides halve, rounding down, and layers stay.
+void mip_extent(enum texture_kind kind, const uint32_t extent[3], uint32_t mip, uint32_t result[3]);

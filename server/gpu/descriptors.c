@@ -17,17 +17,22 @@ static VkSampler sampler_for(struct gpu_queue *queue, struct gpu_sampler wanted)
         [GPU_MIRROR_ONCE] = VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE,
         [GPU_BORDER] = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
     };
-    VkSampler *sampler =
-        &queue->gpu->samplers[wanted.point][wanted.wrap[0]][wanted.wrap[1]][wanted.wrap[2]];
+    VkSampler *sampler = &queue->gpu->samplers[wanted.filter][wanted.log_anisotropy][wanted.wrap[0]]
+                                              [wanted.wrap[1]][wanted.wrap[2]];
     if (!*sampler) {
-        VkFilter filter = wanted.point ? VK_FILTER_NEAREST : VK_FILTER_LINEAR;
+        VkFilter filter = wanted.filter == GPU_POINT ? VK_FILTER_NEAREST : VK_FILTER_LINEAR;
         const VkSamplerCreateInfo info = {
             .sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
             .magFilter = filter,
             .minFilter = filter,
+            .mipmapMode = wanted.filter == GPU_TRILINEAR ? VK_SAMPLER_MIPMAP_MODE_LINEAR
+                                                         : VK_SAMPLER_MIPMAP_MODE_NEAREST,
             .addressModeU = modes[wanted.wrap[0]],
             .addressModeV = modes[wanted.wrap[1]],
             .addressModeW = modes[wanted.wrap[2]],
+            .anisotropyEnable = wanted.log_anisotropy > 0,
+            .maxAnisotropy = (float)(1 << wanted.log_anisotropy),
+            .maxLod = VK_LOD_CLAMP_NONE,
         };
         note_result(queue, vkCreateSampler(queue->gpu->device, &info, NULL, sampler));
     }
@@ -100,8 +105,7 @@ static void describe(struct gpu_queue *queue, const struct gpu_bound *bound,
             .imageLayout = VK_IMAGE_LAYOUT_GENERAL,
         };
         if (bound->image) {
-            descriptor->image.imageView =
-                bound->view.as_layers ? bound->image->layers_view : bound->image->view;
+            descriptor->image.imageView = image_view(bound->image, bound->view, &queue->failure);
         }
         write->pImageInfo = &descriptor->image;
     }

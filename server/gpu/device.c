@@ -90,7 +90,6 @@ static void describe(struct gpu *gpu)
     info->subgroup_size = v11.subgroupSize;
     copy_limits(info, &all.properties.limits);
     gpu->timestamp_ns = all.properties.limits.timestampPeriod;
-    format_list_abilities(gpu);
     if (v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) {
         // Lavapipe uses the image's own format, whatever the shader declares.
         info->features[info->feature_count++] = "imageFormatsIgnored";
@@ -174,6 +173,7 @@ static enum status open_device(struct gpu *gpu, struct error *error)
     }
     struct features features;
     features_choose(gpu->physical, &features, &gpu->info);
+    format_list_abilities(gpu);
     gpu->info.has_wide_atomics = features.v12.shaderBufferInt64Atomics &&
                                  features.core.features.shaderInt64 &&
                                  features.v12.vulkanMemoryModelDeviceScope;

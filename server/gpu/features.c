@@ -43,6 +43,8 @@ static const struct feature {
     FEATURE(core.features, shaderStorageImageReadWithoutFormat, false),
     FEATURE(core.features, shaderStorageImageWriteWithoutFormat, false),
     FEATURE(core.features, shaderImageGatherExtended, false),
+    FEATURE(core.features, imageCubeArray, false),
+    FEATURE(core.features, samplerAnisotropy, false),
     FEATURE(v11, storageBuffer16BitAccess, false),
     FEATURE(v11, uniformAndStorageBuffer16BitAccess, false),
     FEATURE(v12, shaderInt8, false),

@@ -34,6 +34,8 @@ enum gpu_ability {
     GPU_FETCH_TEXELS = 8,
     GPU_STORE_TEXELS = 16,
     GPU_DRAW_IMAGE = 32,
+    // Reading a storage image or storage texels, in a shader that declares no format for them.
+    GPU_LOAD_FORMATLESS = 64,
 };
 
 struct gpu_info {
@@ -63,6 +65,7 @@ struct gpu_info {
     uint32_t storage_images;
     uint32_t samplers;
     uint32_t typed_elements;
+    uint32_t anisotropy; // the most that a sampler may have, or 0
     uint8_t abilities[TEXEL_FORMATS];
     const char *features[GPU_MAX_FEATURES]; // the optional ones that are on, by their Vulkan names
     size_t feature_count;
@@ -119,6 +122,7 @@ struct gpu_image_desc {
     enum texture_kind kind;
     enum texel_format format;
     uint32_t extent[3];
+    uint32_t mips; // 1 or more
 };
 
 // Both are slow. A new image must be given to gpu_record_first_use before anything else.
@@ -135,9 +139,21 @@ enum gpu_wrap {
     GPU_WRAPS
 };
 
+enum gpu_filter {
+    GPU_LINEAR, // within the nearest mip level
+    GPU_POINT,
+    GPU_TRILINEAR,
+    GPU_FILTERS
+};
+
+enum {
+    GPU_ANISOTROPIES = 5 // 1, 2, 4, 8 and 16
+};
+
 struct gpu_sampler {
-    bool point;
+    uint8_t filter;
     uint8_t wrap[3];
+    uint8_t log_anisotropy;
 };
 
 // ---- Pipelines
@@ -155,8 +171,10 @@ enum gpu_binding {
 
 // How a binding sees its memory. Each kind of binding reads the members that it needs.
 struct gpu_view {
-    enum texel_format format; // of texels in a buffer
-    bool as_layers;           // a cube is seen as an array
+    uint8_t format; // the texel_format of a buffer's texels
+    uint8_t kind;   // the texture_kind that an image is seen as, if not its own
+    uint8_t mip;    // the one level that is seen,
+    bool all_mips;  // unless all are
     struct gpu_sampler sampler;
 };
 
@@ -245,7 +263,7 @@ void gpu_record_barrier(struct gpu_queue *queue);
 void gpu_record_fill(struct gpu_queue *queue, struct gpu_span to, uint32_t value);
 void gpu_record_copy(struct gpu_queue *queue, struct gpu_span to, struct gpu_span from);
 void gpu_record_first_use(struct gpu_queue *queue, const struct gpu_image *image);
-void gpu_record_clear(struct gpu_queue *queue, const struct gpu_image *image, const void *color);
+void gpu_record_clear(struct gpu_queue *queue, const struct gpu_bound *to, const void *color);
 
 // Copies to side 0 from side 1. One or both are images; a buffer's box is ignored, and its offset
 // is a multiple of 16.

@@ -24,7 +24,8 @@ struct gpu {
     double timestamp_ns;
     bool can_bundle;
     bool binds_partly; // elements of an array that are not used need no descriptor
-    VkSampler samplers[2][GPU_WRAPS][GPU_WRAPS][GPU_WRAPS]; // made when first used
+    // Each is made when it is first used.
+    VkSampler samplers[GPU_FILTERS][GPU_ANISOTROPIES][GPU_WRAPS][GPU_WRAPS][GPU_WRAPS];
     PFN_vkCmdPushDescriptorSetKHR push_descriptors;
     PFN_vkGetMemoryHostPointerPropertiesEXT host_pointer_properties;
 };
@@ -39,16 +40,15 @@ struct gpu_block {
     size_t imported_size; // of the mapping at `data`, if it is a client's
 };
 
-#define WHOLE_IMAGE                                                                                \
-    ((VkImageSubresourceRange){VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, VK_REMAINING_ARRAY_LAYERS})
-
 struct gpu_image {
     struct gpu *gpu;
     enum texture_kind kind;
     VkImage image;
     VkDeviceMemory memory;
-    VkImageView view;
-    VkImageView layers_view; // of a cube
+    VkImageView view; // of all its levels, as its own kind
+    VkFormat format;
+    uint32_t mips;
+    VkImageView *other_views; // each is made when it is first used
 };
 
 struct gpu_pipeline {
@@ -153,6 +153,12 @@ enum status pipeline_load_module(const struct gpu *gpu, const uint32_t *code, si
 enum status image_build(struct gpu_image *image, const VkImageCreateInfo *info,
                         VkImageAspectFlags aspect, struct error *error);
 void image_release(struct gpu_image *image);
+
+// The layers and levels that a view covers.
+VkImageSubresourceRange image_range(struct gpu_view view);
+
+// The result belongs to the image. A failure is left in `*failure`.
+VkImageView image_view(const struct gpu_image *image, struct gpu_view view, VkResult *failure);
 
 void record_pipeline(struct gpu_queue *queue, const struct gpu_pipeline *pipeline);
 

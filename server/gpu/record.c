@@ -27,6 +27,7 @@ void gpu_record_copy(struct gpu_queue *queue, struct gpu_span to, struct gpu_spa
 
 void gpu_record_first_use(struct gpu_queue *queue, const struct gpu_image *image)
 {
+    const struct gpu_bound whole = {.image = image, .view.all_mips = true};
     const VkImageMemoryBarrier barrier = {
         .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
         .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
@@ -34,25 +35,26 @@ void gpu_record_first_use(struct gpu_queue *queue, const struct gpu_image *image
         .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
         .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
         .image = image->image,
-        .subresourceRange = WHOLE_IMAGE,
+        .subresourceRange = image_range(whole.view),
     };
     vkCmdPipelineBarrier(queue->commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
                          VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0, NULL, 1, &barrier);
-    gpu_record_clear(queue, image, &(VkClearColorValue){0});
+    gpu_record_clear(queue, &whole, &(VkClearColorValue){0});
 }
 
-void gpu_record_clear(struct gpu_queue *queue, const struct gpu_image *image, const void *color)
+void gpu_record_clear(struct gpu_queue *queue, const struct gpu_bound *to, const void *color)
 {
-    vkCmdClearColorImage(queue->commands, image->image, VK_IMAGE_LAYOUT_GENERAL, color, 1,
-                         &WHOLE_IMAGE);
+    const VkImageSubresourceRange range = image_range(to->view);
+    vkCmdClearColorImage(queue->commands, to->image->image, VK_IMAGE_LAYOUT_GENERAL, color, 1,
+                         &range);
 }
 
 // Vulkan counts layers apart from depth.
-static VkBufferImageCopy region_of(const struct gpu_image *image, const struct gpu_box *box)
+static VkBufferImageCopy region_of(const struct gpu_bound *side, const struct gpu_box *box)
 {
-    bool deep = image->kind == TEXTURE_3D;
+    bool deep = side->image->kind == TEXTURE_3D;
     return (VkBufferImageCopy){
-        .imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, deep ? 0 : box->origin[2],
+        .imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, side->view.mip, deep ? 0 : box->origin[2],
                              deep ? 1 : box->extent[2]},
         .imageOffset = {(int32_t)box->origin[0], (int32_t)box->origin[1],
                         deep ? (int32_t)box->origin[2] : 0},
@@ -66,8 +68,7 @@ void gpu_record_copy_texels(struct gpu_queue *queue, const struct gpu_bound side
     const VkImageLayout layout = VK_IMAGE_LAYOUT_GENERAL;
     const struct gpu_bound *to = &sides[0];
     const struct gpu_bound *from = &sides[1];
-    VkBufferImageCopy region =
-        to->image ? region_of(to->image, &boxes[0]) : region_of(from->image, &boxes[1]);
+    VkBufferImageCopy region = to->image ? region_of(to, &boxes[0]) : region_of(from, &boxes[1]);
     if (!from->image) {
         region.bufferOffset = from->span.offset;
         vkCmdCopyBufferToImage(queue->commands, from->span.block->buffer, to->image->image, layout,
@@ -77,7 +78,7 @@ void gpu_record_copy_texels(struct gpu_queue *queue, const struct gpu_bound side
         vkCmdCopyImageToBuffer(queue->commands, from->image->image, layout, to->span.block->buffer,
                                1, &region);
     } else {
-        VkBufferImageCopy source = region_of(from->image, &boxes[1]);
+        VkBufferImageCopy source = region_of(from, &boxes[1]);
         const VkImageCopy copy = {source.imageSubresource, source.imageOffset,
                                   region.imageSubresource, region.imageOffset, region.imageExtent};
         vkCmdCopyImage(queue->commands, from->image->image, layout, to->image->image, layout, 1,

@@ -46,7 +46,7 @@ static enum status read_range(struct argument *argument, enum argument_kind kind
     argument->texture = texture_of(resource);
     if (argument->texture) {
         *range = (struct range){0};
-        return texture_read_box(argument->texture, value, &argument->box, error);
+        return texture_read_part(argument->texture, value, &argument->part, error);
     }
     uint64_t offset = value_uint_or(message_field(value, "offset"), 0, UINT64_MAX, error);
     uint64_t size = value_uint_or(message_field(value, "size"), RANGE_REST, UINT64_MAX, error);
@@ -143,13 +143,44 @@ enum status argument_read(struct argument *argument, const struct argument_rule 
 
 uint64_t argument_bytes(const struct argument *argument)
 {
-    return argument->texture ? texture_box_bytes(&argument->texture->desc, argument->box)
+    return argument->texture ? texture_box_bytes(&argument->texture->desc, argument->part.box)
                              : argument->range.size;
 }
 
 struct argument argument_whole(struct resource *resource)
 {
     struct texture *texture = texture_of(resource);
-    return texture ? (struct argument){.texture = texture, .box = texture_whole_box(&texture->desc)}
+    return texture ? (struct argument){.texture = texture,
+                                       .part.box = texture_mip_box(&texture->desc, 0)}
                    : (struct argument){.range = range_whole(buffer_of(resource))};
+}
+
+struct argument argument_mip(struct texture *texture, uint32_t mip)
+{
+    return (struct argument){.texture = texture,
+                             .part = {texture_mip_box(&texture->desc, mip), (uint8_t)mip, true}};
+}
+
+struct use argument_use_mip(const struct argument *argument, bool writes)
+{
+    const struct gpu_image_desc *desc = &argument->texture->desc;
+    uint8_t mip = argument->part.mip;
+    const struct range level = {NULL, texture_mip_offset(desc, mip),
+                                texture_box_bytes(desc, texture_mip_box(desc, mip))};
+    return (struct use){level, writes, {.mip = mip}, argument->texture};
+}
+
+struct use argument_use_mips(const struct argument *argument, bool writes)
+{
+    if (argument->part.names_mip) {
+        return argument_use_mip(argument, writes);
+    }
+    const struct range levels = {NULL, 0, argument->texture->resource.size};
+    return (struct use){levels, writes, {.all_mips = true}, argument->texture};
+}
+
+bool argument_fills_mip(const struct argument *argument)
+{
+    const struct gpu_box whole = texture_mip_box(&argument->texture->desc, argument->part.mip);
+    return memcmp(&argument->part.box, &whole, sizeof whole) == 0;
 }

@@ -48,10 +48,10 @@ struct argument {
     bool given;
     bool to_end;             // the range runs to the end of its buffer, wherever it is moved
     struct range range;      // if it is one
-    struct texture *texture; // if it is one, with its box
+    struct texture *texture; // if it is one, with its part
     union {
-        struct gpu_box box;
-        struct gpu_sampler sampler;
+        struct texture_part part;
+        struct sampler sampler;
         uint32_t count;
         double number;
         bool flag;
@@ -69,8 +69,12 @@ enum status argument_read(struct argument *argument, const struct argument_rule 
 // How many bytes a range or a texture's box holds.
 uint64_t argument_bytes(const struct argument *argument);
 
-// An argument that is all of a buffer or a texture.
+// An argument that is all of a buffer, or a texture as a client gives it: for transfers, the first
+// level.
 struct argument argument_whole(struct resource *resource);
+
+// An argument that is all of one mip level.
+struct argument argument_mip(struct texture *texture, uint32_t mip);
 
 // NULL if the argument is neither a range nor a texture.
 static inline struct resource *argument_resource(const struct argument *argument)
@@ -79,12 +83,23 @@ static inline struct resource *argument_resource(const struct argument *argument
                              : (struct resource *)argument->range.buffer;
 }
 
+// The use of the mip level that a texture's box is in.
+struct use argument_use_mip(const struct argument *argument, bool writes);
+
+// The use of all of a texture's levels, unless the argument names one.
+struct use argument_use_mips(const struct argument *argument, bool writes);
+
 static inline struct use argument_use(const struct argument *argument, bool writes)
 {
-    return (struct use){argument->range, writes, .texture = argument->texture};
+    return argument->texture ? argument_use_mip(argument, writes)
+                             : (struct use){argument->range, writes};
 }
 
+// Whether a texture's box is all of its mip level.
+bool argument_fills_mip(const struct argument *argument);
+
+// Whether it is all of a texture's first level.
 static inline bool argument_is_whole(const struct argument *argument)
 {
-    return argument_bytes(argument) == argument_resource(argument)->size;
+    return argument->part.mip == 0 && argument_fills_mip(argument);
 }

@@ -93,7 +93,7 @@ static void bind_typed(const struct job *job, const struct kernel_resource *reso
                      resource->kind == GPU_STORAGE_TEXELS ? GPU_STORE_TEXELS : GPU_FETCH_TEXELS)) {
         return;
     }
-    use->view.format = format;
+    use->view.format = (uint8_t)format;
     check_elements(&(struct kernel_resource){.stride = texel_size(format)}, use->range, job->error);
     uint32_t most = job->device->info->typed_elements;
     if (use->range.size / texel_size(format) > most) {
@@ -103,11 +103,32 @@ static void bind_typed(const struct job *job, const struct kernel_resource *reso
 }
 
 // Integers cannot be blended, so their texture's default sampler must not try.
-static struct gpu_sampler own_sampler(const struct job *job, const struct texture *texture)
+static struct sampler own_sampler(const struct job *job, const struct texture *texture)
 {
-    struct gpu_sampler sampler = texture->sampler;
-    sampler.point |= !(job->device->info->abilities[texture->desc.format] & GPU_FILTER_IMAGE);
+    struct sampler sampler = texture->sampler;
+    if (!(job->device->info->abilities[texture->desc.format] & GPU_FILTER_IMAGE)) {
+        sampler.gpu.filter = GPU_POINT;
+    }
     return sampler;
+}
+
+static struct gpu_sampler device_sampler(const struct job *job, struct sampler sampler)
+{
+    if (sampler.gpu.filter == GPU_POINT) {
+        sampler.gpu.log_anisotropy = 0;
+    }
+    uint32_t anisotropy = 1U << sampler.gpu.log_anisotropy;
+    if (anisotropy > 1 && anisotropy > job->device->info->anisotropy) {
+        error_set(job->error, STATUS_UNSUPPORTED, "this device has no samplers of anisotropy %u",
+                  anisotropy);
+    }
+    return sampler.gpu;
+}
+
+static bool serves_as(enum texture_kind kind, enum texture_kind wanted)
+{
+    return kind == wanted || (kind >= TEXTURE_CUBE && wanted == TEXTURE_2D_ARRAY) ||
+           (kind == TEXTURE_CUBE && wanted == TEXTURE_CUBE_ARRAY);
 }
 
 static void bind_texture(const struct job *job, const struct kernel_resource *resource,
@@ -115,23 +136,27 @@ static void bind_texture(const struct job *job, const struct kernel_resource *re
 {
     const struct texture *texture = use->texture;
     enum texture_kind kind = texture->desc.kind;
-    use->view.as_layers = kind == TEXTURE_CUBE && resource->texture == TEXTURE_2D_ARRAY;
-    use->view.sampler = own_sampler(job, texture);
-    if (kind != resource->texture && !use->view.as_layers) {
+    if (resource->kind != GPU_STORAGE_IMAGE) {
+        *use = argument_use_mips(argument, false);
+    }
+    if (resource->kind == GPU_COMBINED_IMAGE) {
+        use->view.sampler = device_sampler(job, own_sampler(job, texture));
+    }
+    use->view.kind = (uint8_t)resource->texture;
+    if (!serves_as(kind, resource->texture)) {
         error_set(job->error, STATUS_INVALID, "the kernel takes a %s texture, not a %s one",
                   texture_kind_name(resource->texture), texture_kind_name(kind));
     }
-    if (!argument_is_whole(argument)) {
+    if (!argument_fills_mip(argument)) {
         error_set(job->error, STATUS_INVALID, "a kernel takes a whole texture, not a box of one");
     }
     check_format(job, resource, texture->desc.format,
                  resource->kind == GPU_STORAGE_IMAGE ? GPU_STORE_IMAGE : GPU_SAMPLE_IMAGE);
 }
 
-static struct gpu_sampler choose_sampler(const struct job *job,
-                                         const struct kernel_resource *resource,
-                                         const struct argument *argument,
-                                         const struct argument *arguments)
+static struct sampler choose_sampler(const struct job *job, const struct kernel_resource *resource,
+                                     const struct argument *argument,
+                                     const struct argument *arguments)
 {
     if (argument->given) {
         return argument->sampler;
@@ -157,7 +182,7 @@ static struct use bind_resource(struct job *job, const struct interface *interfa
     struct use use = argument_use(argument, resource->writable);
     if (resource->kind == GPU_SAMPLER) {
         use.range = job_upload(job, 0); // it has no memory
-        use.view.sampler = choose_sampler(job, resource, argument, arguments);
+        use.view.sampler = device_sampler(job, choose_sampler(job, resource, argument, arguments));
     } else if (resource->kind == GPU_UNIFORM_BUFFER) {
         use.range = bind_uniforms(job, resource, argument, set_blocks >> index & 1, constants,
                                   interface->block_count == 1);

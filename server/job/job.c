@@ -186,10 +186,10 @@ void job_copy(struct job *job, struct range to, struct range from)
     }
 }
 
-void job_clear(struct job *job, struct texture *texture, const uint32_t color[4])
+void job_clear(struct job *job, struct use to, const uint32_t color[4])
 {
-    add_command(job, (struct command){COMMAND_CLEAR, .use_count = 1},
-                &(struct use){.writes = true, .texture = texture}, color, 4 * sizeof *color);
+    add_command(job, (struct command){COMMAND_CLEAR, .use_count = 1}, &to, color,
+                4 * sizeof *color);
 }
 
 void job_copy_texels(struct job *job, const struct use sides[2], const struct gpu_box boxes[2])

@@ -28,12 +28,12 @@ static inline bool job_crosses_bus(struct range to, struct range from)
     return to.buffer->resource.on_host || from.buffer->resource.on_host;
 }
 
-// A command's use of a range of a buffer, or of a whole texture.
+// A command's use of a range of a buffer, or of mip levels of a texture.
 struct use {
-    struct range range;
+    struct range range; // a texture's has no buffer: it places the levels, for finding hazards
     bool writes;
     struct gpu_view view;
-    struct texture *texture; // in place of the range
+    struct texture *texture;
 };
 
 static inline struct resource *use_resource(const struct use *use)
@@ -43,7 +43,7 @@ static inline struct resource *use_resource(const struct use *use)
 
 static inline uint64_t use_size(const struct use *use)
 {
-    return use->texture ? use->texture->resource.size : use->range.size;
+    return use->range.size;
 }
 
 enum command_kind {
@@ -174,7 +174,7 @@ void job_release(void *job);
 
 void job_fill(struct job *job, struct range to, uint32_t value);
 void job_copy(struct job *job, struct range to, struct range from);
-void job_clear(struct job *job, struct texture *texture, const uint32_t color[4]);
+void job_clear(struct job *job, struct use to, const uint32_t color[4]);
 void job_copy_texels(struct job *job, const struct use sides[2], const struct gpu_box boxes[2]);
 void job_draw(struct job *job, const struct use *uses, uint32_t use_count, const void *push,
               size_t push_size);

@@ -25,8 +25,7 @@ static struct buffer *counter_of(struct job *job, struct resource *resource)
 void durable_copy_out(struct job *job, struct range to, struct resource *resource)
 {
     struct buffer *counter = counter_of(job, resource);
-    transfer_copy(job, (struct argument){.range = range_part(to, 0, resource->size)},
-                  argument_whole(resource));
+    transfer_save(job, to, resource);
     if (counter) {
         job_copy(job, range_part(to, resource->size, sizeof(uint32_t)), range_whole(counter));
     }
@@ -35,8 +34,7 @@ void durable_copy_out(struct job *job, struct range to, struct resource *resourc
 void durable_copy_in(struct job *job, struct resource *resource, struct range from)
 {
     struct buffer *counter = counter_of(job, resource);
-    transfer_copy(job, argument_whole(resource),
-                  (struct argument){.range = range_part(from, 0, resource->size)});
+    transfer_restore(job, resource, from);
     if (counter) {
         job_copy(job, range_whole(counter), range_part(from, resource->size, sizeof(uint32_t)));
     }

@@ -25,9 +25,9 @@ static struct resource *create_texture(struct device *device, struct waiter *wai
                                        const struct account *account, struct error *error)
 {
     struct gpu_image_desc desc;
-    struct gpu_sampler sampler = value_sampler(message_field(description, "sampler"), error);
+    struct sampler sampler = value_sampler(message_field(description, "sampler"), error);
     if (texture_read_desc(device, description, &desc, error) ||
-        account_check(account, texture_box_bytes(&desc, texture_whole_box(&desc)), error)) {
+        account_check(account, texture_mip_offset(&desc, desc.mips), error)) {
         return NULL;
     }
     struct texture *texture = texture_create(device, waiter, &desc, error);
@@ -77,8 +77,9 @@ void description_write(struct resource *resource, struct writer *writer)
 {
     const struct texture *texture = texture_of(resource);
     enum texel_format format = texture ? texture->desc.format : buffer_of(resource)->format;
-    writer_map(writer, 4 + (format ? 1 : 0) + (texture ? 3 : 0));
-    writer_field_uint(writer, "size", resource->size);
+    writer_map(writer, 4 + (format ? 1 : 0) + (texture ? 3 + TEXTURE_KIND_FIELDS : 0));
+    writer_field_uint(writer, "size",
+                      texture ? texture_mip_offset(&texture->desc, 1) : resource->size);
     writer_field_uint(writer, "stride", resource->stride);
     writer_field_string(writer, "type", resource->type);
     writer_field_array(writer, "shape", resource->axes);
@@ -89,7 +90,8 @@ void description_write(struct resource *resource, struct writer *writer)
         writer_field_string(writer, "format", texel_info(format)->name);
     }
     if (texture) {
-        writer_field_string(writer, "texture", texture_kind_name(texture->desc.kind));
+        texture_kind_write(writer, texture->desc.kind);
+        writer_field_uint(writer, "mips", texture->desc.mips);
         writer_field_array(writer, "extent", 3);
         for (int axis = 0; axis < 3; axis++) {
             writer_uint(writer, texture->desc.extent[axis]);

@@ -3,7 +3,7 @@
 
 #include "proto/array.h"
 #include "proto/scalar.h"
-#include "server/gpu/gpu.h"
+#include "server/resource/sampler.h"
 
 // A buffer, texture, sampler or uniform block that a kernel declares.
 struct kernel_resource {
@@ -24,7 +24,7 @@ struct kernel_resource {
     // What a sampler is when a step does not say: its texture's own, or as its name describes it.
     int sampler_of; // the index of a resource, or -1
     bool self_described;
-    struct gpu_sampler sampler;
+    struct sampler sampler;
 };
 
 struct parameter {

@@ -33,7 +33,8 @@ enum status render_target_require(struct texture *texture,
 {
     struct resource *resource = &texture->resource;
     uint64_t depth_bytes = sizeof(float) * texture->desc.extent[0] * texture->desc.extent[1];
-    uint64_t size = (resource->size + depth_bytes) * resource->device->info->samples;
+    uint64_t size =
+        (texture_mip_offset(&texture->desc, 1) + depth_bytes) * resource->device->info->samples;
     if (resource->dedicated->render_target || account_check(resource->account, size, error)) {
         return error->status;
     }

@@ -27,7 +27,11 @@ static const char *shape_rule(enum texture_kind kind, const uint32_t extent[3])
     case TEXTURE_2D:
         return extent[2] > 1 ? "has no depth" : NULL;
     case TEXTURE_CUBE:
-        return extent[0] != extent[1] || extent[2] != 6 ? "has six square layers" : NULL;
+        return extent[0] != extent[1] || extent[2] != CUBE_FACES ? "has six square layers" : NULL;
+    case TEXTURE_CUBE_ARRAY:
+        return extent[0] != extent[1] || extent[2] % CUBE_FACES
+                   ? "has six square layers for each cube"
+                   : NULL;
     default:
         return NULL;
     }
@@ -36,9 +40,9 @@ static const char *shape_rule(enum texture_kind kind, const uint32_t extent[3])
 enum status texture_read_desc(const struct device *device, const msgpack_object *message,
                               struct gpu_image_desc *desc, struct error *error)
 {
-    enum texture_kind kind = value_texture_kind(message_field(message, "texture"), error);
+    enum texture_kind kind = texture_kind_read(message, error);
     enum texel_format format = value_texel_format(message_field(message, "format"), error);
-    *desc = (struct gpu_image_desc){kind, format, {0, 1, kind == TEXTURE_CUBE ? 6 : 1}};
+    *desc = (struct gpu_image_desc){kind, format, {0, 1, kind >= TEXTURE_CUBE ? CUBE_FACES : 1}};
     read_axes(message_field(message, "extent"), desc->extent, error);
     const char *rule = format ? shape_rule(kind, desc->extent) : "needs a format";
     if (rule) {
@@ -46,7 +50,15 @@ enum status texture_read_desc(const struct device *device, const msgpack_object 
                          texture_kind_name(kind), rule, desc->extent[0], desc->extent[1],
                          desc->extent[2]);
     }
-    uint64_t size = texture_box_bytes(desc, texture_whole_box(desc));
+    desc->mips = value_uint_or(message_field(message, "mips"), 1, UINT32_MAX, error);
+    uint32_t most = mip_count(kind, desc->extent);
+    if (desc->mips < 1 || desc->mips > most) {
+        return error_set(error, STATUS_INVALID,
+                         "a %s texture of %ux%ux%u has 1 to %u mip levels, not %u",
+                         texture_kind_name(kind), desc->extent[0], desc->extent[1], desc->extent[2],
+                         most, desc->mips);
+    }
+    uint64_t size = texture_mip_offset(desc, desc->mips);
     if (size > device->info->largest_block) {
         error_set(error, STATUS_NO_MEMORY,
                   "a texture of %" PRIu64
@@ -73,17 +85,26 @@ struct texture *texture_create(struct device *device, struct waiter *waiter,
     }
     texture->desc = *desc;
     texture->resource.is_texture = true;
-    texture->resource.size = texture_box_bytes(desc, texture_whole_box(desc));
+    texture->resource.size = texture_mip_offset(desc, desc->mips);
     texture->resource.dedicated = image;
     texture->resource.needs_clear = true;
     return texture;
 }
 
-enum status texture_read_box(const struct texture *texture, const msgpack_object *argument,
-                             struct gpu_box *box, struct error *error)
+enum status texture_read_part(const struct texture *texture, const msgpack_object *argument,
+                              struct texture_part *part, struct error *error)
 {
-    const uint32_t *whole = texture->desc.extent;
-    *box = (struct gpu_box){0};
+    struct value named = message_field(argument, "mip");
+    uint32_t mip = value_uint_or(named, 0, UINT32_MAX, error);
+    if (mip >= texture->desc.mips) {
+        return error_set(error, STATUS_OUT_OF_RANGE,
+                         "the texture has no mip level %u: its last is %u", mip,
+                         texture->desc.mips - 1);
+    }
+    *part = (struct texture_part){.mip = (uint8_t)mip, .names_mip = named.object != NULL};
+    const struct gpu_box level = texture_mip_box(&texture->desc, mip);
+    const uint32_t *whole = level.extent;
+    struct gpu_box *box = &part->box;
     read_axes(message_field(argument, "origin"), box->origin, error);
     for (int axis = 0; axis < 3; axis++) {
         box->extent[axis] = box->origin[axis] < whole[axis] ? whole[axis] - box->origin[axis] : 0;
@@ -111,4 +132,20 @@ enum status texture_read_box(const struct texture *texture, const msgpack_object
 uint64_t texture_box_bytes(const struct gpu_image_desc *desc, struct gpu_box box)
 {
     return (uint64_t)box.extent[0] * box.extent[1] * box.extent[2] * texel_size(desc->format);
+}
+
+struct gpu_box texture_mip_box(const struct gpu_image_desc *desc, uint32_t mip)
+{
+    struct gpu_box box = {0};
+    mip_extent(desc->kind, desc->extent, mip, box.extent);
+    return box;
+}
+
+uint64_t texture_mip_offset(const struct gpu_image_desc *desc, uint32_t mip)
+{
+    uint64_t offset = 0;
+    while (mip-- > 0) {
+        offset += texture_box_bytes(desc, texture_mip_box(desc, mip));
+    }
+    return offset;
 }

@@ -2,14 +2,17 @@
 #pragma once
 
 #include "server/resource/resource.h"
+#include "server/resource/sampler.h"
 
+// Its resource's size is that of all its mip levels.
 struct texture {
     struct resource resource;
     struct gpu_image_desc desc;
-    struct gpu_sampler sampler; // for a kernel that asks for the texture's own
+    struct sampler sampler; // for a kernel that asks for the texture's own
 };
 
-// Reads a texture's kind, format and extent from a request, and checks that they go together.
+// Reads a texture's kind, format, extent and mip levels from a request, and checks that they go
+// together.
 enum status texture_read_desc(const struct device *device, const msgpack_object *message,
                               struct gpu_image_desc *desc, struct error *error);
 
@@ -23,13 +26,19 @@ static inline struct texture *texture_of(struct resource *resource)
     return resource->is_texture ? (struct texture *)resource : NULL;
 }
 
-// Reads the box of an argument, which by default is the whole texture.
-enum status texture_read_box(const struct texture *texture, const msgpack_object *argument,
-                             struct gpu_box *box, struct error *error);
+// A box within one mip level.
+struct texture_part {
+    struct gpu_box box;
+    uint8_t mip;
+    bool names_mip; // otherwise it is in the first, and some steps take it for all the levels
+};
 
-static inline struct gpu_box texture_whole_box(const struct gpu_image_desc *desc)
-{
-    return (struct gpu_box){.extent = {desc->extent[0], desc->extent[1], desc->extent[2]}};
-}
+// Reads the part that an argument gives, which by default is the whole first level.
+enum status texture_read_part(const struct texture *texture, const msgpack_object *argument,
+                              struct texture_part *part, struct error *error);
 
+struct gpu_box texture_mip_box(const struct gpu_image_desc *desc, uint32_t mip);
 uint64_t texture_box_bytes(const struct gpu_image_desc *desc, struct gpu_box box);
+
+// The bytes of the levels before `mip`, which may be the number of levels.
+uint64_t texture_mip_offset(const struct gpu_image_desc *desc, uint32_t mip);

@@ -57,7 +57,7 @@ static void record(const struct recorder *recorder, const struct command *comman
         gpu_record_fill(queue, bound[0].span, *payload);
         break;
     case COMMAND_CLEAR:
-        gpu_record_clear(queue, bound[0].image, payload);
+        gpu_record_clear(queue, &bound[0], payload);
         break;
     case COMMAND_COPY:
         gpu_record_copy(queue, bound[0].span, bound[1].span);

@@ -25,7 +25,8 @@ static enum status hello_request(const struct request *request, struct error *er
     writer_field_string(reply, "device_type", server->device.info->type);
     bool can_share = server->device.info->can_import && !request->client->peer.token;
     bool has_mailboxes = server->scheduler.desc.polls && !request->client->peer.token;
-    writer_field_array(reply, "features", can_share + has_mailboxes);
+    writer_field_array(reply, "features", 1 + can_share + has_mailboxes);
+    writer_string(reply, "mips");
     if (can_share) {
         writer_string(reply, "shared_memory");
     }

@@ -115,7 +115,7 @@ static void check_texel_copy(const struct use uses[2], const struct gpu_box boxe
         }
         for (int axis = 0; axis < 3; axis++) {
             assert((uint64_t)boxes[side].origin[axis] + boxes[side].extent[axis] <=
-                   texture->desc.extent[axis]);
+                   texture_mip_box(&texture->desc, uses[side].view.mip).extent[axis]);
         }
     }
 }
@@ -192,9 +192,10 @@ static void set_up(bool is_cpu)
         objects[1 + i] = &buffers[i].resource.object;
     }
     for (size_t i = 0; i < JOB_TEXTURES; i++) {
-        const struct gpu_image_desc *desc = &texture_models[i];
-        uint64_t size = texture_box_bytes(desc, texture_whole_box(desc));
-        textures[i] = (struct texture){{held, .is_texture = true, .size = size}, *desc};
+        struct gpu_image_desc desc = texture_models[i];
+        desc.mips = mip_count(desc.kind, desc.extent);
+        uint64_t size = texture_mip_offset(&desc, desc.mips);
+        textures[i] = (struct texture){{held, .is_texture = true, .size = size}, desc};
         objects[1 + JOB_BUFFERS + i] = &textures[i].resource.object;
     }
     kernel = (struct kernel){.object = {OBJECT_KERNEL, 1}};

@@ -261,12 +261,14 @@ typedef enum kiln_texture_kind {
     KILN_TEXTURE_2D,
     KILN_TEXTURE_3D,
     KILN_TEXTURE_2D_ARRAY,
-    KILN_TEXTURE_CUBE, /* six square layers: +x, -x, +y, -y, +z, -z */
+    KILN_TEXTURE_CUBE,       /* six square layers: +x, -x, +y, -y, +z, -z */
+    KILN_TEXTURE_CUBE_ARRAY, /* six such layers for each cube */
 } kiln_texture_kind;
 
 typedef enum kiln_filter {
-    KILN_LINEAR,
+    KILN_LINEAR, /* within the nearest mip level */
     KILN_POINT,
+    KILN_TRILINEAR,
 } kiln_filter;
 
 typedef enum kiln_wrap {
@@ -277,11 +279,27 @@ typedef enum kiln_wrap {
     KILN_BORDER, /* zero outside the texture */
 } kiln_wrap;
 
+/* A comparison sampler gives 1 where the kernel's reference is so related to the texel. */
+typedef enum kiln_compare {
+    KILN_NO_COMPARE,
+    KILN_LESS,
+    KILN_EQUAL,
+    KILN_LESS_EQUAL,
+    KILN_GREATER,
+    KILN_NOT_EQUAL,
+    KILN_GREATER_EQUAL,
+} kiln_compare;
+
 typedef struct kiln_sampler_desc {
     size_t struct_size;
     kiln_filter filter;
     kiln_wrap wrap[3];
+    uint32_t anisotropy; /* rounded up to 1, 2, 4, 8 or 16 */
+    kiln_compare compare;
 } kiln_sampler_desc;
+
+/* As a texture's number of mip levels: as many as end in a single texel. */
+#define KILN_ALL_MIPS UINT32_MAX
 
 typedef struct kiln_buffer_desc {
     size_t struct_size;
@@ -298,11 +316,12 @@ typedef struct kiln_buffer_desc {
     /* Such as "rgba8": see kiln_format_find. A texture needs one. A plain buffer may have one for
      * when it is bound as a typed buffer, and otherwise has the shader's type at 32 bits. */
     const char *format;
-    /* A texture is a buffer that kernels see as an image, with one mip level. Transfers see its
-     * texels in rows without padding, and `size` is worked out. It cannot be shared. */
+    /* A texture is a buffer that kernels see as an image. Transfers see the texels of its first mip
+     * level in rows without padding, and `size` is worked out as theirs. It cannot be shared. */
     kiln_texture_kind texture;
     uint32_t extent[3];  /* width, height, and depth or layers; 0 means 1, or a cube's 6 */
     const char *sampler; /* its own, named as Unity's inline ones are. Default: "linear_clamp" */
+    uint64_t mips;       /* how many levels, or KILN_ALL_MIPS. Default: 1 */
 } kiln_buffer_desc;
 
 /* Makes a buffer of zeros; blocks. */
@@ -332,6 +351,12 @@ kiln_status kiln_buffer_read(kiln_buffer *buffer, uint64_t offset, size_t size, 
  * at zero: write, fill, read or copy it. It lives as long as `buffer`, and destroying it does
  * nothing. NULL for a counter, and when out of memory. */
 kiln_buffer *kiln_buffer_counter(kiln_buffer *buffer);
+
+/* One of a texture's mip levels, as a texture with no others: describe, bind, transfer or clear it.
+ * Given the texture itself, a kernel samples all the levels and writes the first. The level lives
+ * as long as `texture`, and destroying it does nothing. NULL past the last, and when out of memory.
+ */
+kiln_buffer *kiln_buffer_mip(kiln_buffer *texture, uint32_t level);
 
 /* ---- Kernels -------------------------------------------------------------------------------- */
 
@@ -601,6 +626,9 @@ kiln_step *kiln_job_fill(kiln_job *job, kiln_buffer *to, uint64_t offset, uint64
 
 kiln_step *kiln_job_copy(kiln_job *job, kiln_buffer *to, uint64_t to_offset, kiln_buffer *from,
                          uint64_t from_offset, uint64_t size);
+
+/* Makes each mip level after the first, as the means of the texels of the one before it. */
+kiln_step *kiln_job_generate_mips(kiln_job *job, kiln_buffer *texture);
 
 typedef enum kiln_unit {
     KILN_THREADS, /* rounded up to whole groups */

@@ -8,10 +8,10 @@
 // that are added leave no padding, before or after them.
 #define ENDS_WITH(type, field)                                                                     \
     _Static_assert(offsetof(type, field) + sizeof((type){0}.field) == sizeof(type), #type)
-ENDS_WITH(kiln_buffer_desc, sampler);
+ENDS_WITH(kiln_buffer_desc, mips);
 ENDS_WITH(kiln_connect_desc, started);
 ENDS_WITH(kiln_kernel_desc, name);
-ENDS_WITH(kiln_sampler_desc, wrap);
+ENDS_WITH(kiln_sampler_desc, compare);
 ENDS_WITH(kiln_stream_desc, user);
 ENDS_WITH(kiln_token_desc, expires);
 

@@ -6,11 +6,7 @@
 #include "proto/array.h"
 #include "proto/texel.h"
 
-_Static_assert((int)KILN_TEXTURE_CUBE == (int)TEXTURE_CUBE, "the kinds must agree");
-
-enum {
-    CUBE_FACES = 6
-};
+_Static_assert((int)KILN_TEXTURE_CUBE_ARRAY == (int)TEXTURE_CUBE_ARRAY, "the kinds must agree");
 
 static const kiln_format formats[] = {
 #define X(name, type, components, shader_type, vulkan)                                             \
@@ -47,18 +43,31 @@ uint64_t texture_bytes(const kiln_buffer_desc *desc, const uint32_t extent[3])
     return size;
 }
 
+static enum status complete_mips(kiln_buffer_desc *desc, struct error *error)
+{
+    uint32_t most = mip_count((enum texture_kind)desc->texture, desc->extent);
+    desc->mips = desc->mips == KILN_ALL_MIPS ? most : desc->mips + !desc->mips;
+    if (desc->mips > most) {
+        return error_set(error, STATUS_INVALID,
+                         "a texture of %ux%ux%u has 1 to %u mip levels, not %" PRIu64,
+                         desc->extent[0], desc->extent[1], desc->extent[2], most, desc->mips);
+    }
+    return STATUS_OK;
+}
+
 enum status texture_complete(kiln_buffer_desc *desc, struct error *error)
 {
     if (desc->format && !kiln_format_find(desc->format)) {
         return error_set(error, STATUS_INVALID,
                          "'%.200s' is not a format such as r32f, rgba8 or rgba16f", desc->format);
     }
-    if ((unsigned)desc->texture > KILN_TEXTURE_CUBE) {
+    if ((unsigned)desc->texture > KILN_TEXTURE_CUBE_ARRAY) {
         return error_set(error, STATUS_INVALID, "%d is not a kiln_texture_kind",
                          (int)desc->texture);
     }
     if (!desc->texture) {
-        return STATUS_OK;
+        return desc->mips > 1 ? error_set(error, STATUS_INVALID, "only a texture has mip levels")
+                              : STATUS_OK;
     }
     if (!desc->format) {
         return error_set(error, STATUS_INVALID, "a texture needs a format, such as rgba8");
@@ -68,7 +77,7 @@ enum status texture_complete(kiln_buffer_desc *desc, struct error *error)
                          "a texture cannot be shared: copy it to or from a shared buffer");
     }
     uint32_t *extent = desc->extent;
-    if (desc->texture == KILN_TEXTURE_CUBE && !extent[2]) {
+    if (desc->texture >= KILN_TEXTURE_CUBE && !extent[2]) {
         extent[2] = CUBE_FACES;
     }
     for (size_t axis = 0; axis < 3; axis++) {
@@ -79,7 +88,17 @@ enum status texture_complete(kiln_buffer_desc *desc, struct error *error)
         return error_set(error, STATUS_OVER_LIMIT, "a texture of %ux%ux%u fits in no memory",
                          extent[0], extent[1], extent[2]);
     }
-    return STATUS_OK;
+    return complete_mips(desc, error);
+}
+
+kiln_buffer_desc texture_describe_mip(const kiln_buffer_desc *desc, uint32_t mip)
+{
+    kiln_buffer_desc level =
+        KILN_DESC(kiln_buffer_desc, .format = desc->format, .texture = desc->texture,
+                  .sampler = desc->sampler, .mips = 1);
+    mip_extent((enum texture_kind)desc->texture, desc->extent, mip, level.extent);
+    level.size = texture_bytes(desc, level.extent);
+    return level;
 }
 
 enum status texture_check_box(const kiln_buffer_desc *desc, const struct box *box,

@@ -10,10 +10,15 @@ struct box {
     uint32_t extent[3];
 };
 
-// Checks the format and the kind. For a texture, fills in the extent's defaults and the size.
+// Checks the format and the kind. For a texture, fills in the extent's defaults, the number of mip
+// levels and the size.
 enum status texture_complete(kiln_buffer_desc *desc, struct error *error);
 
 // The rest take the completed descriptor of a texture.
+
+// The result borrows the strings of `desc`.
+kiln_buffer_desc texture_describe_mip(const kiln_buffer_desc *desc, uint32_t mip);
+
 uint64_t texture_bytes(const kiln_buffer_desc *desc, const uint32_t extent[3]);
 
 enum status texture_check_box(const kiln_buffer_desc *desc, const struct box *box,

@@ -22,6 +22,7 @@ struct kiln_client {
     struct spin spin;
     struct read_timer read_timer;
     bool shared_memory;
+    bool has_mips;
 
     LIST_HEAD(, kiln_job) jobs;
     LIST_HEAD(, mirrored_run) mirrored_runs;

@@ -28,6 +28,7 @@ static enum status parse_hello(void *subject, const msgpack_object *result, stru
         struct text feature = value_text((struct value){&features.ptr[i], "features"}, error);
         client->shared_memory |=
             text_is(feature, "shared_memory") && !client->connection.link.tunnel;
+        client->has_mips |= text_is(feature, "mips");
         polls |= text_is(feature, "hatches") && !client->connection.link.tunnel;
     }
     struct text device_type = value_text_or(message_field(result, "device_type"), "cpu", error);
@@ -69,6 +70,7 @@ static enum status send_hello(kiln_client *client, int64_t deadline, struct erro
 static enum status open_connection(kiln_client *client, int64_t deadline, struct error *error)
 {
     client->shared_memory = false;
+    client->has_mips = false;
     client->spin = (struct spin){0};
     client->read_timer = (struct read_timer){0};
     if (!client->info_strings) {

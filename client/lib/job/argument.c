@@ -199,7 +199,17 @@ kiln_argument *kiln_step_set_text(kiln_step *step, const char *name, const char 
 kiln_argument *kiln_step_set_sampler(kiln_step *step, const char *name,
                                      const kiln_sampler_desc *sampler)
 {
-    static const char *const filters[] = {[KILN_LINEAR] = "linear", [KILN_POINT] = "point"};
+    static const char *const filters[] = {
+        [KILN_LINEAR] = "linear", [KILN_POINT] = "point", [KILN_TRILINEAR] = "trilinear"};
+    static const char *const comparisons[] = {
+        [KILN_NO_COMPARE] = "",
+        [KILN_LESS] = "_compare_less",
+        [KILN_EQUAL] = "_compare_equal",
+        [KILN_LESS_EQUAL] = "_compare_lessequal",
+        [KILN_GREATER] = "_compare_greater",
+        [KILN_NOT_EQUAL] = "_compare_notequal",
+        [KILN_GREATER_EQUAL] = "_compare_greaterequal",
+    };
     static const char *const wraps[] = {
         [KILN_CLAMP] = "clamp",   [KILN_REPEAT] = "repeat",
         [KILN_MIRROR] = "mirror", [KILN_MIRROR_ONCE] = "mirroronce",
@@ -209,17 +219,20 @@ kiln_argument *kiln_step_set_sampler(kiln_step *step, const char *name,
     if (!step || descriptor_copy(&desc, sizeof desc, sampler, &step->job->error)) {
         return NULL;
     }
-    bool is_known = (unsigned)desc.filter < COUNT_OF(filters);
+    bool is_known = (unsigned)desc.filter < COUNT_OF(filters) &&
+                    (unsigned)desc.compare < COUNT_OF(comparisons) && desc.anisotropy <= 16;
     for (size_t axis = 0; axis < COUNT_OF(desc.wrap); axis++) {
         is_known &= (unsigned)desc.wrap[axis] < COUNT_OF(wraps);
     }
     if (!is_known) {
         error_set(&step->job->error, STATUS_INVALID,
-                  "a sampler takes a kiln_filter and three of kiln_wrap");
+                  "a sampler takes a kiln_filter, three of kiln_wrap, an anisotropy of up to 16, "
+                  "and a kiln_compare");
         return NULL;
     }
-    char state[64];
-    snprintf(state, sizeof state, "%s_%su_%sv_%sw", filters[desc.filter], wraps[desc.wrap[0]],
-             wraps[desc.wrap[1]], wraps[desc.wrap[2]]);
+    char state[96];
+    snprintf(state, sizeof state, "%s_%su_%sv_%sw_aniso%u%s", filters[desc.filter],
+             wraps[desc.wrap[0]], wraps[desc.wrap[1]], wraps[desc.wrap[2]], desc.anisotropy,
+             comparisons[desc.compare]);
     return kiln_step_set_text(step, name, state);
 }

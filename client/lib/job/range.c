@@ -63,8 +63,11 @@ static void write_texture(struct writer *writer, const kiln_argument *range)
     const kiln_buffer_desc *desc = &range->buffer->desc;
     uint64_t size = range_size(range);
     bool is_whole = size == desc->size;
-    writer_map(writer, is_whole ? 1 : 3);
+    writer_map(writer, (is_whole ? 1U : 3U) + buffer_is_mip(range->buffer));
     writer_field_uint(writer, "id", range->buffer->object.id);
+    if (buffer_is_mip(range->buffer)) {
+        writer_field_uint(writer, "mip", range->buffer->mip);
+    }
     if (!is_whole) {
         struct box box = range->cropped ? range->box : texture_first_box(desc, range->offset, size);
         buffer_write_triple(writer, "origin", box.origin);

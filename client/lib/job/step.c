@@ -95,6 +95,13 @@ kiln_step *kiln_job_copy(kiln_job *job, kiln_buffer *to, uint64_t to_offset, kil
     return step;
 }
 
+kiln_step *kiln_job_generate_mips(kiln_job *job, kiln_buffer *texture)
+{
+    kiln_step *step = add_step(job, STEP_BUILTIN, "mips");
+    kiln_step_bind(step, "texture", texture);
+    return step;
+}
+
 static kiln_step *add_dispatch(kiln_job *job, kiln_kernel *kernel)
 {
     kiln_step *step = add_step(job, STEP_DISPATCH, "dispatch");

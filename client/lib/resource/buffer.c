@@ -28,6 +28,7 @@ static void buffer_clear(struct object *object)
     free((char *)buffer->desc.format);
     free((char *)buffer->desc.sampler);
     free(buffer->counter);
+    free(buffer->mips);
 }
 
 kiln_buffer *buffer_allocate(kiln_client *client, struct error *error)
@@ -119,10 +120,11 @@ static void write_string_or_nil(struct writer *writer, const char *key, const ch
 static void write_desc(struct writer *writer, const kiln_buffer *buffer)
 {
     const kiln_buffer_desc *desc = &buffer->desc;
-    writer_map(writer, desc->texture ? 7 : 6);
+    writer_map(writer, desc->texture ? 7 + TEXTURE_KIND_FIELDS : 6);
     writer_field_uint(writer, "id", buffer->object.id);
     if (desc->texture) {
-        writer_field_string(writer, "texture", texture_kind_name((enum texture_kind)desc->texture));
+        texture_kind_write(writer, (enum texture_kind)desc->texture);
+        writer_field_uint(writer, "mips", desc->mips);
         buffer_write_triple(writer, "extent", desc->extent);
         write_string_or_nil(writer, "sampler", desc->sampler);
     } else {
@@ -160,6 +162,13 @@ static struct request *begin_create(kiln_client *client, const kiln_buffer_desc 
     }
     *buffer = buffer_allocate(client, error);
     if (!*buffer || buffer_set_desc(*buffer, &desc, error)) {
+        return NULL;
+    }
+    // A 0.1.0 daemon would skip the keys that it does not know, and take every level for the first.
+    if (((*buffer)->desc.mips > 1 || desc.texture == KILN_TEXTURE_CUBE_ARRAY) &&
+        !client->has_mips) {
+        error_set(error, STATUS_UNSUPPORTED,
+                  "this daemon has no mip levels or cube arrays: upgrade it");
         return NULL;
     }
     if (desc.shared && !client->shared_memory) {
@@ -203,14 +212,14 @@ kiln_status kiln_buffer_create_async(kiln_client *client, const kiln_buffer_desc
 
 void kiln_buffer_destroy(kiln_buffer *buffer)
 {
-    if (buffer && !buffer_is_counter(buffer)) {
+    if (buffer && !buffer->object.parent) {
         object_release(&buffer->object);
     }
 }
 
 kiln_buffer *kiln_buffer_counter(kiln_buffer *buffer)
 {
-    if (!buffer || buffer_is_counter(buffer)) {
+    if (!buffer || buffer->object.parent) {
         return NULL;
     }
     struct object *whole = &buffer->object;
@@ -221,6 +230,27 @@ kiln_buffer *kiln_buffer_counter(kiln_buffer *buffer)
         };
     }
     return buffer->counter;
+}
+
+kiln_buffer *kiln_buffer_mip(kiln_buffer *texture, uint32_t level)
+{
+    if (!texture || !texture->desc.texture || level >= texture->desc.mips) {
+        return NULL;
+    }
+    if (buffer_is_mip(texture)) {
+        return texture;
+    }
+    struct object *whole = &texture->object;
+    if (!texture->mips && (texture->mips = calloc(texture->desc.mips, sizeof *texture->mips))) {
+        for (uint32_t mip = 0; mip < texture->desc.mips; mip++) {
+            texture->mips[mip] = (kiln_buffer){
+                .object = {.client = whole->client, .parent = whole, .id = whole->id},
+                .desc = texture_describe_mip(&texture->desc, mip),
+                .mip = mip,
+            };
+        }
+    }
+    return texture->mips ? &texture->mips[level] : NULL;
 }
 
 const kiln_buffer_desc *kiln_buffer_describe(const kiln_buffer *buffer)

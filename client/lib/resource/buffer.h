@@ -10,11 +10,18 @@ struct kiln_buffer {
     uint8_t *data;         // if shared
     size_t mapped_size;
     kiln_buffer *counter; // once it has been asked for
+    kiln_buffer *mips;    // likewise: one for each level
+    uint32_t mip;         // which of those this is
 };
 
 static inline bool buffer_is_counter(const kiln_buffer *buffer)
 {
-    return buffer->object.parent != NULL;
+    return buffer->object.parent && !buffer->desc.texture;
+}
+
+static inline bool buffer_is_mip(const kiln_buffer *buffer)
+{
+    return buffer->object.parent && buffer->desc.texture;
 }
 
 // A buffer with an id, that the daemon has not heard of yet.

@@ -54,7 +54,8 @@ static kiln_buffer_desc parse_desc(kiln_client *client, const msgpack_object *ma
         .type = reply_string(client, message_field(map, "type"), error),
         .axes = shape.size,
         .format = reply_string(client, message_field(map, "format"), error),
-        .texture = (kiln_texture_kind)value_texture_kind(message_field(map, "texture"), error),
+        .texture = (kiln_texture_kind)texture_kind_read(map, error),
+        .mips = value_uint_or(message_field(map, "mips"), 0, UINT32_MAX, error),
         .sampler = reply_string(client, message_field(map, "sampler"), error),
     };
     const msgpack_object *extent = message_field(map, "extent").object;
@@ -75,6 +76,9 @@ static enum status check_publish(const kiln_buffer *buffer, kiln_lifetime lifeti
     }
     if (object_check(&buffer->object, error)) {
         return error_within(error, "the request");
+    }
+    if (buffer_is_mip(buffer)) {
+        return error_set(error, STATUS_INVALID, "a mip level cannot be named: name its texture");
     }
     // The daemon cannot tell a mirrored buffer from a plain one, so it is refused here.
     if (buffer->desc.shared || buffer_is_counter(buffer)) {

@@ -47,6 +47,7 @@ class Buffer:
         self._is_raw = not desc.type and not desc.format
         self.format = decode_optional(desc.format)
         self.texture = TEXTURE_KINDS[desc.texture]  # its kind, or None
+        self.mips: int = desc.mips  # how many mip levels a texture has
         self.dtype, self.shape = label_of(desc)
 
     def __repr__(self) -> str:
@@ -72,6 +73,30 @@ class Buffer:
         with self._channel.lock:
             counter._pointer = c_void_p(library.kiln_buffer_counter(self._use(self._channel)))
         return counter
+
+    def mip(self, level: int) -> "Buffer":
+        """One of a texture's mip levels, as a texture with no others. -1 is the last."""
+        if not self.texture or not isinstance(level, int | np.integer):
+            raise invalid(f"{self} has no mip level {level!r}")
+        if not -self.mips <= level < self.mips:
+            raise invalid(f"{self} has no mip level {level}: its last is {self.mips - 1}")
+        part = copy.copy(self)
+        with self._channel.lock:
+            pointer = library.kiln_buffer_mip(self._use(self._channel), int(level) % self.mips)
+            if not pointer:
+                raise Error(Status.NO_MEMORY, "out of memory")
+            part._pointer, part.mips = c_void_p(pointer), 1
+            _, part.shape = label_of(library.kiln_buffer_describe(part._pointer)[0])
+        return part
+
+    def generate_mips(self) -> None:
+        """Makes each mip level after the first, as the means of the one before it."""
+        channel, outcome = self._channel, Outcome()
+        with channel.lock:
+            job = create_job(channel)
+            library.kiln_job_generate_mips(job.pointer, self._use(channel))
+        channel.queue(outcome, library.glue_submit, job.pointer)
+        Future(channel, [outcome], lambda: None).result()
 
     def __getitem__(self, index: int | slice) -> "Buffer":
         if self.texture or not self.shape or not isinstance(index, int | np.integer | slice):
@@ -225,7 +250,7 @@ def describe_array(shape: Shape, dtype: DType) -> BufferDesc:
 
 
 def describe_texels(
-    texels: Shape, texel: Format, kind: str | None, sampler: str | None = None
+    texels: Shape, texel: Format, kind: str | None, sampler: str | None = None, mips: int = 1
 ) -> BufferDesc:
     if kind is None:
         size = texels[0] * texel.components * texel.dtype.itemsize
@@ -237,6 +262,7 @@ def describe_texels(
         texture=TEXTURE_KINDS.index(kind),
         extent=texels[::-1],
         sampler=encode_optional(sampler),
+        mips=mips,
     )
 
 

@@ -35,7 +35,7 @@ from ._native import (
     value_of,
 )
 from ._stream import Stream
-from ._texture import choose_format, find_format, split_channels
+from ._texture import choose_format, count_mips, find_format, split_channels
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -214,19 +214,28 @@ class Connection:
         format: str | None = None,
         kind: str = "2d",
         sampler: str | None = None,
+        mips: int | bool = 1,
     ) -> Buffer:
-        """A texture of an array, or of zeros if given a `shape` of texels and a `format`."""
+        """A texture of an array, or of zeros if given a `shape` of texels and a `format`.
+
+        `mips` is its number of mip levels, or True for all. They are made from `data`, unless the
+        format is one of integers.
+        """
+        levels = count_mips(mips)
         value_of(kind, TEXTURE_KINDS[1:], "kind")
         if data is None and shape is not None and format is not None:
             texels = whole_numbers(shape, "shape")
-            return self._create(describe_texels(texels, find_format(format), kind, sampler))
+            return self._create(describe_texels(texels, find_format(format), kind, sampler, levels))
         if data is None or shape is not None:
             raise invalid("a texture needs either data, or a shape and a format")
         array = as_array(data, "the data")
         texels, channels = split_channels(array.shape, kind, "the data")
         seen = FLOAT32 if array.itemsize < 4 or array.dtype.kind == "f" else array.dtype
         texel = find_format(format) if format else choose_format(array.dtype, seen, channels, kind)
-        return self._create(describe_texels(texels, texel, kind, sampler), array)
+        texture = self._create(describe_texels(texels, texel, kind, sampler, levels), array)
+        if texture.mips > 1 and texel.has_floats:
+            texture.generate_mips()
+        return texture
 
     def kernel(
         self,

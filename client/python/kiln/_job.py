@@ -120,6 +120,10 @@ class Job:
             self._reads = [*self._reads, (self._read_bytes, buffer.dtype, buffer.shape)]
             self._read_bytes += buffer.nbytes + -buffer.nbytes % READ_ALIGNMENT
 
+    def generate_mips(self, texture: Buffer) -> None:
+        """Makes each mip level after the first, as the means of the one before it."""
+        self.builtin("mips", texture=texture)
+
     def fill(self, to: Buffer | Array, value: float = 0) -> None:
         """Sets every element, of up to 32 bits unless the value is 0."""
         buffer = as_buffer(to, "fill")

@@ -33,7 +33,8 @@ TYPES = (
     *("bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"),
     *("float16", "float32", "float64"),
 )
-TEXTURE_KINDS = (None, "1d", "2d", "3d", "2d_array", "cube")
+TEXTURE_KINDS = (None, "1d", "2d", "3d", "2d_array", "cube", "cube_array")
+ALL_MIPS = 2**32 - 1
 LANGUAGES = (None, "glsl", "spirv", "hlsl", "packed")
 RESOURCE_KINDS = (
     *("storage_buffer", "uniform_block", "typed_buffer"),
@@ -96,6 +97,7 @@ class BufferDesc(Descriptor):
         ("texture", c_int),
         ("extent", c_uint32 * 3),
         ("sampler", c_char_p),
+        ("mips", c_uint64),
     )
 
 
@@ -250,6 +252,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {  # the result, then the parameters
     "kiln_buffer_describe": (POINTER(BufferDesc), P),
     "kiln_buffer_data": (P, P),
     "kiln_buffer_counter": (P, P),
+    "kiln_buffer_mip": (P, P, c_uint32),
     "kiln_buffer_publish": (INT, P, TEXT, INT),
     "kiln_buffer_open": (INT, P, TEXT, P),
     "kiln_format_find": (POINTER(Format), TEXT),
@@ -266,6 +269,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {  # the result, then the parameters
     "kiln_job_read": (P, P, P, U64, SIZE, P),
     "kiln_job_receive": (P, P, P, U64, U64, P),
     "kiln_job_fill": (P, P, P, U64, U64, U32),
+    "kiln_job_generate_mips": (P, P, P),
     "kiln_job_copy": (P, P, P, U64, P, U64, U64),
     "kiln_job_dispatch": (P, P, P, INT, U32, U32, U32),
     "kiln_job_dispatch_indirect": (P, P, P, P, U64),

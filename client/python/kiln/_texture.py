@@ -6,9 +6,10 @@ import numpy as np
 
 from ._arrays import FLOAT32, Array, DType, Shape, convert
 from ._error import invalid
-from ._native import TYPES, encode, library
+from ._native import ALL_MIPS, TYPES, encode, library
 
-AXES = {None: 1, "1d": 1, "2d": 2, "3d": 3, "2d_array": 3, "cube": 3}  # None is a typed buffer
+# None is a typed buffer.
+AXES = {None: 1, "1d": 1, "2d": 2, "3d": 3, "2d_array": 3, "cube": 3, "cube_array": 3}
 CHANNELS = {1: "r", 2: "rg", 3: "rgb", 4: "rgba"}
 FLOAT_ENDINGS = {"uint8": "8", "uint16": "16", "float16": "16f"}
 
@@ -19,6 +20,11 @@ class Format:
     dtype: DType
     components: int
     is_normalized: bool  # stored as integers, and seen as floats
+
+    @property
+    def has_floats(self) -> bool:
+        """Whether a kernel sees floats."""
+        return self.is_normalized or self.dtype.kind == "f"
 
     def array_shape(self, texels: Shape) -> Shape:
         return texels if self.components == 1 else (*texels, self.components)
@@ -40,6 +46,15 @@ def choose_format(stored: DType, seen: DType, channels: int, kind: str | None) -
     else:
         ending = "32i" if seen.kind == "i" else "32ui"
     return find_format(CHANNELS[4 if kind and channels == 3 else channels] + ending)
+
+
+def count_mips(mips: int | bool) -> int:
+    """What a descriptor holds for a number of mip levels, or for True, which is all of them."""
+    if isinstance(mips, bool):
+        return ALL_MIPS if mips else 1
+    if not isinstance(mips, int | np.integer) or not 0 < mips < ALL_MIPS:
+        raise invalid(f"mips is True or a number of levels, not {mips!r}")
+    return int(mips)
 
 
 def split_channels(shape: Shape, kind: str | None, what: str) -> tuple[Shape, int]:

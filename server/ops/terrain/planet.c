@@ -225,8 +225,8 @@ static void expand_picture(struct job *job, const struct argument *arguments)
         push.span = 0.8F * side; // a patch is about this long on the sphere
     }
     landscape_launch_over(job, &picture_shader,
-                          &(struct use){.writes = true, .texture = arguments[PICTURE].texture},
-                          &push, push.size);
+                          (struct use[]){argument_use(&arguments[PICTURE], true)}, &push,
+                          push.size);
 }
 
 const struct builtin builtin_planet_picture = {"planet_picture", picture_rules,

@@ -12,7 +12,7 @@ enum {
 
 static void check_whole(const struct argument *to, struct error *error)
 {
-    if (!argument_is_whole(to)) {
+    if (!argument_fills_mip(to)) {
         error_set(error, STATUS_INVALID, "'to' must be a whole texture, not a box of one");
     }
 }
@@ -29,7 +29,7 @@ static void expand_clear(struct job *job, const struct argument *arguments)
         }
         scalar_store(format->shader_type, &number, &color[i], job->error);
     }
-    job_clear(job, arguments[TO].texture, color);
+    job_clear(job, argument_use_mips(&arguments[TO], true), color);
 }
 
 static const struct argument_rule clear_rules[] = {
@@ -66,28 +66,31 @@ static void expand_convert(struct job *job, const struct argument *arguments)
 {
     const struct gpu_image_desc *to = &arguments[TO].texture->desc;
     const struct gpu_image_desc *from = &arguments[FROM].texture->desc;
-    const struct gpu_box *box = &arguments[FROM].box;
+    const struct gpu_box *box = &arguments[FROM].part.box;
+    const uint32_t *size = arguments[TO].part.box.extent;
+    bool is_same = to == from && arguments[TO].part.mip == arguments[FROM].part.mip;
     check_whole(&arguments[TO], job->error);
-    if (to->kind != TEXTURE_2D || from->kind != TEXTURE_2D || to == from ||
+    if (to->kind != TEXTURE_2D || from->kind != TEXTURE_2D || is_same ||
         argument_bytes(&arguments[FROM]) == 0) {
         error_set(job->error, STATUS_INVALID,
                   "it takes two different 2d textures, and no empty box");
     }
+    if (job->error->status) {
+        return;
+    }
     binding_check_format(job, to->format, SCALAR_FLOAT32, GPU_STORE_IMAGE);
     binding_check_format(job, from->format, SCALAR_FLOAT32, GPU_SAMPLE_IMAGE);
-    if ((box->extent[0] / to->extent[0] + 3ULL) * (box->extent[1] / to->extent[1] + 2) >
-        MAX_COVERED) {
+    if ((box->extent[0] / size[0] + 3ULL) * (box->extent[1] / size[1] + 2) > MAX_COVERED) {
         error_set(job->error, STATUS_OVER_LIMIT,
                   "shrinking %ux%u to %ux%u is too far for one step; take two", box->extent[0],
-                  box->extent[1], to->extent[0], to->extent[1]);
+                  box->extent[1], size[0], size[1]);
     }
-    const struct push push = {{box->origin[0], box->origin[1]},
-                              {box->extent[0], box->extent[1]},
-                              {to->extent[0], to->extent[1]}};
+    const struct push push = {
+        {box->origin[0], box->origin[1]}, {box->extent[0], box->extent[1]}, {size[0], size[1]}};
     const struct use uses[] = {argument_use(&arguments[TO], true),
                                argument_use(&arguments[FROM], false)};
-    shader_launch(job, (struct variant){&shader}, uses, &push, divide_up(to->extent[0], GROUP_SIDE),
-                  divide_up(to->extent[1], GROUP_SIDE));
+    shader_launch(job, (struct variant){&shader}, uses, &push, divide_up(size[0], GROUP_SIDE),
+                  divide_up(size[1], GROUP_SIDE));
 }
 
 static const struct argument_rule convert_rules[] = {{"to", ARGUMENT_TEXTURE, true, ARGUMENT_OUT},

@@ -18,7 +18,8 @@ static struct argument buffer_argument(struct range range)
 static bool can_copy_directly(const struct argument *to, const struct argument *from)
 {
     if (to->texture && from->texture) {
-        return to->texture != from->texture && to->texture->desc.kind == from->texture->desc.kind;
+        return (to->texture != from->texture || to->part.mip != from->part.mip) &&
+               to->texture->desc.kind == from->texture->desc.kind;
     }
     return (to->range.offset + from->range.offset) % TEXEL_ALIGNMENT == 0;
 }
@@ -26,7 +27,7 @@ static bool can_copy_directly(const struct argument *to, const struct argument *
 void transfer_copy(struct job *job, struct argument to, struct argument from)
 {
     uint64_t size = argument_bytes(&from);
-    const struct gpu_box boxes[] = {to.box, from.box};
+    const struct gpu_box boxes[] = {to.part.box, from.part.box};
     if (size == 0 || (!to.texture && !from.texture)) {
         job_copy(job, to.range, range_part(from.range, 0, size));
     } else if (can_copy_directly(&to, &from)) {
@@ -37,6 +38,28 @@ void transfer_copy(struct job *job, struct argument to, struct argument from)
         transfer_copy(job, staging, from);
         transfer_copy(job, to, staging);
     }
+}
+
+static void copy_all(struct job *job, struct resource *resource, struct range range, bool saves)
+{
+    struct texture *texture = texture_of(resource);
+    uint64_t offset = 0;
+    for (uint32_t mip = 0; mip < (texture ? texture->desc.mips : 1); mip++) {
+        struct argument part = texture ? argument_mip(texture, mip) : argument_whole(resource);
+        struct argument bytes = buffer_argument(range_part(range, offset, argument_bytes(&part)));
+        transfer_copy(job, saves ? bytes : part, saves ? part : bytes);
+        offset += bytes.range.size;
+    }
+}
+
+void transfer_save(struct job *job, struct range to, struct resource *resource)
+{
+    copy_all(job, resource, to, true);
+}
+
+void transfer_restore(struct job *job, struct resource *resource, struct range from)
+{
+    copy_all(job, resource, from, false);
 }
 
 static void expand_write(struct job *job, const struct argument *to)
@@ -73,11 +96,26 @@ static void fit_box(struct argument *to, const struct argument *from, struct err
                   texel_info(source)->name, texel_info(target)->name);
     }
     for (int axis = 0; axis < 3; axis++) {
-        if (to->box.extent[axis] < from->box.extent[axis]) {
+        if (to->part.box.extent[axis] < from->part.box.extent[axis]) {
             error_set(error, STATUS_OUT_OF_RANGE, "'from' has %u texels along %c, and 'to' only %u",
-                      from->box.extent[axis], 'x' + axis, to->box.extent[axis]);
+                      from->part.box.extent[axis], 'x' + axis, to->part.box.extent[axis]);
         }
-        to->box.extent[axis] = from->box.extent[axis];
+        to->part.box.extent[axis] = from->part.box.extent[axis];
+    }
+}
+
+// Between whole textures of one extent, a copy takes all the mip levels that both have.
+static void copy_other_mips(struct job *job, const struct argument *to, const struct argument *from)
+{
+    const struct gpu_image_desc *target = &to->texture->desc;
+    const struct gpu_image_desc *source = &from->texture->desc;
+    if (to->part.names_mip || from->part.names_mip || !argument_is_whole(from) ||
+        memcmp(target->extent, source->extent, sizeof target->extent) != 0 ||
+        (target->kind == TEXTURE_3D) != (source->kind == TEXTURE_3D)) {
+        return;
+    }
+    for (uint32_t mip = 1; mip < target->mips && mip < source->mips; mip++) {
+        transfer_copy(job, argument_mip(to->texture, mip), argument_mip(from->texture, mip));
     }
 }
 
@@ -90,6 +128,7 @@ static void expand_copy(struct job *job, const struct argument *arguments)
     bool into_texture = to.texture;
     if (into_texture && from->texture) {
         fit_box(&to, from, job->error);
+        copy_other_mips(job, &to, from);
     } else if (into_texture ? room != size : room < size) {
         error_set(job->error, STATUS_OUT_OF_RANGE,
                   "'from' has %" PRIu64 " bytes, and 'to' has %" PRIu64, size, room);

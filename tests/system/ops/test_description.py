@@ -20,7 +20,7 @@ SETTINGS = {
     **dict.fromkeys(["terrain_load", "terrain_normals", "terrain_picture"], GRID),
 }
 SIZE = 1536
-TEXTURE = {"texture": "2d", "format": "rgba8", "extent": [24, 16, 1]}
+TEXTURE = {"texture": "2d", "format": "rgba8", "extent": [24, 16, 1], "mips": 2}
 
 
 @pytest.fixture
@@ -43,6 +43,8 @@ def test_steps_change_their_outputs_and_no_input(wire, builtins):
             before[name] = bytes(size) if name == "framing" else random.random(size // 4, "f4").data
             wire.job({"op": "write", "args": {"to": args[name]}}, bulk=bytes(before[name]))
         wire.job({"op": op, "args": args}, bulk=bytes(SIZE if op == "write" else 0))
+        if op == "mips":  # it leaves the first level, and changes the second from zero
+            args["texture"]["mip"], before["texture"] = 1, bytes(SIZE // 4)
         for name, old in before.items():
             [new] = wire.job({"op": "read", "args": {"from": args[name]}})
             assert (new == bytes(old)) == (arguments[name]["direction"] == "in"), (op, name)
