@@ -42,7 +42,9 @@ uint32_t module_insert_before(struct module *module, struct instruction *place,
 uint32_t module_emit(struct module *module, struct instruction *place, SpvOp op, uint32_t type,
                      const struct operand *operands, size_t count)
 {
-    return module_insert_before(module, place, module_make(module, op, type, operands, count));
+    struct instruction *instruction = module_make(module, op, type, operands, count);
+    instruction->location = place->location;
+    return module_insert_before(module, place, instruction);
 }
 
 void module_rewrite(struct module *module, struct instruction *instruction, SpvOp op,

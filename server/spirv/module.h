@@ -19,6 +19,12 @@ enum access {
     ACCESS_CHANGE = 1 << 6,     // any other write
 };
 
+// Where in the source an instruction comes from. `file` is NULL if that is not known.
+struct location {
+    const char *file;
+    uint32_t line;
+};
+
 struct instruction {
     SpvOp op;
     uint32_t type; // the result's type, or 0
@@ -26,6 +32,8 @@ struct instruction {
     uint32_t count;
     uint32_t *operands; // the `count` words after the type and the result
     bool *is_id;        // for each operand: an id, as opposed to a literal
+
+    struct location location; // set by pass_strip; module_emit hands it on
 
     bool used;       // the entry point depends on it; set by module_trace_usage
     unsigned access; // bits of enum access, for a pointer or an image; likewise

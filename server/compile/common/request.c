@@ -2,6 +2,7 @@
 #include "server/compile/common/request.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 #include "proto/protocol.h"
 
@@ -120,6 +121,21 @@ const struct source_file *request_include(const struct request *request,
         }
     }
     return NULL;
+}
+
+const struct source_file *request_take_label(const struct request *request, const char **string)
+{
+    const char *digits = after_prefix(*string, REQUEST_LABEL);
+    if (!digits) {
+        return NULL;
+    }
+    char *end;
+    size_t index = strtoul(digits, &end, 10);
+    if (index >= request->files.count) {
+        return NULL;
+    }
+    *string = end;
+    return &request->files.items[index];
 }
 
 enum status request_choose_kernel(const struct request *request, struct arena *arena,

@@ -55,6 +55,13 @@ enum status request_source_text(const struct source_file *file, struct text *sou
 const struct source_file *request_include(const struct request *request,
                                           const struct source_file *includer, const char *path);
 
+// shaderc tells files apart by name, and parses names back out of its own messages. A client's
+// names may repeat or hold anything, so shaderc knows each file as this prefix and an index.
+#define REQUEST_LABEL "kiln-file-"
+
+// The file whose label starts `*string`, which then moves past the label. NULL if there is none.
+const struct source_file *request_take_label(const struct request *request, const char **string);
+
 // Sets `chosen` to the index of the requested entry, or of the only name if none was requested.
 enum status request_choose_kernel(const struct request *request, struct arena *arena,
                                   const string_list *names, size_t *chosen, struct error *error);

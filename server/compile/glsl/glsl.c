@@ -2,31 +2,12 @@
 #include "server/compile/glsl/glsl.h"
 
 #include <shaderc/shaderc.h>
-#include <stdlib.h>
 
-// shaderc tells files apart by name, and parses names back out of its own messages. A client's
-// names may repeat or hold anything, so shaderc knows each file as this prefix and an index.
-#define LABEL "kiln-file-"
+#include "server/spirv/binary.h"
 
 static const char *label_of(struct compilation *compilation, size_t index)
 {
-    return arena_print(compilation->arena, LABEL "%zu", index);
-}
-
-// The file whose label starts `*string`, which then moves past the label. NULL if there is none.
-static const struct source_file *take_label(const struct request *request, const char **string)
-{
-    const char *digits = after_prefix(*string, LABEL);
-    if (!digits) {
-        return NULL;
-    }
-    char *end;
-    size_t index = strtoul(digits, &end, 10);
-    if (index >= request->files.count) {
-        return NULL;
-    }
-    *string = end;
-    return &request->files.items[index];
+    return arena_print(compilation->arena, REQUEST_LABEL "%zu", index);
 }
 
 static shaderc_include_result *resolve_include(void *context, const char *path, int type,
@@ -36,7 +17,7 @@ static shaderc_include_result *resolve_include(void *context, const char *path, 
     struct compilation *compilation = context;
     struct error error = {0};
     const struct request *request = &compilation->request;
-    const struct source_file *includer = take_label(request, &includer_label);
+    const struct source_file *includer = request_take_label(request, &includer_label);
     const struct source_file *file = includer ? request_include(request, includer, path) : NULL;
     struct text source = {0};
     if (depth > REQUEST_DEEPEST_INCLUDE) {
@@ -72,6 +53,7 @@ static void configure(struct compilation *compilation, shaderc_compile_options_t
                                            shaderc_env_version_vulkan_1_3);
     // Optimising would drop the names that resources are bound by. The driver optimises anyway.
     shaderc_compile_options_set_optimization_level(options, shaderc_optimization_level_zero);
+    shaderc_compile_options_set_generate_debug_info(options);
     shaderc_compile_options_set_include_callbacks(options, resolve_include, release_include,
                                                   compilation);
     const msgpack_object_map *defines = &compilation->request.defines;
@@ -86,7 +68,7 @@ static void configure(struct compilation *compilation, shaderc_compile_options_t
 // Takes one line of shaderc's log, and puts the file's real name in it.
 static const char *take_line(struct compilation *compilation, const char **log)
 {
-    const struct source_file *file = take_label(&compilation->request, log);
+    const struct source_file *file = request_take_label(&compilation->request, log);
     size_t length = strcspn(*log, "\n");
     const char *line =
         arena_print(compilation->arena, "%s%.*s", file ? file->name : "", (int)length, *log);
@@ -112,6 +94,25 @@ static void report(struct compilation *compilation, shaderc_compilation_result_t
     }
 }
 
+// Leaves out the copy of the source that comes with line numbers: glslang 12 garbles a string that
+// is not ASCII, so that the module is not valid.
+static struct text copy_code(struct arena *arena, shaderc_compilation_result_t result)
+{
+    size_t count = shaderc_result_get_length(result) / sizeof(uint32_t);
+    uint32_t *words = arena_allocate(arena, count, sizeof *words);
+    memcpy(words, shaderc_result_get_bytes(result), count * sizeof *words);
+    size_t kept = HEADER_WORDS;
+    for (size_t at = HEADER_WORDS, size; at < count; at += size) {
+        SpvOp op = words[at] & SpvOpCodeMask;
+        size = words[at] >> SpvWordCountShift;
+        if (op != SpvOpSource && op != SpvOpSourceContinued && op != SpvOpModuleProcessed) {
+            memmove(words + kept, words + at, size * sizeof *words);
+            kept += size;
+        }
+    }
+    return (struct text){(const char *)words, kept * sizeof *words};
+}
+
 enum status glsl_translate(struct compilation *compilation, struct text *spirv, struct error *error)
 {
     struct text source;
@@ -133,9 +134,7 @@ enum status glsl_translate(struct compilation *compilation, struct text *spirv, 
     }
     report(compilation, result, error);
     if (!error->status) {
-        size_t size = shaderc_result_get_length(result);
-        char *bytes = arena_allocate(compilation->arena, size, 1);
-        *spirv = (struct text){memcpy(bytes, shaderc_result_get_bytes(result), size), size};
+        *spirv = copy_code(compilation->arena, result);
     }
 done:
     shaderc_result_release(result);

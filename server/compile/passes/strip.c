@@ -33,10 +33,28 @@ static bool is_strippable(const struct module *module, const struct instruction 
     }
 }
 
+// A line is kept past the end of its block, since compilers do not repeat it for the next.
+static void read_locations(const struct compilation *compilation)
+{
+    const struct module *module = &compilation->module;
+    struct location location = {0};
+    for (struct instruction *item = module->first; item; item = item->next) {
+        if (item->op == SpvOpLine) {
+            const char *name = instruction_string(module_definition(module, item->operands[0]), 0);
+            const struct source_file *file = request_take_label(&compilation->request, &name);
+            location = (struct location){file ? file->name : name, item->operands[1]};
+        } else if (item->op == SpvOpNoLine || item->op == SpvOpFunctionEnd) {
+            location = (struct location){0};
+        }
+        item->location = location;
+    }
+}
+
 enum status pass_strip(struct compilation *compilation, struct error *error)
 {
     struct module *module = &compilation->module;
     module_read_hints(module);
+    read_locations(compilation);
     for (struct instruction *item = module->first; item; item = item->next) {
         if (item->op == SpvOpDecorationGroup) {
             return error_set(error, STATUS_UNSUPPORTED,
