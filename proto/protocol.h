@@ -1,6 +1,8 @@
 // The protocol's version and stated limits. A limit may rise in a later release, never fall.
 #pragma once
 
+#include <stdint.h>
+
 enum {
     PROTOCOL_VERSION = 1,
 
@@ -21,3 +23,9 @@ enum {
     LIMIT_STREAMS = 16, // of one connection
     LIMIT_STREAM_JOBS = 64,
 };
+
+// What a version of so many bytes costs a watch: a unit, and one more for each whole 256 KiB.
+static inline uint32_t watch_credit_for(uint64_t size)
+{
+    return 1 + (uint32_t)(size >> 18);
+}

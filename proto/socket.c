@@ -11,7 +11,8 @@ union control {
     char space[CMSG_SPACE(sizeof(int))];
 };
 
-ssize_t socket_send(int socket, const struct iovec *parts, size_t part_count, int descriptor)
+static ssize_t send_parts(int socket, const struct iovec *parts, size_t part_count, int descriptor,
+                          int flags)
 {
     struct msghdr message = {.msg_iov = (struct iovec *)parts, .msg_iovlen = part_count};
     union control control = {.space = {0}};
@@ -23,7 +24,17 @@ ssize_t socket_send(int socket, const struct iovec *parts, size_t part_count, in
         message.msg_control = &control;
         message.msg_controllen = sizeof control;
     }
-    return TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL));
+    return TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL | flags));
+}
+
+ssize_t socket_send(int socket, const struct iovec *parts, size_t part_count, int descriptor)
+{
+    return send_parts(socket, parts, part_count, descriptor, 0);
+}
+
+bool socket_hand_over(int socket, int descriptor)
+{
+    return send_parts(socket, &(struct iovec){&(char){0}, 1}, 1, descriptor, MSG_DONTWAIT) == 1;
 }
 
 ssize_t socket_receive(int socket, void *data, size_t size, int *descriptor)

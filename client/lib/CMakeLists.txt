@@ -9,9 +9,10 @@ add_library(kiln_objects OBJECT
     transport/outbox.c transport/tcp.c transport/unix.c
     core/client.c core/inbox.c core/object.c core/reply.c core/request.c core/wait.c
     resource/buffer.c resource/builtins.c resource/interface.c resource/kernel.c resource/named.c
-    resource/pack.c
+    resource/export.c resource/pack.c
     job/argument.c job/cancel.c job/chunk.c job/encode.c job/job.c job/mirror.c job/range.c
     job/step.c job/stream.c job/submit.c job/transfer.c
+    job/credit.c job/watch.c
     daemon/connect.c daemon/info.c daemon/start.c daemon/tokens.c)
 target_include_directories(kiln_objects PRIVATE ../include)
 target_link_libraries(kiln_objects PRIVATE proto)

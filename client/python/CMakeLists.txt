@@ -1,4 +1,4 @@
-# The Python package's one binary: libkiln and glue.c together. pip builds it through this file.
+# The Python package's one binary: libkiln and its glue together. pip builds it through this file.
 cmake_minimum_required(VERSION 3.22)
 project(KilnPython LANGUAGES C)
 
@@ -21,7 +21,7 @@ set(KILN_CLI OFF)
 add_subdirectory(../.. kiln EXCLUDE_FROM_ALL)
 
 find_package(Threads REQUIRED)
-add_library(kiln_python MODULE glue.c $<TARGET_OBJECTS:kiln_objects>)
+add_library(kiln_python MODULE dlpack.c glue.c $<TARGET_OBJECTS:kiln_objects>)
 target_include_directories(kiln_python PRIVATE ../include)
 target_compile_options(kiln_python PRIVATE -Wall -Wextra)
 target_link_libraries(kiln_python PRIVATE proto Threads::Threads)

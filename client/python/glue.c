@@ -6,14 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// From Python's stable ABI. Declared here, so that building needs no Python headers.
-// NOLINTBEGIN(readability-identifier-naming)
-int PyGILState_Ensure(void);
-void PyGILState_Release(int state);
-int PyErr_CheckSignals(void);
-void PyErr_Fetch(void **type, void **value, void **traceback);
-void PyErr_Restore(void *type, void *value, void *traceback);
-// NOLINTEND(readability-identifier-naming)
+#include "interpreter.h"
 
 enum {
     MESSAGE_BYTES = 1024,
@@ -34,6 +27,8 @@ struct outcome {
 struct frame {
     struct frame *next;
     uint64_t number;
+    uint64_t version;
+    uint64_t missed;
     char reads[];
 };
 
@@ -43,10 +38,12 @@ struct feed {
     kiln_stream *stream;
     size_t frame_size;
     size_t room; // for how many more frames
-    bool newest;
+    bool drops;  // without room, the oldest frame makes way
     bool overflowed;
     struct frame *first;
     struct frame *last;
+    uint64_t version; // of a stage's frame that was taken last
+    uint64_t missed;  // before all that have been taken
 };
 
 struct exception {
@@ -108,6 +105,8 @@ uint64_t glue_take(struct feed *feed, void *reads)
     if (reads) {
         memcpy(reads, frame->reads, feed->frame_size);
     }
+    feed->version = frame->version;
+    feed->missed += frame->missed;
     feed->first = frame->next;
     feed->room++;
     free(frame);
@@ -116,10 +115,9 @@ uint64_t glue_take(struct feed *feed, void *reads)
 
 static void keep_frame(void *user, uint64_t number, const kiln_result *result)
 {
-    (void)result;
     struct feed *feed = user;
     feed->outcome.filled = 0;
-    if (feed->newest && feed->first) {
+    if (feed->drops && !feed->room) {
         glue_take(feed, NULL);
     }
     struct frame *frame = feed->room ? malloc(sizeof *frame + feed->frame_size) : NULL;
@@ -128,7 +126,7 @@ static void keep_frame(void *user, uint64_t number, const kiln_result *result)
         kiln_stream_stop(feed->stream);
         return;
     }
-    *frame = (struct frame){.number = number};
+    *frame = (struct frame){.number = number, .version = result->version, .missed = result->missed};
     memcpy(frame->reads, feed->outcome.reads, feed->frame_size);
     *(feed->first ? &feed->last->next : &feed->first) = frame;
     feed->last = frame;
@@ -170,4 +168,32 @@ void glue_raise(struct exception *raised)
 {
     PyErr_Restore(raised->type, raised->value, raised->traceback);
     *raised = (struct exception){0};
+}
+
+static int raise_later(void *raised)
+{
+    glue_raise(raised);
+    free(raised);
+    return -1;
+}
+
+// Calls `function(object)` in place of a __del__, where Python would print and drop what a signal
+// handler raises. If the call fails and a second one does not, the exception was such a one, and it
+// is raised again in the code that was interrupted. The caller holds the GIL.
+void *glue_finalize(void *function, void *object)
+{
+    void *result = PyObject_CallFunctionObjArgs(function, object, NULL);
+    struct exception *raised = result ? NULL : malloc(sizeof *raised);
+    if (!raised) {
+        return result;
+    }
+    PyErr_Fetch(&raised->type, &raised->value, &raised->traceback);
+    result = PyObject_CallFunctionObjArgs(function, object, NULL);
+    if (!result || Py_AddPendingCall(raise_later, raised) != 0) {
+        Py_DecRef(raised->type);
+        Py_DecRef(raised->value);
+        Py_DecRef(raised->traceback);
+        free(raised);
+    }
+    return result;
 }

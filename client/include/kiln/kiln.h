@@ -64,6 +64,7 @@ typedef struct kiln_job kiln_job;
 typedef struct kiln_step kiln_step;
 typedef struct kiln_argument kiln_argument;
 typedef struct kiln_stream kiln_stream;
+typedef struct kiln_watch kiln_watch;
 
 /* ---- Statuses and results ------------------------------------------------------------------- */
 
@@ -100,6 +101,8 @@ typedef struct kiln_result {
     const char *message; /* empty on success */
     uint64_t queue_ns;   /* how long a job waited in the daemon */
     uint64_t gpu_ns;     /* how long its batch took on the GPU; see kiln_job_time */
+    uint64_t version;    /* of a stage's frame: the version that it ran on */
+    uint64_t missed;     /* and how many the stage skipped just before that */
 } kiln_result;
 
 typedef void kiln_done_fn(void *user, const kiln_result *result);
@@ -301,6 +304,9 @@ typedef struct kiln_sampler_desc {
 /* As a texture's number of mip levels: as many as end in a single texel. */
 #define KILN_ALL_MIPS UINT32_MAX
 
+/* A flag of a shared buffer, which lets it be published. It holds a descriptor until then. */
+#define KILN_NAMEABLE 1
+
 typedef struct kiln_buffer_desc {
     size_t struct_size;
     uint64_t size;
@@ -322,6 +328,7 @@ typedef struct kiln_buffer_desc {
     uint32_t extent[3];  /* width, height, and depth or layers; 0 means 1, or a cube's 6 */
     const char *sampler; /* its own, named as Unity's inline ones are. Default: "linear_clamp" */
     uint64_t mips;       /* how many levels, or KILN_ALL_MIPS. Default: 1 */
+    uint64_t flags;
 } kiln_buffer_desc;
 
 /* Makes a buffer of zeros; blocks. */
@@ -343,7 +350,8 @@ const kiln_buffer_desc *kiln_buffer_describe(const kiln_buffer *buffer);
 void *kiln_buffer_data(const kiln_buffer *buffer);
 
 /* Move any number of bytes, in order with this client's jobs; they block. Of a texture, move whole
- * rows. */
+ * rows. Of a named buffer, one call reads or makes one version, whatever other clients do; past
+ * 256 MiB, that takes a temporary buffer of the same size. */
 kiln_status kiln_buffer_write(kiln_buffer *buffer, uint64_t offset, size_t size, const void *data);
 kiln_status kiln_buffer_read(kiln_buffer *buffer, uint64_t offset, size_t size, void *data);
 
@@ -500,7 +508,8 @@ const kiln_interface *kiln_kernel_interface(const kiln_kernel *kernel);
 /* ---- Named objects: they have an owner, and outlive the connection. All these block. -------- */
 
 /* A name is up to 128 letters, digits, '_', '-' and '.'. What another owner has shared goes by
- * "OWNER/NAME", or by its name alone if that is not ambiguous and the client's owner lacks it. */
+ * "OWNER/NAME", or by its name alone if that is not ambiguous and the client's owner lacks it. A
+ * name that the owner lost in a restart never comes to mean another's: that is KILN_LOST. */
 
 typedef enum kiln_named_kind {
     KILN_NAMED_BUFFER,
@@ -513,7 +522,7 @@ typedef enum kiln_lifetime {
 } kiln_lifetime;
 
 /* Names a buffer once this client's earlier jobs are done, replacing whatever had the name. A
- * buffer can have only one name, and a shared buffer none. */
+ * buffer can have only one name, and a shared buffer one only if it is KILN_NAMEABLE. */
 kiln_status kiln_buffer_publish(kiln_buffer *buffer, const char *name, kiln_lifetime lifetime);
 
 /* Destroying `*buffer` leaves the named buffer as it is. */
@@ -551,12 +560,80 @@ typedef struct kiln_named {
     const char *damage;              /* why it cannot be opened, or NULL */
     const kiln_buffer_desc *buffer;  /* NULL for a kernel, and perhaps for a damaged buffer */
     const char *file;                /* what a kernel's file was called, or NULL */
+    uint64_t version;    /* rises with each job that may write it, and with each replacement */
+    uint64_t changed_ns; /* when that version began, since 1970 */
+    bool replaced;       /* from kiln_buffer_stat: the name was removed, or is another buffer's */
+    bool mappable;       /* it is in shared memory: see kiln_buffer_map */
 } kiln_named;
 
 /* Calls `visit` for the client's own objects in order of name, then for those shared with it. */
 typedef void kiln_named_fn(void *user, const kiln_named *named);
 kiln_status kiln_named_list(kiln_client *client, kiln_named_kind kind, kiln_named_fn *visit,
                             void *user);
+
+/* Calls `visit` once, for a buffer that was opened or published. The version counts this client's
+ * earlier jobs. */
+kiln_status kiln_buffer_stat(kiln_buffer *buffer, kiln_named_fn *visit, void *user);
+
+/* ---- Watches: the daemon sends each version of a name, whole -------------------------------- */
+
+#define KILN_WATCH_NEWEST 1  /* only the version that is the newest when the next is asked for */
+#define KILN_WATCH_NO_DATA 2 /* only word of each version, once the job that made it has ended */
+
+typedef struct kiln_watch_desc {
+    size_t struct_size;
+    const char *name; /* need not exist yet; a bare name that does not is the client's owner's */
+    uint64_t flags;
+} kiln_watch_desc;
+
+typedef struct kiln_snapshot {
+    uint64_t version;
+    uint64_t changed_ns;
+    uint64_t missed; /* how many versions were skipped just before this one */
+    const kiln_buffer_desc *desc;
+    const void *data; /* `desc->size` bytes, or NULL with KILN_WATCH_NO_DATA */
+} kiln_snapshot;
+
+/* Starts with the present contents, and follows the name when it is replaced; blocks. A watch that
+ * falls behind by 1,024 versions or 256 MiB misses versions, and holds up nobody. It counts as a
+ * pending request until it ends. */
+kiln_status kiln_watch_create(kiln_client *client, const kiln_watch_desc *desc, kiln_watch **watch);
+
+/* Gives the next version, which lives until the next call; blocks until there is one. It fails with
+ * KILN_FORBIDDEN once the grant has been revoked. */
+kiln_status kiln_watch_next(kiln_watch *watch, const kiln_snapshot **snapshot);
+
+/* For an event loop: whether kiln_watch_next would return at once. If not, kiln_dispatch. */
+bool kiln_watch_poll(kiln_watch *watch);
+
+void kiln_watch_destroy(kiln_watch *watch);
+
+/* ---- A buffer's memory, without a copy: over a Unix socket. All these block. ---------------- */
+
+/* Maps a named shared buffer for as long as `buffer` lives, read-only unless this client may write
+ * it. `writable` may be NULL. */
+kiln_status kiln_buffer_map(kiln_buffer *buffer, void **data, bool *writable);
+
+#define KILN_UUID_BYTES 16
+
+/* What an importer must know, in Vulkan's terms. The buffer starts at offset 0. */
+typedef struct kiln_export {
+    uint64_t size; /* of the allocation, which is not dedicated to a VkBuffer */
+    uint32_t memory_type;
+    uint8_t device_uuid[KILN_UUID_BYTES];
+    uint8_t driver_uuid[KILN_UUID_BYTES];
+} kiln_export;
+
+/* Moves a plain buffer to device memory of its own, once, and gives an opaque descriptor of that
+ * for Vulkan or CUDA to import. The descriptor is the caller's, and `*about` lives as long as the
+ * buffer. It takes write access, and fails with KILN_UNSUPPORTED where the device cannot export. */
+kiln_status kiln_buffer_export(kiln_buffer *buffer, int *descriptor, const kiln_export **about);
+
+/* Kiln does not see what is done through a mapping or an export. Call the first before you use the
+ * memory: it waits for the jobs on the buffer that have started, and for this client's. Call the
+ * second once your changes are complete: it makes them a new version. */
+kiln_status kiln_buffer_sync(kiln_buffer *buffer);
+kiln_status kiln_buffer_touch(kiln_buffer *buffer);
 
 /* ---- Built-ins: what the daemon's own operations take --------------------------------------- */
 
@@ -725,6 +802,12 @@ typedef struct kiln_stream_desc {
     kiln_frame_fn *frame;
     kiln_done_fn *done; /* the stream has ended, and its handle is gone */
     void *user;         /* for these two, and for the jobs' kiln_data_fn */
+    /* A named buffer, which makes this a stage: a frame runs for the present version of its name,
+     * and for each later one that is not the stage's own work. A stage that cannot keep up, or has
+     * a `rate` or `newest`, skips to the newest. One that reads nothing never waits for this
+     * client.
+     */
+    kiln_buffer *on;
 } kiln_stream_desc;
 
 /* Starts a stream, which counts as a pending request until it ends. This client's other jobs run

@@ -8,12 +8,13 @@
 // that are added leave no padding, before or after them.
 #define ENDS_WITH(type, field)                                                                     \
     _Static_assert(offsetof(type, field) + sizeof((type){0}.field) == sizeof(type), #type)
-ENDS_WITH(kiln_buffer_desc, mips);
+ENDS_WITH(kiln_buffer_desc, flags);
 ENDS_WITH(kiln_connect_desc, started);
 ENDS_WITH(kiln_kernel_desc, name);
 ENDS_WITH(kiln_sampler_desc, compare);
-ENDS_WITH(kiln_stream_desc, user);
+ENDS_WITH(kiln_stream_desc, on);
 ENDS_WITH(kiln_token_desc, expires);
+ENDS_WITH(kiln_watch_desc, flags);
 
 enum {
     LARGEST_DESCRIPTOR = 4096 // a larger struct_size is garbage, and not a later release

@@ -6,7 +6,7 @@ enum {
     CHUNK_BYTES = 4 << 20
 };
 
-static size_t chunk_size(const struct transfer *transfer)
+size_t chunk_size(const struct transfer *transfer)
 {
     const kiln_buffer_desc *desc = &transfer->buffer->desc;
     size_t size = transfer->size < CHUNK_BYTES ? transfer->size : CHUNK_BYTES;

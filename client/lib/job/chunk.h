@@ -11,5 +11,8 @@ struct transfer {
     uint8_t *data;
 };
 
+// Of the chunk at the front of `transfer`. A texture's is one box.
+size_t chunk_size(const struct transfer *transfer);
+
 // Takes a chunk off the front of `transfer`, as a job to destroy. NULL when out of memory.
 kiln_job *chunk_next(struct transfer *transfer, struct error *error);

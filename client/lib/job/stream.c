@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "client/lib/base/descriptor.h"
+#include "client/lib/job/credit.h"
 #include "client/lib/job/encode.h"
 #include "client/lib/job/mirror.h"
 #include "client/lib/job/range.h"
@@ -79,6 +80,12 @@ static enum status check_jobs(const kiln_client *client, const kiln_stream_desc 
 {
     if (!desc->jobs || !desc->job_count) {
         return error_set(error, STATUS_INVALID, "a stream needs at least one job");
+    }
+    if (desc->on && desc->on->object.client != client) {
+        return error_set(error, STATUS_INVALID, "the stage's buffer belongs to another client");
+    }
+    if (desc->on && object_check(&desc->on->object, error)) {
+        return error_within(error, "the stage");
     }
     if (desc->job_count > LIMIT_STREAM_JOBS) {
         return error_set(error, STATUS_OVER_LIMIT, "a stream may have %d jobs, not %zu",
@@ -167,7 +174,11 @@ static void write_clocks(struct writer *writer, const kiln_job *job)
 static void write_stream(struct request *request, const kiln_stream_desc *desc, uint32_t credit)
 {
     struct writer *writer = request->writer;
-    writer_map(writer, 6);
+    writer_map(writer, desc->on ? 7 : 6);
+    if (desc->on) {
+        writer_field_uint(writer, "on", desc->on->object.id);
+        request_hold(request, &desc->on->object);
+    }
     writer_field_uint(writer, "credit", credit);
     writer_field_uint(writer, "frames", desc->frames);
     writer_field_bool(writer, "newest", desc->newest);
@@ -187,30 +198,11 @@ static void write_stream(struct request *request, const kiln_stream_desc *desc, 
     }
 }
 
-// Sends `credit`, or else a stop. The stream would hang without either, so a failure to queue one
-// ends the connection.
-static void send_control(const kiln_stream *stream, uint32_t credit)
-{
-    struct error *failure = &stream->client->connection.failure;
-    struct request *request =
-        request_begin(&stream->client->requests, credit ? FRAME_CREDIT : FRAME_STOP, failure);
-    if (!request) {
-        return;
-    }
-    request->internal = true;
-    writer_array(request->writer, credit ? 2 : 1);
-    writer_uint(request->writer, stream->tag);
-    if (credit) {
-        writer_uint(request->writer, credit);
-    }
-    request_queue(request, NULL, NULL, failure);
-}
-
 void kiln_stream_stop(kiln_stream *stream)
 {
     if (stream && !stream->stopped) {
         stream->stopped = true;
-        send_control(stream, 0);
+        credit_stop(stream->client, stream->tag);
     }
 }
 
@@ -257,6 +249,8 @@ static enum status take_tick(void *subject, const msgpack_object *tick, struct e
         .message = "",
         .queue_ns = value_uint_or(message_item(tick, 1, "queue_ns"), 0, UINT64_MAX, error),
         .gpu_ns = value_uint_or(message_item(tick, 2, "gpu_ns"), 0, UINT64_MAX, error),
+        .version = value_uint_or(message_item(tick, 3, "version"), 0, UINT64_MAX, error),
+        .missed = value_uint_or(message_item(tick, 5, "missed"), 0, UINT64_MAX, error),
     };
     const readback_list *reads = &stream->reads[frame % stream->desc.job_count];
     for (size_t i = 0; i < stream->slots.count; i++) {
@@ -274,7 +268,7 @@ static enum status take_tick(void *subject, const msgpack_object *tick, struct e
     }
     deliver(stream, reads, frame, &result);
     if (!stream->stopped && ++stream->used_credit >= stream->window / 2) {
-        send_control(stream, stream->used_credit);
+        credit_grant(stream->client, stream->tag, stream->used_credit);
         stream->used_credit = 0;
     }
     return STATUS_OK;
@@ -296,7 +290,8 @@ static kiln_stream *start(kiln_client *client, const kiln_stream_desc *desc, str
     if (!stream) {
         return NULL;
     }
-    struct request *request = request_begin(&client->requests, FRAME_STREAM, error);
+    struct request *request =
+        request_begin(&client->requests, desc->on ? FRAME_STAGE : FRAME_STREAM, error);
     if (request) {
         static const struct stream_handlers handlers = {place_data, take_tick};
         request->stream = &handlers;

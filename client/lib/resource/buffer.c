@@ -1,9 +1,11 @@
 // Makes plain buffers, shared buffers and textures.
 #include "client/lib/resource/buffer.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/lib/base/descriptor.h"
@@ -18,15 +20,29 @@ enum {
     SHARED_GRANULE = 65536 // the protocol's, which suits every driver's import
 };
 
+void buffer_desc_free(kiln_buffer_desc *desc)
+{
+    free((char *)desc->type);
+    free((char *)desc->format);
+    free((char *)desc->sampler);
+}
+
+void buffer_close_memfd(kiln_buffer *buffer)
+{
+    if (buffer->has_memfd) {
+        close(buffer->memfd);
+        buffer->has_memfd = false;
+    }
+}
+
 static void buffer_clear(struct object *object)
 {
     kiln_buffer *buffer = (kiln_buffer *)object;
     if (buffer->data) {
         munmap(buffer->data, buffer->mapped_size);
     }
-    free((char *)buffer->desc.type);
-    free((char *)buffer->desc.format);
-    free((char *)buffer->desc.sampler);
+    buffer_close_memfd(buffer);
+    buffer_desc_free(&buffer->desc);
     free(buffer->counter);
     free(buffer->mips);
 }
@@ -45,13 +61,14 @@ static const char *copy_string(const char *string, struct error *error)
     return copy;
 }
 
-enum status buffer_set_desc(kiln_buffer *buffer, const kiln_buffer_desc *desc, struct error *error)
+enum status buffer_desc_copy(kiln_buffer_desc *copy, const kiln_buffer_desc *desc,
+                             struct error *error)
 {
-    buffer->desc = *desc;
-    buffer->desc.type = copy_string(desc->type, error);
-    buffer->desc.format = copy_string(desc->format, error);
-    buffer->desc.sampler = copy_string(desc->sampler, error);
-    return error->status ? error->status : texture_complete(&buffer->desc, error);
+    *copy = *desc;
+    copy->type = copy_string(desc->type, error);
+    copy->format = copy_string(desc->format, error);
+    copy->sampler = copy_string(desc->sampler, error);
+    return error->status ? error->status : texture_complete(copy, error);
 }
 
 enum status buffer_resolve(const kiln_buffer *buffer, uint64_t offset, uint64_t *size,
@@ -72,6 +89,16 @@ enum status buffer_resolve(const kiln_buffer *buffer, uint64_t offset, uint64_t 
                          *size, offset, whole);
     }
     return STATUS_OK;
+}
+
+// The mode keeps those who get a read-only descriptor from opening it again for writing.
+static void keep_memfd(kiln_buffer *buffer, int memfd, struct error *error)
+{
+    buffer->memfd = fchmod(memfd, 0444) == 0 ? fcntl(memfd, F_DUPFD_CLOEXEC, 0) : -1;
+    buffer->has_memfd = buffer->memfd >= 0;
+    if (!buffer->has_memfd) {
+        error_errno(error, STATUS_SYSTEM, "cannot keep the shared memory for its name");
+    }
 }
 
 // The seals let the daemon map the memory without fear of SIGBUS.
@@ -95,6 +122,9 @@ static int map_memory(kiln_buffer *buffer, struct error *error)
         error_errno(error, STATUS_NO_MEMORY, "cannot map %" PRIu64 " bytes", size);
     } else {
         buffer->data = data;
+    }
+    if (!mirrored && buffer->desc.flags & KILN_NAMEABLE) {
+        keep_memfd(buffer, memory, error);
     }
     return memory;
 }
@@ -141,6 +171,9 @@ static void write_desc(struct writer *writer, const kiln_buffer *buffer)
 
 static enum status check_label(const kiln_buffer_desc *desc, struct error *error)
 {
+    if (desc->flags & ~(uint64_t)KILN_NAMEABLE) {
+        return error_set(error, STATUS_UNSUPPORTED, "libkiln " KILN_RELEASE " has no such flag");
+    }
     if (desc->axes > KILN_MAX_AXES) {
         return error_set(error, STATUS_OVER_LIMIT, "a shape of %u axes is over the limit of %d",
                          desc->axes, KILN_MAX_AXES);
@@ -161,7 +194,7 @@ static struct request *begin_create(kiln_client *client, const kiln_buffer_desc 
         return NULL;
     }
     *buffer = buffer_allocate(client, error);
-    if (!*buffer || buffer_set_desc(*buffer, &desc, error)) {
+    if (!*buffer || buffer_desc_copy(&(*buffer)->desc, &desc, error)) {
         return NULL;
     }
     // A 0.1.0 daemon would skip the keys that it does not know, and take every level for the first.

@@ -1,6 +1,9 @@
 // Named objects, which have an owner and outlive the connection.
+#include "client/lib/resource/named.h"
+
+#include <fcntl.h>
+
 #include "client/lib/core/reply.h"
-#include "client/lib/resource/buffer.h"
 #include "proto/texel.h"
 
 static const char *const kinds[] = {[KILN_NAMED_BUFFER] = "buffer", [KILN_NAMED_KERNEL] = "kernel"};
@@ -42,9 +45,8 @@ static struct request *begin_named(kiln_client *client, enum frame_type type, ki
     return request;
 }
 
-// The strings live as long as the reply.
-static kiln_buffer_desc parse_desc(kiln_client *client, const msgpack_object *map,
-                                   struct error *error)
+kiln_buffer_desc named_parse_desc(kiln_client *client, const msgpack_object *map,
+                                  struct error *error)
 {
     msgpack_object_array shape = value_array(message_field(map, "shape"), KILN_MAX_AXES, error);
     kiln_buffer_desc desc = {
@@ -80,11 +82,16 @@ static enum status check_publish(const kiln_buffer *buffer, kiln_lifetime lifeti
     if (buffer_is_mip(buffer)) {
         return error_set(error, STATUS_INVALID, "a mip level cannot be named: name its texture");
     }
-    // The daemon cannot tell a mirrored buffer from a plain one, so it is refused here.
-    if (buffer->desc.shared || buffer_is_counter(buffer)) {
+    if (buffer_is_counter(buffer)) {
         return error_set(error, STATUS_INVALID,
-                         "a %s cannot be named: copy it to a plain buffer, and name that",
-                         buffer->desc.shared ? "shared buffer" : "counter");
+                         "a counter cannot be named: copy it to a plain buffer, and name that");
+    }
+    // The daemon cannot tell a mirrored buffer from a plain one, so it is refused here.
+    if (buffer->desc.shared && !buffer->has_memfd && !buffer->is_named) {
+        return error_set(error, STATUS_INVALID, "this shared buffer cannot be named: %s",
+                         buffer->object.client->shared_memory
+                             ? "make it nameable, or name a copy in a plain buffer"
+                             : "the daemon cannot share memory, so name a copy in a plain buffer");
     }
     return STATUS_OK;
 }
@@ -105,7 +112,16 @@ kiln_status kiln_buffer_publish(kiln_buffer *buffer, const char *name, kiln_life
         writer_field_uint(request->writer, "id", buffer->object.id);
         writer_field_bool(request->writer, "durable", lifetime == KILN_DURABLE);
         request_hold(request, &buffer->object);
-        call_finish(client, request, &error);
+        if (buffer->has_memfd &&
+            (request->descriptor = fcntl(buffer->memfd, F_DUPFD_CLOEXEC, 0)) < 0) {
+            error_errno(&error, STATUS_SYSTEM, "cannot pass on the shared memory");
+        }
+        buffer->is_named = true;        // even if the outcome is unknown
+        object_retain(&buffer->object); // a callback may destroy it meanwhile
+        if (!call_finish(client, request, &error)) {
+            buffer_close_memfd(buffer);
+        }
+        object_release(&buffer->object);
     }
     return client_report(client, &error);
 }
@@ -113,8 +129,8 @@ kiln_status kiln_buffer_publish(kiln_buffer *buffer, const char *name, kiln_life
 static enum status parse_opened(void *subject, const msgpack_object *result, struct error *error)
 {
     kiln_buffer *buffer = subject;
-    kiln_buffer_desc desc = parse_desc(buffer->object.client, result, error);
-    return error->status ? error->status : buffer_set_desc(buffer, &desc, error);
+    kiln_buffer_desc desc = named_parse_desc(buffer->object.client, result, error);
+    return error->status ? error->status : buffer_desc_copy(&buffer->desc, &desc, error);
 }
 
 kiln_status kiln_buffer_open(kiln_client *client, const char *name, kiln_buffer **buffer)
@@ -127,6 +143,7 @@ kiln_status kiln_buffer_open(kiln_client *client, const char *name, kiln_buffer 
         request_create(request, &opened->object);
         request->parse = parse_opened;
         request->subject = opened;
+        opened->is_named = true;
     }
     if (!request || call_finish(client, request, &error)) {
         kiln_buffer_destroy(opened);
@@ -186,7 +203,10 @@ static void take_named(const struct listing *listing, const msgpack_object *entr
 {
     kiln_client *client = listing->client;
     const msgpack_object *buffer = message_field(entry, "buffer").object;
-    kiln_buffer_desc desc = buffer ? parse_desc(client, buffer, error) : (kiln_buffer_desc){0};
+    // One description that makes no sense must not hide the other entries.
+    struct error fault = {0};
+    kiln_buffer_desc desc =
+        buffer ? named_parse_desc(client, buffer, &fault) : (kiln_buffer_desc){0};
     kiln_named named = {
         .name = reply_text(client, message_field(entry, "name"), error),
         .owner = reply_text(client, message_field(entry, "owner"), error),
@@ -194,9 +214,16 @@ static void take_named(const struct listing *listing, const msgpack_object *entr
             value_flag(message_field(entry, "durable"), error) ? KILN_DURABLE : KILN_RESIDENT,
         .grants = parse_grants(client, message_field(entry, "grants"), error),
         .damage = reply_string(client, message_field(entry, "damage"), error),
-        .buffer = buffer ? &desc : NULL,
+        .buffer = buffer && !fault.status ? &desc : NULL,
         .file = reply_string(client, message_field(entry, "file"), error),
+        .version = reply_number(entry, "version", UINT64_MAX, error),
+        .changed_ns = reply_number(entry, "changed", UINT64_MAX, error),
+        .replaced = value_flag(message_field(entry, "replaced"), error),
+        .mappable = value_flag(message_field(entry, "mappable"), error),
     };
+    if (error_within(&fault, "its description cannot be read") && !named.damage) {
+        named.damage = fault.message;
+    }
     if (!error->status) {
         listing->visit.named(listing->user, &named);
     }
@@ -211,6 +238,33 @@ kiln_status kiln_named_list(kiln_client *client, kiln_named_kind kind, kiln_name
         struct listing listing = {
             .take = visit ? take_named : NULL, .visit.named = visit, .user = user};
         reply_list(client, request, listing, &error);
+    }
+    return client_report(client, &error);
+}
+
+static enum status parse_stat(void *listing, const msgpack_object *result, struct error *error)
+{
+    take_named(listing, result, error);
+    return error->status;
+}
+
+kiln_status kiln_buffer_stat(kiln_buffer *buffer, kiln_named_fn *visit, void *user)
+{
+    if (!buffer) {
+        return KILN_INVALID;
+    }
+    struct error error = {0};
+    kiln_client *client = buffer->object.client;
+    struct request *request =
+        object_check(&buffer->object, &error) ? NULL : call_begin(client, FRAME_STAT, &error);
+    if (request) {
+        struct listing listing = {.client = client, .visit.named = visit, .user = user};
+        writer_map(request->writer, 1);
+        writer_field_uint(request->writer, "id", buffer->object.id);
+        request_hold(request, &buffer->object);
+        request->parse = visit ? parse_stat : NULL;
+        request->subject = &listing;
+        call_finish(client, request, &error);
     }
     return client_report(client, &error);
 }

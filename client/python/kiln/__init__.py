@@ -5,17 +5,19 @@ with kiln.connect() as gpu:
 """
 
 from . import _native
-from ._buffer import Buffer
+from ._buffer import Buffer, Export
 from ._builtins import Builtins
 from ._call import Out
-from ._connection import Connection, Info, Named, connect
+from ._connection import Connection, Info, connect
 from ._error import Error, KernelWarning, Status
 from ._future import Future
 from ._job import Job, Step
 from ._kernel import Kernel, pack
 from ._layout import Field, Resource
+from ._named import Named
 from ._stream import Frame, Stream
 from ._values import FRAME, TIME
+from ._watch import Snapshot, Watch
 
 __version__: str = _native.library.kiln_version().decode()
 
@@ -26,6 +28,7 @@ __all__ = [
     "Builtins",
     "Connection",
     "Error",
+    "Export",
     "Field",
     "Frame",
     "Future",
@@ -36,9 +39,11 @@ __all__ = [
     "Named",
     "Out",
     "Resource",
+    "Snapshot",
     "Status",
     "Step",
     "Stream",
+    "Watch",
     "connect",
     "pack",
 ]

@@ -4,16 +4,18 @@ import ast
 import copy
 import math
 from collections.abc import Iterator
-from ctypes import byref, c_void_p
-from typing import Any
+from ctypes import POINTER, byref, c_bool, c_int, c_void_p
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
+from . import _cuda, _dlpack, _native
 from ._arrays import UINT8, UINT32, Array, DType, Shape, address_of, as_array, convert, is_numeric
 from ._channel import Channel, Handle
 from ._error import Error, Status, invalid
 from ._future import Future
+from ._named import Named
 from ._native import (
     LIFETIMES,
     MAX_AXES,
@@ -30,6 +32,17 @@ from ._texture import AXES, Format, as_texels, find_format
 
 # A large transfer is a run of jobs of this size, so that other threads get turns between them.
 CHUNK_BYTES = 4 << 20
+JOB_BYTES = 256 << 20  # the most that one job may write, or read
+
+
+class Export(NamedTuple):
+    """Device memory for Vulkan or CUDA to import, as kiln_export describes it."""
+
+    descriptor: int  # the caller's to close
+    size: int
+    memory_type: int
+    device_uuid: bytes
+    driver_uuid: bytes
 
 
 class Buffer:
@@ -59,8 +72,27 @@ class Buffer:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    async def __aenter__(self) -> "Buffer":
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self.close()
+
     def close(self) -> None:
         self._handle = None
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError(f"{self} has no axis, and so no length")
+        return self.shape[0]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        if copy is False:
+            raise ValueError(f"{self} becomes an array only by copying; a shared one has map()")
+        return np.asarray(self.read(), dtype)
 
     @property
     def nbytes(self) -> int:
@@ -113,13 +145,14 @@ class Buffer:
         part._offset, part.shape = self._offset + first * row_bytes, shape
         return part
 
-    def read(self) -> Array:
-        return self.fetch().result()
+    def read(self, *, out: Array | None = None) -> Array:
+        return self.fetch(out=out).result()
 
-    def fetch(self) -> Future[Array]:
+    def fetch(self, *, out: Array | None = None) -> Future[Array]:
         """Reads without waiting."""
-        array = np.empty(self.shape, self.dtype)
-        return Future(self._channel, self._transfer(library.kiln_job_read, array), lambda: array)
+        array = array_for(out, self.shape, self.dtype)
+        outcomes = self._transfer(library.kiln_job_read, array)
+        return Future(self._channel, outcomes, lambda: filled(out, array))
 
     def write(self, data: ArrayLike) -> None:
         outcomes = self._transfer(library.kiln_job_write, self._fitted(data))
@@ -127,12 +160,106 @@ class Buffer:
 
     def publish(self, name: str, *, durable: bool = False) -> None:
         """Names it, so that it outlives this connection: until the engine stops, or on disk."""
-        handle = self._handle
-        pointer = self._use(self._channel)
-        if handle and (pointer is not handle.pointer or self.shape != Buffer(handle).shape):
-            raise invalid("only a whole buffer can have a name")
+        handle = self._whole("have a name")
         lifetime = LIFETIMES.index("durable" if durable else "resident")
-        self._channel.ask(library.kiln_buffer_publish, pointer, encode(name), lifetime)
+        handle.is_named = True
+        self._channel.ask(library.kiln_buffer_publish, handle.pointer, encode(name), lifetime)
+
+    def stat(self) -> Named:
+        """Asks the daemon about its name: the version, and whether it has been replaced."""
+        found: list[Named] = []
+        visit = _native.NamedVisitor(lambda _, named: found.append(Named._read(named[0])))
+        self._channel.ask(library.kiln_buffer_stat, self._use(self._channel), visit, None)
+        return found[0]
+
+    def map(self) -> Array:
+        """A shared buffer's own memory. It is read-only unless this client may write the buffer."""
+        writable, pointer = c_bool(), self._use(self._channel)
+        self._channel.ask(library.kiln_buffer_map, pointer, byref(c_void_p()), byref(writable))
+        memory = np.asarray(Mapping(Buffer(self._open_handle()), writable=writable.value))
+        return memory[self._offset :][: self.nbytes].view(self.dtype).reshape(self.shape)
+
+    def export(self) -> Export:
+        """Moves it to device memory of its own, if need be, and gives a descriptor of that."""
+        descriptor, about = c_int(), POINTER(_native.Export)()
+        pointer = self._whole("be exported").pointer
+        self._channel.ask(library.kiln_buffer_export, pointer, byref(descriptor), byref(about))
+        uuids = bytes(about[0].device_uuid), bytes(about[0].driver_uuid)
+        return Export(descriptor.value, about[0].size, about[0].memory_type, *uuids)
+
+    def sync(self) -> None:
+        """Waits until Kiln is done with the present contents: call it before changing a mapping."""
+        self._touch(0)
+
+    def touch(self) -> None:
+        """Makes a new version of what was changed through a mapping or an export."""
+        self._touch(self.nbytes)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        if self._is_in_shared_memory():
+            return _dlpack.CPU, 0
+        return _dlpack.CUDA, self._import().device.ordinal
+
+    def __dlpack__(self, *, stream: object = None, **options: Any) -> object:
+        """Waits for this connection's jobs, so the memory is ready on any `stream`."""
+        if options.get("dl_device") == (_dlpack.CPU, 0) and options.get("copy"):
+            return self.read().__dlpack__()
+        if self._is_in_shared_memory():
+            return self.map().__dlpack__(**options)
+        device = self.__dlpack_device__()
+        if options.get("copy") or options.get("dl_device") not in (None, device):
+            raise BufferError(f"{self} is handed over in place, or as a copy on the CPU")
+        self._channel.wait_for_pending()
+        handle = self._open_handle()
+        if handle.is_named:
+            self.sync()
+        address = self._import().address.value + self._offset
+        return _dlpack.capsule(address, device, self.dtype, self.shape, handle)
+
+    def _is_in_shared_memory(self) -> bool:
+        handle = self._open_handle()
+        if handle.imported:
+            return False
+        with self._channel.lock:
+            if library.kiln_buffer_data(self._pointer):
+                return True
+        return handle.is_named and self.stat().mappable
+
+    def _import(self) -> _cuda.Import:
+        handle = self._open_handle()
+        if self._pointer is not handle.pointer:
+            raise BufferError("a counter or a mip level has no memory of its own")
+        if not handle.imported:
+            _cuda.driver()
+            try:
+                export = Buffer(handle).export()
+            except Error as error:
+                raise BufferError(f"{self} cannot be handed over: {error}") from error
+            handle.imported = _cuda.Import(
+                self._channel, export.descriptor, export.size, export.device_uuid
+            )
+        imported: _cuda.Import = handle.imported
+        return imported
+
+    def _touch(self, size: int) -> None:
+        channel, outcome = self._channel, Outcome()
+        with channel.lock:
+            job = create_job(channel)
+            step = library.kiln_job_builtin(job.pointer, b"touch")
+            library.kiln_step_bind_range(step, b"to", self._use(channel), self._offset, size)
+        channel.queue(outcome, library.glue_submit, job.pointer)
+        Future(channel, [outcome], lambda: None).result()
+
+    def _open_handle(self) -> Handle:
+        self._use(self._channel)
+        assert self._handle
+        return self._handle
+
+    def _whole(self, purpose: str) -> Handle:
+        handle = self._open_handle()
+        if self._pointer is not handle.pointer or self.shape != Buffer(handle).shape:
+            raise invalid(f"only a whole buffer can {purpose}")
+        return handle
 
     def _view(self, offset: int, dtype: DType, shape: Shape) -> "Buffer":
         view = copy.copy(self)
@@ -171,8 +298,12 @@ class Buffer:
                 yield offset, min(step, start + span - offset, self.nbytes)
 
     def _transfer(self, add_step: Any, array: Array) -> list[Outcome]:
+        """Only one job touches a named buffer, so that no other client's can come between."""
+        is_named = self._open_handle().is_named
+        if is_named and self.nbytes > JOB_BYTES:
+            return self._transfer_through_copy(add_step, array)
         channel, outcomes = self._channel, []
-        for offset, size in self._chunks():
+        for offset, size in [(0, self.nbytes)] if is_named else self._chunks():
             with channel.lock:
                 job = create_job(channel)
                 address = address_of(array) + offset
@@ -182,11 +313,56 @@ class Buffer:
             channel.queue(outcome, library.glue_submit, job.pointer)
         return outcomes
 
+    def _transfer_through_copy(self, add_step: Any, array: Array) -> list[Outcome]:
+        channel, made, copied = self._channel, Outcome(), Outcome()
+        temporary = create_buffer(channel, BufferDesc(size=self.nbytes), made)
+        is_write = add_step is library.kiln_job_write
+        if is_write:  # a chunk that failed must not reach the named buffer as zeros
+            Future(channel, [made, *temporary._transfer(add_step, array)], lambda: None).result()
+        with channel.lock:
+            job = create_job(channel)
+            sides = (self._use(channel), self._offset), (temporary._pointer, 0)
+            library.kiln_job_copy(job.pointer, *sides[not is_write], *sides[is_write], self.nbytes)
+        channel.queue(copied, library.glue_submit, job.pointer)
+        return [copied] if is_write else [made, copied, *temporary._transfer(add_step, array)]
+
+
+def check_out(out: "Array | Buffer", shape: Shape, dtype: DType) -> None:
+    """An `out` may have another shape than the result, but not another size or type."""
+    if out.dtype != dtype or math.prod(out.shape) != math.prod(shape):
+        raise invalid(
+            f"out is {out.dtype} of shape {out.shape}, and the result {dtype} of shape {shape}"
+        )
+
+
+def array_for(out: object, shape: Shape, dtype: DType) -> Array:
+    """The array to read into: `out` itself if it is in C order, or else a new one for `filled`."""
+    if out is None:
+        return np.empty(shape, dtype)
+    if not isinstance(out, np.ndarray) or not out.flags.writeable:
+        raise invalid(f"out takes a writable array here, not {type(out).__name__}")
+    check_out(out, shape, dtype)
+    return out if out.flags.c_contiguous else np.empty(out.shape, dtype)
+
+
+def filled(out: Array | None, array: Array) -> Array:
+    if out is None or out is array:
+        return array
+    out[...] = array
+    return out
+
+
+def first_rows(result: "Array | Buffer", count: int, row: Shape) -> Any:
+    """The part of a result that a step has filled, whatever shape an `out` gave it."""
+    if isinstance(result, Buffer):
+        return result._view(result._offset, result.dtype, (count, *row))
+    return result.reshape(-1)[: count * math.prod(row)].reshape(count, *row)
+
 
 class Mapping:
     """The base of a shared array. It keeps the memory mapped while any view of it lives."""
 
-    def __init__(self, buffer: Buffer) -> None:
+    def __init__(self, buffer: Buffer, *, writable: bool = True) -> None:
         self.buffer = buffer
         with buffer._channel.lock:
             self.address = library.kiln_buffer_data(buffer._pointer)
@@ -194,7 +370,7 @@ class Mapping:
             "version": 3,
             "typestr": UINT8.str,
             "shape": (buffer.nbytes,),
-            "data": (self.address, False),
+            "data": (self.address, not writable),
         }
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,11 +21,12 @@ from ._arrays import (
     convert,
     whole_numbers,
 )
-from ._buffer import Buffer, describe_texels
-from ._call import Call, Out
+from ._buffer import Buffer, describe_texels, first_rows
+from ._call import Call, Out, Target
 from ._channel import Channel
 from ._error import invalid
 from ._future import Future
+from ._kernel import Kernel, PathLike, describe_kernel, load_kernel
 from ._signature import BuiltinSignature
 from ._texture import find_format
 
@@ -58,6 +60,19 @@ class Builtins:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
 
+    def kernel(
+        self,
+        path: PathLike | None = None,
+        *,
+        source: str | bytes | None = None,
+        language: str | None = None,
+        **options: Any,
+    ) -> Future[Kernel]:
+        """As Connection.kernel, without waiting for the compiler."""
+        return load_kernel(
+            self._channel, describe_kernel(path, source, language, **options), Kernel
+        )
+
     def builtin(self, name: str, /, **arguments: object) -> Future[dict[str, Array]]:
         """Runs any built-in step. The result has an array for each `Out`."""
         call = Call(self._channel)
@@ -78,15 +93,17 @@ class Builtins:
         }
         return call.start(lambda: outputs)
 
-    def _one(self, builtin: str, result: str, shape: Shape, /, **given: object) -> Future[Array]:
+    def _one(
+        self, builtin: str, result: str, shape: Shape, out: Target, /, **given: object
+    ) -> Future[Any]:
         """A built-in with one result, of float32."""
         call = Call(self._channel)
         for key, value in given.items():
-            if key in ("a", "b", "heights") and isinstance(value, np.ndarray):
-                given[key] = call.send(value)
-        buffer = call.zeros(shape, FLOAT32)
-        call.job.builtin(builtin, **{result: buffer}, **given)
-        array = call.fetch(buffer)
+            if key in ("a", "b", "heights") and isinstance(value, np.ndarray | Buffer):
+                given[key] = call.send_range(value)
+        target = call.target(out, shape, FLOAT32, *given.values())
+        call.job.builtin(builtin, **{result: target}, **given)
+        array = call.deliver(target, out)
         return call.start(lambda: array)
 
     def depth(
@@ -101,8 +118,9 @@ class Builtins:
         intrinsics: ArrayLike | None = None,
         max_depth: float | None = None,
         pose: ArrayLike | None = None,
-        color: ArrayLike | None = None,
-    ) -> Future[Array]:
+        color: Operand | None = None,
+        out: Target | tuple[Target, Target] = None,
+    ) -> Future[Any]:
         """A depth map's (H, W, 3) grid or, with `intrinsics`, its (N, 3) cloud, as `kiln depth`."""
         is_cloud = intrinsics is not None
         if not is_cloud and any(one is not None for one in (max_depth, pose, color)):
@@ -115,7 +133,7 @@ class Builtins:
             scale = _depth.usual_scale(pixels.dtype, in_metres=is_cloud and linearize is None)
         shape = _depth.map_shape(pixels.shape)
         settings = {
-            "depth": call.send(_depth.as_samples(pixels)),
+            "depth": call.send_range(_depth.as_samples(pixels)),
             "height": shape[0],
             "width": shape[1],
             "scale": scale,
@@ -123,30 +141,40 @@ class Builtins:
             **_depth.planes(linearize, reversed_z),
         }
         if not is_cloud:
-            return _depth.start_grid(call, shape, {**settings, "offset": offset})
+            if isinstance(out, tuple):
+                raise invalid("a grid's out is one buffer or array")
+            return _depth.start_grid(call, shape, {**settings, "offset": offset}, out)
+        if isinstance(intrinsics, Buffer):
+            intrinsics = intrinsics.read()
         settings |= {"intrinsics": intrinsics, "max_depth": max_depth, "pose": _depth.as_pose(pose)}
-        return _depth.start_cloud(call, shape, settings, color)
+        return _depth.start_cloud(call, shape, settings, color, out)
 
-    def _reduce(self, name: str, values: Operand) -> Future[int | float]:
+    def _reduce(self, name: str, values: Operand, out: Target) -> Future[Any]:
         call, numbers = Call(self._channel), words(values, "the input")
         signature = BuiltinSignature(self._channel, name, {"type": numbers.dtype.name})
-        result = call.zeros((), signature.types("result")[0])
-        call.job.builtin(name, input=call.send(numbers), result=result)
-        return call.start(call.fetch(result).item)
+        result = call.target(out, (), signature.types("result")[0])
+        call.job.builtin(name, input=call.send_range(numbers), result=result)
+        number = call.deliver(result, out)
+        return call.start(number.item if out is None else lambda: number)
 
-    def sum(self, values: Operand) -> Future[int | float]:
+    def sum(self, values: Operand, *, out: Target = None) -> Future[Any]:
         """Of all the elements. That of integers is exact."""
-        return self._reduce("sum", values)
+        return self._reduce("sum", values, out)
 
-    def min(self, values: Operand) -> Future[int | float]:
-        return self._reduce("min", values)
+    def min(self, values: Operand, *, out: Target = None) -> Future[Any]:
+        return self._reduce("min", values, out)
 
-    def max(self, values: Operand) -> Future[int | float]:
-        return self._reduce("max", values)
+    def max(self, values: Operand, *, out: Target = None) -> Future[Any]:
+        return self._reduce("max", values, out)
 
     def scan(
-        self, values: Operand, *, exclusive: bool = False, repeatable: bool = False
-    ) -> Future[Array]:
+        self,
+        values: Operand,
+        *,
+        exclusive: bool = False,
+        repeatable: bool = False,
+        out: Target = None,
+    ) -> Future[Any]:
         """Running sums, flat. Int32 and uint32 wrap; other integers that would are refused."""
         given = operand(values, "the input")
         call, numbers = Call(self._channel), words(given, "the input")
@@ -154,41 +182,55 @@ class Builtins:
         if is_converted and isinstance(numbers, np.ndarray):
             terms = numbers.reshape(-1)[: -1 if exclusive else None]
             convert(np.cumsum(terms, dtype="i8"), numbers.dtype, "the running sums")
-        output = call.zeros(flat(numbers.shape), numbers.dtype)
+        source = call.send_range(numbers)
+        output = call.target(out, flat(numbers.shape), numbers.dtype, source)
         options = {"exclusive": bool(exclusive), "repeatable": bool(repeatable)}
-        call.job.builtin("scan", input=call.send(numbers), output=output, **options)
-        sums = call.fetch(output)
+        call.job.builtin("scan", input=source, output=output, **options)
+        sums = call.deliver(output, out)
         return call.start(lambda: sums)
 
-    def sort(self, values: Operand, *, descending: bool = False) -> Future[Array]:
+    def sort(self, values: Operand, *, descending: bool = False, out: Target = None) -> Future[Any]:
         """All the elements, flat, with NaN last."""
         call, keys = Call(self._channel), words(values, "the input")
-        output = call.zeros(flat(keys.shape), keys.dtype)
-        call.job.builtin("sort", input=call.send(keys), output=output, descending=bool(descending))
-        ordered = call.fetch(output)
+        output = call.target(out, flat(keys.shape), keys.dtype)
+        call.job.builtin(
+            "sort", input=call.send_range(keys), output=output, descending=bool(descending)
+        )
+        ordered = call.deliver(output, out)
         return call.start(lambda: ordered)
 
     def sort_by(
-        self, keys: Operand, values: Operand, *, descending: bool = False
-    ) -> Future[tuple[Array, Array]]:
+        self,
+        keys: Operand,
+        values: Operand,
+        *,
+        descending: bool = False,
+        out: tuple[Target, Target] = (None, None),
+    ) -> Future[tuple[Any, Any]]:
         """A stable sort, in which a value moves with each key. Gives the keys and the values."""
         call = Call(self._channel)
         inputs = words(keys, "the keys"), words(values, "the values")
         if flat(inputs[0].shape) != flat(inputs[1].shape):
             raise invalid(f"the keys have shape {inputs[0].shape}, the values {inputs[1].shape}")
-        outputs = [call.zeros(flat(one.shape), one.dtype) for one in inputs]
+        if not isinstance(out, tuple) or len(out) != len(inputs):
+            raise invalid("out is a pair: one for the keys, and one for the values")
+        outputs = [
+            call.target(to, flat(one.shape), one.dtype) for to, one in zip(out, inputs, strict=True)
+        ]
         call.job.builtin(
             "sort",
-            input=call.send(inputs[0]),
-            values=call.send(inputs[1]),
+            input=call.send_range(inputs[0]),
+            values=call.send_range(inputs[1]),
             output=outputs[0],
             output_values=outputs[1],
             descending=bool(descending),
         )
-        ordered = call.fetch(outputs[0]), call.fetch(outputs[1])
+        ordered = call.deliver(outputs[0], out[0]), call.deliver(outputs[1], out[1])
         return call.start(lambda: ordered)
 
-    def compact(self, values: Operand, flags: Operand | None = None) -> Future[Array]:
+    def compact(
+        self, values: Operand, flags: Operand | None = None, *, out: Target = None
+    ) -> Future[Any]:
         """As NumPy's `values[flags != 0]`. Without flags, the elements that are not zero."""
         call, numbers = Call(self._channel), words(values, "the input")
         marks = numbers if flags is None else operand(flags, "the flags")
@@ -197,20 +239,21 @@ class Builtins:
         row = numbers.shape[len(marks.shape) :]
         if isinstance(marks, np.ndarray):
             marks = np.asarray(marks != 0).astype(UINT32, order="C")
-        output = call.zeros(flat(marks.shape) + row, numbers.dtype)
+        source = call.send_range(numbers)
+        output = call.target(out, flat(marks.shape) + row, numbers.dtype, source, marks)
         count = call.zeros((), UINT32)
         call.job.builtin(
             "compact",
-            input=call.send(numbers),
-            flags=None if marks is numbers else call.send(marks),
+            input=source,
+            flags=None if marks is numbers else call.send_range(marks),
             width=math.prod(row),
             output=output,
             count=count,
         )
-        kept, length = call.fetch(output), call.fetch(count)
-        return call.start(lambda: kept[: int(length)])
+        kept, length = call.deliver(output, out), call.fetch(count)
+        return call.start(lambda: first_rows(kept, int(length), row))
 
-    def matmul(self, a: Operand, b: Operand) -> Future[Array]:
+    def matmul(self, a: Operand, b: Operand, *, out: Target = None) -> Future[Any]:
         """As NumPy's `a @ b` for matrices and vectors, in float32."""
         left, right = operand(a, "a"), operand(b, "b")
         are_matrices = len(left.shape) in (1, 2) and len(right.shape) in (1, 2)
@@ -224,6 +267,7 @@ class Builtins:
             "matmul",
             "c",
             left.shape[:-1] + right.shape[1:],
+            out,
             a=left if isinstance(left, Buffer) else convert(left, dtype, "a"),
             b=right if isinstance(right, Buffer) else convert(right, dtype, "b"),
             m=math.prod(left.shape[:-1]),
@@ -239,19 +283,20 @@ class Builtins:
         amplitude: float = 3,
         time: float = 0,
         ripple: ArrayLike | None = None,
-    ) -> Future[Array]:
+        out: Target = None,
+    ) -> Future[Any]:
         """The wave grid's (N, N, 3) positions, as `kiln wave`."""
         size = side(resolution, "resolution")
         settings = {"spacing": spacing, "amplitude": amplitude, "time": time, "ripple": ripple}
-        return self._one("wave", "positions", (size, size, 3), resolution=size, **settings)
+        return self._one("wave", "positions", (size, size, 3), out, resolution=size, **settings)
 
-    def terrain(self, size: int, *, seed: int = 0) -> Future[Array]:
+    def terrain(self, size: int, *, seed: int = 0, out: Target = None) -> Future[Any]:
         """Fractal (N, N) heights within 0..1."""
-        return self._one("terrain", "heights", (side(size, "size"),) * 2, size=size, seed=seed)
+        return self._one("terrain", "heights", (side(size, "size"),) * 2, out, size=size, seed=seed)
 
     def terrain_normals(
-        self, heights: Operand, *, spacing: float = 1, amplitude: float = 1
-    ) -> Future[Array]:
+        self, heights: Operand, *, spacing: float = 1, amplitude: float = 1, out: Target = None
+    ) -> Future[Any]:
         """The (H, W, 3) unit normals of a height map, with y up."""
         grid = operand(heights, "the heights")
         rows, columns = _depth.map_shape(grid.shape)
@@ -259,6 +304,7 @@ class Builtins:
             "terrain_normals",
             "normals",
             (rows, columns, 3),
+            out,
             heights=grid if isinstance(grid, Buffer) else convert(grid, FLOAT32, "the heights"),
             width=columns,
             height=rows,
@@ -274,21 +320,28 @@ class Builtins:
         patch: tuple[int, int, int] | None = None,
         seed: int = 0,
         octaves: int | None = None,
-    ) -> Future[Array]:
+        out: Target = None,
+    ) -> Future[Any]:
         """A planet's (6, M, M) heights, or the (N, N) of the patch (face, x, y) at that level."""
         size, (level,) = side(size, "size"), whole_numbers([level], "level", 21)
         points = (max(size - 1, 0) << level) + 1
         settings = {"size": size, "level": level, "seed": seed, "octaves": octaves}
         if patch is None:
-            return self._one("planet", "heights", (CUBE_FACES, points, points), **settings)
+            return self._one("planet", "heights", (CUBE_FACES, points, points), out, **settings)
         if len(place := whole_numbers(patch, "patch")) != 3:
             raise invalid(f"patch is (face, x, y), not {patch!r}")
         face, x, y = place
-        return self._one("planet", "heights", (size, size), face=face, x=x, y=y, **settings)
+        return self._one("planet", "heights", (size, size), out, face=face, x=x, y=y, **settings)
 
     def draw(
-        self, /, positions: Operand, *, picture: tuple[int, int] = (1280, 720), **settings: object
-    ) -> Future[Array]:
+        self,
+        /,
+        positions: Operand,
+        *,
+        picture: tuple[int, int] = (1280, 720),
+        out: Target = None,
+        **settings: object,
+    ) -> Future[Any]:
         """A cube at each position, as an (H, W, 4) uint8 picture of the size (W, H)."""
         call, points = Call(self._channel), operand(positions, "the positions")
         if points.shape[-1:] != (3,):
@@ -302,5 +355,5 @@ class Builtins:
         texels = whole_numbers(picture, "picture")[::-1]
         target = call.create(describe_texels(texels, find_format("rgba8"), "2d"))
         call.job.builtin("draw", to=target, **settings)
-        pixels = call.fetch(target)
+        pixels = call.deliver(target, out)
         return call.start(lambda: pixels)

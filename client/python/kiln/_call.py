@@ -2,19 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
-import numpy as np
 from numpy.typing import DTypeLike
 
 from ._arrays import Array, DType, Shape, ShapeLike, address_of
-from ._buffer import CHUNK_BYTES, Buffer, as_buffer, create_buffer, describe_array, find_mapping
+from ._buffer import (
+    CHUNK_BYTES,
+    Buffer,
+    array_for,
+    as_buffer,
+    check_out,
+    create_buffer,
+    describe_array,
+    filled,
+    find_mapping,
+)
 from ._channel import Channel
 from ._future import Future
 from ._job import Job
 from ._native import BufferDesc, Outcome, library
 
 T = TypeVar("T")
+Target = Array | Buffer | None  # what a built-in's `out` takes
 
 ANY_DEVICES_ALIGNMENT = 256
 
@@ -39,6 +49,7 @@ class Call:
         self.outcomes: list[Outcome] = []
         self.memory: list[Array] = []
         self.large_reads: list[tuple[Buffer, Array]] = []
+        self.scattered: list[tuple[Array, Array]] = []  # each `out` with gaps, and its data
 
     def create(self, desc: BufferDesc) -> Buffer:
         self.outcomes.append(outcome := Outcome())
@@ -75,9 +86,47 @@ class Call:
             return shared
         return self.write(self.zeros((operand.size,), operand.dtype), operand)
 
-    def fetch(self, buffer: Buffer) -> Array:
+    def send_range(self, operand: Array | Buffer) -> Buffer:
+        """The same for an argument that cannot be a texture."""
+        buffer = self.send(operand)
+        if not buffer.texture:
+            return buffer
+        texels = self.zeros(buffer.shape, buffer.dtype)
+        self.job.copy(texels, buffer)
+        return texels
+
+    def target(self, out: Target, shape: Shape, dtype: DType, *inputs: object) -> Buffer:
+        """The buffer for the step to put a result in: `out` itself, if that can be bound.
+
+        It cannot if it is a texture, or is in the same buffer as one of `inputs`.
+        """
+        own: Buffer | None = None
+        if isinstance(out, Buffer):
+            check_out(out, shape, dtype)
+            own = out
+        elif out is not None and array_for(out, shape, dtype) is out:
+            own = self.in_place(out)
+        taken = [one._handle for one in inputs if isinstance(one, Buffer)]
+        return (
+            own
+            if own and not own.texture and own._handle not in taken
+            else self.zeros(shape, dtype)
+        )
+
+    def deliver(self, target: Buffer, out: Target) -> Any:
+        """What will hold the target's contents once the call is done: `out`, or a new array."""
+        if out is None:
+            return self.fetch(target)
+        if isinstance(out, Buffer):
+            if out is not target:
+                self.job.copy(out, target)
+        elif not (shared := self.in_place(out)) or shared._handle is not target._handle:
+            self.scattered.append((out, self.fetch(target, out)))
+        return out
+
+    def fetch(self, buffer: Buffer, out: Array | None = None) -> Array:
         """An array that will hold the buffer's contents once the call is done."""
-        array = np.empty(buffer.shape, buffer.dtype)
+        array = array_for(out, buffer.shape, buffer.dtype)
         if array.nbytes > CHUNK_BYTES:
             self.large_reads.append((buffer, array))
         elif array.nbytes:
@@ -91,4 +140,11 @@ class Call:
         self.channel.queue(outcome, library.glue_submit, self.job._pointer)
         for buffer, array in self.large_reads:
             self.outcomes += buffer._transfer(library.kiln_job_read, array)
-        return Future(self.channel, self.outcomes, finish)
+        scattered = self.scattered  # the future must not keep the call's buffers alive
+
+        def conclude() -> T:
+            for out, array in scattered:
+                filled(out, array)
+            return finish()
+
+        return Future(self.channel, self.outcomes, conclude)

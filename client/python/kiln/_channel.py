@@ -4,6 +4,7 @@ A lock guards every call into libkiln, and nobody sleeps on a job while holding 
 dispatches runs everyone's callbacks, and then wakes the watchers whose wait that has ended.
 """
 
+import functools
 import math
 import os
 import select
@@ -18,7 +19,7 @@ from ctypes import POINTER, addressof, byref, c_void_p, cast
 from typing import Any, NoReturn, Protocol
 
 from ._error import STATUSES, Error, Status, invalid
-from ._native import Builtin, ConnectDesc, Outcome, Raised, decode, glue_raise, library
+from ._native import Builtin, ConnectDesc, Outcome, Raised, decode, finalizer, glue_raise, library
 
 # A lone waiter first stays this long in libkiln, which polls, and so answers sooner than a sleep.
 SPIN_MS = 1
@@ -70,10 +71,12 @@ class Channel:
         self.lasting: list[Outcome] = []  # of streams, which would hold up that queue
         self.watchers: dict[object, Watcher] = {}
         self.signatures: dict[str, Any] = {}  # of built-ins, cached by _signature.py
-        self.handles = 0
-        self.garbage: deque[tuple[Callable[[c_void_p], None], c_void_p]] = deque()
-        CHANNELS.add(self)
+        self.handles: dict[object, Callable[[], None]] = {}  # how to destroy each
+        self.garbage: deque[object] = deque()  # the keys of those that have been dropped
+        self.imports: dict[object, Callable[[], None]] = {}  # how to wait for CUDA's work on each
+        CHANNELS.add(weakref.ref(self, CHANNELS.discard))
 
+    @finalizer
     def __del__(self, close: Callable[[c_void_p], None] = library.kiln_close) -> None:
         client, self.client = self.client, c_void_p()
         if not self.inherited:
@@ -147,11 +150,8 @@ class Channel:
 
     def ask(self, function: Callable[..., int], *arguments: object) -> None:
         """The same for a call that may queue behind earlier requests, so first waits for those."""
-        with self.lock:
-            self.check_open()
-            earlier = list(self.pending)
-        for outcome in earlier:
-            self.wait(outcome.is_over)
+        self.wait_for_importers()
+        self.wait_for_pending()
         self.block(function, *arguments)
 
     def queue(
@@ -162,6 +162,8 @@ class Channel:
         lasting: bool = False,
     ) -> None:
         """Makes a request through the glue, waiting for room if too much is pending."""
+        if self.imports:
+            self.wait_for_importers()
         while True:
             with self.lock:
                 self.check_open()
@@ -173,6 +175,18 @@ class Channel:
                     self.check(status)
                     return
             self.wait(lambda: False, RETRY_SECONDS)
+
+    def wait_for_importers(self) -> None:
+        """So that Kiln's next job finds what CUDA was asked to write to this client's buffers."""
+        for synchronize in set(self.imports.copy().values()):
+            synchronize()
+
+    def wait_for_pending(self) -> None:
+        with self.lock:
+            self.check_open()
+            earlier = list(self.pending)
+        for outcome in earlier:
+            self.wait(outcome.is_over)
 
     def flush(self) -> None:
         with self.lock:
@@ -204,22 +218,24 @@ class Channel:
 
     def collect(self) -> None:
         while self.garbage and self.client:
-            destroy, pointer = self.garbage.popleft()
-            destroy(pointer)
-            self.handles -= 1
+            if destroy := self.handles.pop(self.garbage.popleft(), None):
+                destroy()
         if not self.refusal:
             library.kiln_flush(self.client)
         elif not self.handles:
             client, self.client = self.client, c_void_p()
             library.kiln_close(client)
 
-    def discard(self, destroy: Callable[[c_void_p], None], pointer: c_void_p) -> None:
+    def discard(self, key: object) -> None:
         """For finalizers, which run on any thread at any time, and so must not wait."""
-        self.garbage.append((destroy, pointer))
-        if self.lock.acquire(blocking=False):
-            try:
+        self.garbage.append(key)
+        acquired: list[bool] = []
+        try:
+            acquired.extend(map(self.lock.acquire, [False]))  # one call, which Ctrl-C cannot split
+            if acquired == [True]:
                 self.settle()
-            finally:
+        finally:
+            if acquired == [True]:
                 self.lock.release()
 
     def wait(self, is_met: Condition, timeout: float | None = None) -> bool:
@@ -257,23 +273,32 @@ class Channel:
 class Handle:
     """Owns one of libkiln's objects, from when `pointer` is filled until the last reference."""
 
+    key: object = None  # until the channel knows of it
+    is_named = False  # a buffer that other clients may be using
+    imported: Any = None  # a buffer's memory in CUDA
+
     def __init__(self, channel: Channel, destroy: Callable[[c_void_p], None]) -> None:
         self.channel = channel
-        self.destroy = destroy
         self.pointer = c_void_p()
+        self.key = object()
         with channel.lock:
-            channel.handles += 1
+            channel.handles[self.key] = functools.partial(destroy, self.pointer)
 
+    @finalizer
     def __del__(self) -> None:
-        self.channel.discard(self.destroy, self.pointer)
+        if self.key:
+            self.imported = None
+            self.channel.discard(self.key)
 
 
-CHANNELS: "weakref.WeakSet[Channel]" = weakref.WeakSet()
+# A WeakSet would run Python code when a channel goes, and Ctrl-C could be lost there.
+CHANNELS: "set[weakref.ref[Channel]]" = set()
 
 
 def disown_all() -> None:
-    for channel in CHANNELS:
-        channel.disown()
+    for reference in CHANNELS.copy():
+        if channel := reference():
+            channel.disown()
 
 
 os.register_at_fork(after_in_child=disown_all)

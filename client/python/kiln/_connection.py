@@ -18,24 +18,23 @@ from ._channel import Channel, Handle
 from ._error import invalid
 from ._future import Future
 from ._job import Job
-from ._kernel import Kernel, PathLike, Settings, describe_kernel
+from ._kernel import Kernel, PathLike, Settings, describe_kernel, load_kernel
+from ._named import Named
 from ._native import (
     ACCESSES,
-    LIFETIMES,
     NAMED_KINDS,
     TEXTURE_KINDS,
     BufferDesc,
     Outcome,
     decode,
-    decode_optional,
     encode,
     encode_optional,
     library,
-    listed,
     value_of,
 )
 from ._stream import Stream
 from ._texture import choose_format, count_mips, find_format, split_channels
+from ._watch import Watch
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -69,25 +68,6 @@ class Info:
     restarts: int
     owner: str
     bundled: int
-
-
-@dataclass(frozen=True)
-class Named:
-    name: str
-    owner: str
-    durable: bool
-    grants: dict[str, str | None]  # "read" or "write", by whom it is shared with
-    damage: str | None  # why it cannot be opened
-
-    @classmethod
-    def _read(cls, named: Any) -> "Named":
-        grants = {
-            decode(getattr(grant[0], "with")): ACCESSES[grant[0].access]
-            for grant in listed(named.grants)
-        }
-        durable = LIFETIMES[named.lifetime] == "durable"
-        damage = decode_optional(named.damage)
-        return cls(decode(named.name), decode(named.owner), durable, grants, damage)
 
 
 def waited(
@@ -144,6 +124,12 @@ class Connection:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    async def __aenter__(self) -> "Connection":
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self.close()
+
     def close(self) -> None:
         """Fails the work that is pending. Shared arrays stay valid, as plain memory."""
         self._channel.close()
@@ -176,7 +162,11 @@ class Connection:
     planet = waited(Builtins.planet)
     draw = waited(Builtins.draw)
 
-    def _create(self, desc: BufferDesc, data: Array | None = None) -> Buffer:
+    def _create(
+        self, desc: BufferDesc, data: Array | None = None, *, shared: bool = False
+    ) -> Buffer:
+        if shared:
+            desc.shared, desc.flags = True, _native.NAMEABLE
         outcome = Outcome()
         buffer = create_buffer(self._channel, desc, outcome)
         self._channel.wait(outcome.is_over)
@@ -185,19 +175,25 @@ class Connection:
             buffer.write(data)
         return buffer
 
-    def buffer(self, data: ArrayLike | bytes, dtype: DTypeLike | None = None) -> Buffer:
+    def buffer(
+        self, data: ArrayLike | bytes, dtype: DTypeLike | None = None, *, shared: bool = False
+    ) -> Buffer:
         """A copy of an array that stays on the GPU. Bytes make a buffer that any kernel takes."""
         array = as_array(data, "the data", records=True)
         if isinstance(data, bytes) and dtype is None:
-            return self._create(BufferDesc(size=len(data)), array)
+            return self._create(BufferDesc(size=len(data)), array, shared=shared)
         if dtype is None:
             array = narrowed(array, "the data")
         else:
             array = convert(array, as_dtype(dtype).base, "the data")
-        return self._create(describe_array(array.shape, array.dtype), array)
+        return self._create(describe_array(array.shape, array.dtype), array, shared=shared)
 
-    def zeros(self, shape: ShapeLike, dtype: DTypeLike = FLOAT32) -> Buffer:
-        return self._create(describe_array(whole_numbers(shape, "shape"), as_dtype(dtype)))
+    def zeros(
+        self, shape: ShapeLike, dtype: DTypeLike = FLOAT32, *, shared: bool = False
+    ) -> Buffer:
+        """A `shared` buffer is in memory that local programs can `map`, also by a name."""
+        desc = describe_array(whole_numbers(shape, "shape"), as_dtype(dtype))
+        return self._create(desc, shared=shared)
 
     def shared(self, shape: ShapeLike, dtype: DTypeLike = FLOAT32) -> Array:
         """An array of zeros that the GPU uses in place, as it does any contiguous view of it."""
@@ -260,7 +256,7 @@ class Connection:
             constants=constants,
             include_paths=include_paths,
         )
-        return Kernel(self._channel, desc)
+        return Kernel(load_kernel(self._channel, desc, lambda handle: handle).result())
 
     def job(self, *, timed: bool = False) -> Job:
         """An empty job. A timed one runs alone, so that its future's `gpu_seconds` is its own."""
@@ -273,17 +269,35 @@ class Connection:
         rate: float = 0,
         timestep: float = 0,
         newest: bool = False,
+        on: Buffer | str | None = None,
     ) -> Stream:
-        """Has the daemon run prepared jobs in turn, one for each frame. A rate of 0 is flat out."""
+        """Has the daemon run prepared jobs in turn, one for each frame. A rate of 0 is flat out.
+
+        With `on`, a named buffer, it is a stage: a frame runs for each version of that name.
+        """
         return Stream(
-            self._channel, jobs, frames=frames, rate=rate, timestep=timestep, newest=newest
+            self._channel,
+            jobs,
+            frames=frames,
+            rate=rate,
+            timestep=timestep,
+            newest=newest,
+            on=self.open(on) if isinstance(on, str) else on,
         )
+
+    def watch(self, name: str, newest: bool = False, *, read: bool = True) -> Watch:
+        """A name's present contents, then each later version, or the newest when one is asked for.
+
+        The name need not exist yet. Without `read`, only the versions' numbers come.
+        """
+        return Watch(self._channel, name, newest=newest, read=read)
 
     def open(self, name: str) -> Buffer:
         """A named buffer or texture."""
         channel = self._channel
         handle = Handle(channel, library.kiln_buffer_destroy)
         channel.ask(library.kiln_buffer_open, channel.client, encode(name), byref(handle.pointer))
+        handle.is_named = True
         return Buffer(handle)
 
     def publish_kernel(

@@ -1,13 +1,14 @@
 """Depth maps as grids and clouds, with the defaults of `kiln depth`."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import FLOAT32, UINT8, UINT32, Array, DType, Shape, as_array, convert
-from ._buffer import Buffer
-from ._call import Call
+from ._buffer import Buffer, array_for, filled, first_rows
+from ._call import Call, Target
 from ._error import invalid
 from ._future import Future
 
@@ -64,7 +65,10 @@ def as_pose(pose: ArrayLike | None) -> Array | None:
     return matrix if matrix.size == 16 else np.append(matrix, [0, 0, 0, 1])
 
 
-def as_colors(color: ArrayLike, shape: Shape) -> Array:
+def as_colors(color: ArrayLike | Buffer, shape: Shape) -> Array | Buffer:
+    """As RGBA bytes. A buffer that holds anything else is read, and converted here."""
+    if isinstance(color, Buffer) and (color.dtype, color.shape) == (UINT8, (*shape, 4)):
+        return color
     picture = as_array(color, "color")
     if picture.shape not in (shape, (*shape, 3), (*shape, 4)) or picture.dtype.kind not in "iu":
         raise invalid(
@@ -78,33 +82,51 @@ def as_colors(color: ArrayLike, shape: Shape) -> Array:
     return colors
 
 
-def start_grid(call: Call, shape: Shape, settings: Mapping[str, object]) -> Future[Array]:
-    positions = call.zeros((*shape, 3), FLOAT32)
+def start_grid(
+    call: Call, shape: Shape, settings: Mapping[str, object], out: Target
+) -> Future[Any]:
+    positions = call.target(out, (*shape, 3), FLOAT32)
     call.job.builtin("depth", positions=positions, **settings)
-    grid = call.fetch(positions)
+    grid = call.deliver(positions, out)
     return call.start(lambda: grid)
 
 
 def start_cloud(
-    call: Call, shape: Shape, settings: Mapping[str, object], color: ArrayLike | None
-) -> Future[Array]:
+    call: Call,
+    shape: Shape,
+    settings: Mapping[str, object],
+    color: ArrayLike | Buffer | None,
+    out: Target | tuple[Target, Target],
+) -> Future[Any]:
+    """`out` has room for every pixel. With colours it is records, or else points and RGBA."""
     room = shape[0] * shape[1]
-    results = {"points": call.zeros((room, 3), FLOAT32), "count": call.zeros((), UINT32)}
+    is_pair = isinstance(out, tuple)
+    if color is None and is_pair:
+        raise invalid("out is a pair, of points and their colours, only with color=")
+    records = None if color is None or is_pair else array_for(out, (room,), COLORED_POINT)
+    outs = out if isinstance(out, tuple) else (out if color is None else None, None)
+    targets = {"points": call.target(outs[0], (room, 3), FLOAT32)}
     colors = None
     if color is not None:
-        colors = call.send(as_colors(color, shape))
-        results["point_colors"] = call.zeros((room, 4), UINT8)
-    call.job.builtin("cloud", colors=colors, **results, **settings)
-    arrays = {name: call.fetch(buffer) for name, buffer in results.items()}
+        colors = call.send_range(as_colors(color, shape))
+        targets["point_colors"] = call.target(outs[1], (room, 4), UINT8)
+    count = call.zeros((), UINT32)
+    call.job.builtin("cloud", colors=colors, count=count, **targets, **settings)
+    results = [call.deliver(*pair) for pair in zip(targets.values(), outs, strict=False)]
+    length = call.fetch(count)
 
-    def gather() -> Array:
-        points = arrays["points"][: int(arrays["count"])]
-        if "point_colors" not in arrays:
-            return points
-        records = np.empty(len(points), COLORED_POINT)
-        columns = [*points.T, *arrays["point_colors"][: len(points), :3].T]
+    def gather() -> Any:
+        kept = [
+            first_rows(one, int(length), (width,))
+            for one, width in zip(results, (3, 4), strict=False)
+        ]
+        if records is None:
+            return tuple(kept) if is_pair else kept[0]
+        columns = [*kept[0].T, *kept[1][:, :3].T]
         for name, column in zip(COLORED_POINT.names or (), columns, strict=True):
-            records[name] = column
-        return records
+            records.reshape(-1)[name][: int(length)] = column
+        return first_rows(
+            filled(out if isinstance(out, np.ndarray) else None, records), int(length), ()
+        )
 
     return call.start(gather)

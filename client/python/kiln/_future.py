@@ -1,10 +1,14 @@
 """The result of work that has been sent."""
 
 from collections.abc import Callable, Generator, Sequence
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ._channel import Channel
+from ._error import Error
 from ._native import Outcome
+
+if TYPE_CHECKING:
+    import asyncio
 
 T = TypeVar("T")
 
@@ -19,6 +23,7 @@ class Future(Generic[T]):
         self._outcomes = outcomes
         self._finish = finish
         self._value: list[T] = []
+        self._callbacks: dict[Callable[[Future[T]], object], asyncio.Task[None]] = {}
         channel.flush()
 
     def _is_over(self) -> bool:
@@ -43,6 +48,29 @@ class Future(Generic[T]):
 
         yield from until(self._channel, self._is_over).__await__()
         return self.result()
+
+    # The next four are what asyncio.wait asks of a future.
+
+    def cancelled(self) -> bool:
+        return False
+
+    def exception(self) -> Error | None:
+        """Waits, and gives what `result` would raise."""
+        try:
+            self.result()
+        except Error as error:
+            return error
+        return None
+
+    def add_done_callback(self, callback: Callable[["Future[T]"], object]) -> None:
+        """Has the running event loop call `callback(future)` once the work has ended."""
+        from ._loop import call_when
+
+        self._callbacks[callback] = call_when(self._channel, self._is_over, lambda: callback(self))
+
+    def remove_done_callback(self, callback: Callable[["Future[T]"], object]) -> int:
+        task = self._callbacks.pop(callback, None)
+        return int(task is not None and task.cancel())
 
     @property
     def gpu_seconds(self) -> float:

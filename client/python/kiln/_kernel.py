@@ -3,9 +3,9 @@
 import ctypes
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from ctypes import byref, c_char_p, c_void_p
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -31,6 +31,7 @@ from ._native import (
     value_of,
 )
 
+T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 Settings = Mapping[str, object]
 
@@ -97,6 +98,12 @@ def pack(
     return packed[0]
 
 
+def load_kernel(channel: Channel, desc: KernelDesc, finish: Callable[[Handle], T]) -> Future[T]:
+    handle, outcome = Handle(channel, library.kiln_kernel_destroy), Outcome()
+    channel.queue(outcome, library.glue_load, channel.client, byref(desc), byref(handle.pointer))
+    return Future(channel, [outcome], lambda: finish(handle))
+
+
 class KernelSignature:
     def __init__(self, resources: Mapping[str, Resource], parameters: Mapping[str, Field]) -> None:
         self.resources = {
@@ -133,13 +140,9 @@ class KernelSignature:
 class Kernel:
     """A compiled shader. Call it with `threads=` or `groups=`, and its arguments by name."""
 
-    def __init__(self, channel: Channel, desc: KernelDesc) -> None:
-        self._handle = Handle(channel, library.kiln_kernel_destroy)
-        pointer, outcome = self._handle.pointer, Outcome()
-        channel.queue(outcome, library.glue_load, channel.client, byref(desc), byref(pointer))
-        channel.wait(outcome.is_over)
-        outcome.check()
-        interface = library.kiln_kernel_interface(pointer)[0]
+    def __init__(self, handle: Handle) -> None:
+        self._handle = handle
+        interface = library.kiln_kernel_interface(handle.pointer)[0]
         resources = [Resource._read(one[0]) for one in listed(interface.resources)]
         parameters = [Field._read(one[0]) for one in listed(interface.parameters)]
         self.name = decode(interface.name)

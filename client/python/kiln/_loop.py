@@ -3,6 +3,7 @@
 import asyncio
 import os
 import select
+from collections.abc import Callable
 from typing import cast
 
 from ._channel import TICK_SECONDS, Channel, Condition
@@ -87,3 +88,13 @@ async def until(channel: Channel, is_met: Condition) -> None:
     finally:
         with channel.lock:
             watcher.remove(waiter)
+
+
+def call_when(
+    channel: Channel, is_met: Condition, callback: Callable[[], object]
+) -> asyncio.Task[None]:
+    async def wait_and_call() -> None:
+        await until(channel, is_met)
+        callback()
+
+    return asyncio.get_running_loop().create_task(wait_and_call())

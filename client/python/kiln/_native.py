@@ -1,8 +1,9 @@
 """kiln.h and glue.c, as ctypes sees them. Every call releases the GIL."""
 
 import ctypes
+import functools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from ctypes import (
     POINTER,
     Structure,
@@ -13,9 +14,11 @@ from ctypes import (
     c_int,
     c_short,
     c_size_t,
+    c_ubyte,
     c_uint32,
     c_uint64,
     c_void_p,
+    py_object,
 )
 from itertools import count, takewhile
 from pathlib import Path
@@ -26,6 +29,8 @@ from ._error import STATUSES, Error, invalid
 MAX_AXES = 8
 READ_ALIGNMENT = 16
 START_DAEMON = 1
+NAMEABLE = 1
+WATCH_NEWEST, WATCH_NO_DATA = 1, 2
 TAKES_VECTOR = 6
 
 # Each enumeration, as the words of its values in order.
@@ -97,7 +102,7 @@ class BufferDesc(Descriptor):
         ("texture", c_int),
         ("extent", c_uint32 * 3),
         ("sampler", c_char_p),
-        ("mips", c_uint64),
+        *members(c_uint64, "mips flags"),
     )
 
 
@@ -182,6 +187,28 @@ class Named(Structure):
         ("damage", c_char_p),
         ("buffer", POINTER(BufferDesc)),
         ("file", c_char_p),
+        *members(c_uint64, "version changed_ns"),
+        *members(c_bool, "replaced mappable"),
+    )
+
+
+class Export(Structure):
+    _fields_ = (
+        ("size", c_uint64),
+        ("memory_type", c_uint32),
+        *members(c_ubyte * 16, "device_uuid driver_uuid"),
+    )
+
+
+class WatchDesc(Descriptor):
+    _fields_ = (("struct_size", c_size_t), ("name", c_char_p), ("flags", c_uint64))
+
+
+class Snapshot(Structure):
+    _fields_ = (
+        *members(c_uint64, "version changed_ns missed"),
+        ("desc", POINTER(BufferDesc)),
+        ("data", c_void_p),
     )
 
 
@@ -193,7 +220,7 @@ class StreamDesc(Descriptor):
         ("frames", c_uint64),
         *members(c_double, "rate timestep"),
         ("newest", c_bool),
-        *members(c_void_p, "frame done user"),
+        *members(c_void_p, "frame done user on"),
     )
 
 
@@ -223,8 +250,9 @@ class Feed(Structure):
         ("outcome", Outcome),
         ("stream", c_void_p),
         *members(c_size_t, "frame_size room"),
-        *members(c_bool, "newest overflowed"),
+        *members(c_bool, "drops overflowed"),
         *members(c_void_p, "first last"),
+        *members(c_uint64, "version missed"),
     )
 
 
@@ -255,6 +283,13 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {  # the result, then the parameters
     "kiln_buffer_mip": (P, P, c_uint32),
     "kiln_buffer_publish": (INT, P, TEXT, INT),
     "kiln_buffer_open": (INT, P, TEXT, P),
+    "kiln_buffer_stat": (INT, P, P, P),
+    "kiln_buffer_map": (INT, P, P, P),
+    "kiln_buffer_export": (INT, P, P, P),
+    "kiln_watch_create": (INT, P, P, P),
+    "kiln_watch_poll": (c_bool, P),
+    "kiln_watch_next": (INT, P, P),
+    "kiln_watch_destroy": (None, P),
     "kiln_format_find": (POINTER(Format), TEXT),
     "kiln_kernel_destroy": (None, P),
     "kiln_kernel_pack": (INT, P, P, P, P),
@@ -296,8 +331,20 @@ for _name, (_result, *_parameters) in PROTOTYPES.items():
     getattr(library, _name).restype = _result
     getattr(library, _name).argtypes = _parameters
 
-# Unlike the others, this keeps the GIL, and ctypes raises the exception that it sets.
-glue_raise = ctypes.PyDLL(LIBRARY_PATH).glue_raise
+# Unlike the others, these keep the GIL, and ctypes raises the exceptions that they set.
+_with_gil = ctypes.PyDLL(LIBRARY_PATH)
+glue_raise = _with_gil.glue_raise
+glue_finalize = ctypes.PYFUNCTYPE(py_object, py_object, py_object)(("glue_finalize", _with_gil))
+glue_capsule = ctypes.PYFUNCTYPE(py_object, c_void_p, py_object)(("glue_capsule", _with_gil))
+
+
+def finalizer(method: Callable[[Any], None]) -> Any:
+    """For a __del__ that must not swallow Ctrl-C. The method may be called twice.
+
+    Nothing on the way from the interpreter to glue_finalize is Python code, so no signal handler
+    can run there: the property gives a partial that calls glue_finalize(method, instance).
+    """
+    return property(functools.partial(functools.partial, glue_finalize, method))
 
 
 def encode(text: str | os.PathLike[str]) -> bytes:

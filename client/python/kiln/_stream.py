@@ -1,21 +1,23 @@
 """Streams: the daemon runs prepared jobs again and again, and this hands out what they read."""
 
 from collections.abc import Sequence
-from ctypes import byref, c_void_p
+from ctypes import POINTER, byref, c_void_p
 from typing import NamedTuple
 
 import numpy as np
 
 from ._arrays import UINT8, Array, address_of, whole_numbers
+from ._buffer import Buffer
 from ._channel import Channel, Handle
 from ._error import Error, Status, invalid
 from ._job import Job, unpack_reads
-from ._native import Feed, StreamDesc, library
+from ._native import Feed, Info, StreamDesc, library
 
 # Any wait on the connection takes in frames, so those that nobody asks for need a limit.
 BACKLOG_BYTES = 256 << 20
 FRAME_OVERHEAD_BYTES = 64
 FEWEST_FRAMES = 64  # the daemon may run this far ahead
+IDLE_STAGE_FRAMES = 4096  # of a stage that reads nothing, whose frames nobody needs to take
 
 
 class Frame(NamedTuple):
@@ -35,6 +37,7 @@ class Stream:
         rate: float,
         timestep: float,
         newest: bool,
+        on: Buffer | None,
     ) -> None:
         if not jobs or any(job._channel is not channel or not job._is_prepared for job in jobs):
             raise invalid("a stream takes one or more prepared jobs of its own connection")
@@ -45,7 +48,10 @@ class Stream:
         self._reads = [job._reads for job in jobs]
         size = max(job._read_bytes for job in jobs)
         room = max(FEWEST_FRAMES, BACKLOG_BYTES // (size + FRAME_OVERHEAD_BYTES))
-        self._feed = feed = Feed(frame_size=size, room=room, newest=newest)
+        drops = newest or (on is not None and size == 0)
+        if drops:
+            room = 1 if newest else IDLE_STAGE_FRAMES
+        self._feed = feed = Feed(frame_size=size, room=room, drops=drops)
         self._outcome = outcome = feed.outcome
         outcome.memory = memory = np.zeros(size, UINT8)
         outcome.reads, outcome.room = address_of(memory), size
@@ -58,14 +64,34 @@ class Stream:
             rate=rate,
             timestep=timestep,
             newest=newest,
+            on=on and on._use(channel),
         )
         channel.queue(outcome, library.glue_start, channel.client, byref(desc), lasting=True)
         channel.flush()
+        if on:  # once a later request is answered, the stage has its present version, or has failed
+            channel.ask(library.kiln_get_info, channel.client, byref(POINTER(Info)()))
+            self._has_ended()
+
+    @property
+    def version(self) -> int:
+        """Of a stage: the version that the frame which was taken last ran on."""
+        return int(self._feed.version)
+
+    @property
+    def missed(self) -> int:
+        """Of a stage: how many versions it had skipped by that frame."""
+        return int(self._feed.missed)
 
     def __enter__(self) -> "Stream":
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> "Stream":
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
         self.close()
 
     def close(self) -> None:
