@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "client/cli/core/command_line.h"
+#include "client/cli/resources/named_array.h"
 
 // Each is defined in a file of commands/.
 extern const struct command bench_command, buffer_command, compact_command, depth_command,
@@ -59,5 +60,5 @@ int main(int count, char **arguments)
     // A write that fails is then reported like any other error, and leaves no partial file.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    return (int)command_main(&kiln_command, count, arguments);
+    return (int)command_main(&kiln_command, named_array_enable, count, arguments);
 }

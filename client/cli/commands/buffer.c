@@ -4,12 +4,14 @@
 #include "client/cli/core/report.h"
 #include "client/cli/formats/output.h"
 #include "client/cli/resources/named.h"
+#include "client/cli/resources/named_array.h"
 #include "client/cli/resources/texture.h"
 #include "client/cli/resources/transfer.h"
 #include "proto/texel.h"
 
 struct put_settings {
     bool is_durable;
+    bool is_mappable;
     bool is_texture;
     struct texture_choice texture;
     struct sheet_options sheet;
@@ -28,33 +30,13 @@ static enum status parse_kind(const char *text, void *target, struct error *erro
     return error->status;
 }
 
-struct search {
-    const char *owner;
-    const char *name;
-    kiln_lifetime *lifetime;
-};
-
-static void take_lifetime(void *user, const kiln_named *named)
-{
-    const struct search *search = user;
-    if (strcmp(named->name, search->name) == 0 && strcmp(named->owner, search->owner) == 0) {
-        *search->lifetime = named->lifetime;
-    }
-}
-
-// A name that is durable stays so, as a file that is written again keeps its mode.
-static enum status choose_lifetime(struct invocation *call, const char *name,
-                                   kiln_lifetime *lifetime)
+static enum status upload(struct invocation *call, struct ndarray *array, kiln_buffer **buffer)
 {
     const struct put_settings *settings = call->settings;
-    const kiln_info *info;
-    *lifetime = settings->is_durable ? KILN_DURABLE : KILN_RESIDENT;
-    if (settings->is_durable || command_check(call, kiln_get_info(call->client, &info))) {
-        return call->error.status;
+    if (settings->is_texture) {
+        return texture_upload(call, NULL, &settings->texture, array, buffer);
     }
-    struct search search = {info->owner, name, lifetime};
-    return command_check(call,
-                         kiln_named_list(call->client, KILN_NAMED_BUFFER, take_lifetime, &search));
+    return (settings->is_mappable ? transfer_upload_shared : transfer_upload)(call, array, buffer);
 }
 
 // The name comes last, so that nobody sees half an array and a failure leaves the old one.
@@ -66,24 +48,19 @@ static enum status run_put(struct invocation *call)
         (choice->format || choice->kind || choice->size.axes || choice->sampler)) {
         return command_misused(call, "--format, --kind, --size and --sampler need --texture");
     }
-    const char *name = call->operands.list.items[0];
+    if (settings->is_mappable && (settings->is_texture || settings->is_durable)) {
+        return command_misused(call, "--mappable goes with neither --texture nor --durable");
+    }
     struct ndarray array;
     kiln_buffer *buffer;
-    kiln_lifetime lifetime;
     const struct read_options options = {.sheet = settings->sheet};
     if (format_read_as(call->operands.list.items[1], &options, &array, &call->error) ||
         (array.kind == NDARRAY_TEXT &&
          ndarray_convert(&array, ndarray_word_type(&array), &call->error)) ||
-        command_connect(call) ||
-        (settings->is_texture ? texture_upload(call, NULL, choice, &array, &buffer)
-                              : transfer_upload(call, &array, &buffer)) ||
-        choose_lifetime(call, name, &lifetime) ||
-        command_check(call, kiln_buffer_publish(buffer, name, lifetime))) {
+        command_connect(call) || upload(call, &array, &buffer)) {
         goto done;
     }
-    if (lifetime == KILN_DURABLE && !settings->is_durable) {
-        diagnostic_print("'%s' was durable, and stays so; to end that, remove it first", name);
-    }
+    named_array_publish(call, buffer, call->operands.list.items[0], settings->is_durable);
 done:
     ndarray_free(&array);
     return call->error.status;
@@ -137,6 +114,9 @@ static void print_buffer(const kiln_named *named)
     if (named->lifetime == KILN_DURABLE) {
         printf("  durable");
     }
+    if (named->mappable) {
+        printf("  mappable");
+    }
     ndarray_free(&array);
 }
 
@@ -147,6 +127,9 @@ static void describe_buffer(const kiln_named *named, json_t *object, struct erro
         return;
     }
     struct ndarray array;
+    report_set(object, "version", report_integer(named->version), error);
+    report_set(object, "changed", json_real((double)named->changed_ns / 1e9), error);
+    report_set(object, "mappable", json_boolean(named->mappable), error);
     report_set(object, "size", report_integer(desc->size), error);
     report_set(object, "type", json_string(find_type(desc, &array)), error);
     json_t *shape = json_array();
@@ -165,6 +148,8 @@ static const struct named_type buffer_type = {KILN_NAMED_BUFFER, print_buffer, d
 static const struct command_option put_options[] = {
     {"durable", NULL, parse_flag, offsetof(struct put_settings, is_durable),
      "keep it on disk too, through restarts"},
+    {"mappable", NULL, parse_flag, offsetof(struct put_settings, is_mappable),
+     "keep it in shared memory, for local programs to map"},
     {"texture", NULL, parse_flag, offsetof(struct put_settings, is_texture), "make a texture"},
     {"format", "FORMAT", texture_parse_format, offsetof(struct put_settings, texture.format),
      "such as rgba8 or r32f; by default the file's own"},
@@ -244,8 +229,11 @@ static const struct command share_command = {
     .run = named_run_share,
 };
 
+extern const struct command buffer_watch_command;
+
 static const struct command *const commands[] = {
-    &put_command, &get_command, &list_command, &remove_command, &share_command, NULL,
+    &put_command,   &get_command, &buffer_watch_command, &list_command, &remove_command,
+    &share_command, NULL,
 };
 
 const struct command buffer_command = {

@@ -77,7 +77,7 @@ static enum status check_options(struct invocation *call, bool has_input)
     if (has_input && settings->frames > 1 && settings->view.eye.count) {
         return command_misused(call, "--frames swings the fitted camera, not one at --eye");
     }
-    if (!is_png(settings->output)) {
+    if (!is_png(settings->output) && !output_is_named(settings->output)) {
         return command_misused(call, "-o takes a .png file, not %s", settings->output);
     }
     if ((settings->matrices && is_png(settings->matrices)) ||
@@ -97,7 +97,8 @@ static enum status plan_picture(struct hologram *hologram, uint32_t frame)
     struct pattern pattern = {settings->output, .digits = pattern_digits(settings->frames)};
     const char *extension = strrchr(pattern.text, '.');
     char marked[PATH_MAX + sizeof FRAME_MARK]; // if this cuts it short, it is too long anyway
-    if (settings->frames && extension && !strstr(pattern.text, FRAME_MARK)) {
+    if (settings->frames && is_png(pattern.text) && extension &&
+        !strstr(pattern.text, FRAME_MARK)) {
         snprintf(marked, sizeof marked, "%.*s-" FRAME_MARK "%s", (int)(extension - pattern.text),
                  pattern.text, extension);
         pattern.text = marked;

@@ -81,7 +81,7 @@ static void inspect_kernel(struct inspection *inspection, const char *name)
     kiln_kernel_desc desc = inspection->desc;
     desc.entry = name;
     kiln_kernel *kernel;
-    kiln_status status = kiln_kernel_load(call->client, &desc, &kernel);
+    kiln_status status = named_load_kernel(call, &desc, &kernel);
     if (status == KILN_OK) {
         show_kernel(inspection, kiln_kernel_interface(kernel));
     } else if (status == KILN_UNREACHABLE) {

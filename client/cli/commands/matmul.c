@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "client/cli/formats/output.h"
+#include "client/cli/resources/named_array.h"
 #include "client/cli/resources/operand.h"
 #include "client/cli/resources/transfer.h"
 
@@ -64,7 +65,7 @@ static enum status fit_shapes(const struct operand *left, const struct operand *
 }
 
 static enum status multiply(struct invocation *call, struct operand *a, struct operand *b,
-                            struct ndarray *product)
+                            struct output *product)
 {
     bool halves =
         ndarray_type(&a->array) == SCALAR_FLOAT16 && ndarray_type(&b->array) == SCALAR_FLOAT16;
@@ -89,7 +90,7 @@ static enum status multiply(struct invocation *call, struct operand *a, struct o
     if (command_check(call, kiln_job_run(job))) {
         return call->error.status;
     }
-    return transfer_download(call, result, false, product);
+    return named_array_deliver(call, result, product);
 }
 
 static enum status run_matmul(struct invocation *call)
@@ -102,7 +103,7 @@ static enum status run_matmul(struct invocation *call)
     struct operand b = {0};
     if (!output_plan(&output, settings->output, &call->error) && !open_matrix(call, 0, &a) &&
         ((squares && !a.raw) || !open_matrix(call, 1, &b))) {
-        multiply(call, &a, b.name ? &b : &a, &output.array);
+        multiply(call, &a, b.name ? &b : &a, &output);
     }
     ndarray_free(&a.array);
     ndarray_free(&b.array);

@@ -78,7 +78,7 @@ static enum status load_kernel(struct invocation *call, struct run *run)
 {
     struct error *error = &call->error;
     kiln_kernel_desc desc = run->desc;
-    if (command_check(call, kiln_kernel_load(call->client, &desc, &run->kernel)) ||
+    if (command_check(call, named_load_kernel(call, &desc, &run->kernel)) ||
         assignments_find_constants(&run->assignments, kiln_kernel_interface(run->kernel),
                                    &run->constants, error) ||
         run->constants.list.count == 0 || parse_list(NULL, &run->constants, error)) {
@@ -86,7 +86,7 @@ static enum status load_kernel(struct invocation *call, struct run *run)
     }
     kiln_kernel_destroy(run->kernel);
     desc.constants = run->constants.list.items;
-    return command_check(call, kiln_kernel_load(call->client, &desc, &run->kernel));
+    return command_check(call, named_load_kernel(call, &desc, &run->kernel));
 }
 
 // The numbers of groups are read like any buffer of uint32.

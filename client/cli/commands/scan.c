@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "client/cli/formats/output.h"
+#include "client/cli/resources/named_array.h"
 #include "client/cli/resources/operand.h"
 #include "client/cli/resources/transfer.h"
 
@@ -49,7 +50,7 @@ static enum status load(struct invocation *call, struct operand *input)
     return operand_upload(call, input);
 }
 
-static enum status scan(struct invocation *call, const struct operand *input, struct ndarray *sums)
+static enum status scan(struct invocation *call, const struct operand *input, struct output *sums)
 {
     const struct settings *settings = call->settings;
     enum scalar type = ndarray_type(&input->array);
@@ -68,7 +69,7 @@ static enum status scan(struct invocation *call, const struct operand *input, st
     if (command_check(call, kiln_job_run(job))) {
         return call->error.status;
     }
-    return transfer_download(call, result, false, sums);
+    return named_array_deliver(call, result, sums);
 }
 
 static enum status run_scan(struct invocation *call)
@@ -77,7 +78,7 @@ static enum status run_scan(struct invocation *call)
     struct output output;
     struct operand input = {0};
     if (!output_plan(&output, settings->output, &call->error) && !load(call, &input)) {
-        scan(call, &input, &output.array);
+        scan(call, &input, &output);
     }
     ndarray_free(&input.array);
     return output_finish(&output, 1, &call->error);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "client/cli/formats/output.h"
+#include "client/cli/resources/named_array.h"
 #include "client/cli/resources/operand.h"
 #include "client/cli/resources/transfer.h"
 
@@ -16,7 +17,7 @@ struct settings {
 
 // Sorts the keys into `sorted`. With `values`, it reads back how those moved.
 static enum status sort(struct invocation *call, const struct operand *keys, kiln_buffer *sorted,
-                        const struct operand *values, struct ndarray *moved)
+                        const struct operand *values, struct output *moved)
 {
     const struct settings *settings = call->settings;
     kiln_job *job = kiln_job_create(call->client);
@@ -37,11 +38,11 @@ static enum status sort(struct invocation *call, const struct operand *keys, kil
     if (command_check(call, kiln_job_run(job))) {
         return call->error.status;
     }
-    return transfer_download(call, result, false, moved);
+    return named_array_deliver(call, result, moved);
 }
 
 static enum status sort_values(struct invocation *call, const struct operand *keys,
-                               kiln_buffer *sorted, struct ndarray *moved)
+                               kiln_buffer *sorted, struct output *moved)
 {
     const struct settings *settings = call->settings;
     struct operand_options options = settings->input;
@@ -66,7 +67,7 @@ done:
 }
 
 static enum status sort_indices(struct invocation *call, const struct operand *keys,
-                                kiln_buffer *sorted, struct ndarray *moved)
+                                kiln_buffer *sorted, struct output *moved)
 {
     struct operand indices = {0};
     if (ndarray_init(&indices.array, SCALAR_UINT32, keys->array.shape, &call->error) ||
@@ -102,12 +103,12 @@ static enum status run_sort(struct invocation *call)
         (indices && output_plan(indices, settings->indices, &call->error)) ||
         operand_load(call, call->operands.list.items[0], &settings->input, &keys) ||
         transfer_zeros(call, ndarray_type(&keys.array), keys.array.shape, &sorted) ||
-        (values && sort_values(call, &keys, sorted, &values->array)) ||
-        (indices && sort_indices(call, &keys, sorted, &indices->array)) ||
+        (values && sort_values(call, &keys, sorted, values)) ||
+        (indices && sort_indices(call, &keys, sorted, indices)) ||
         (count == 1 && sort(call, &keys, sorted, NULL, NULL))) {
         goto done;
     }
-    transfer_download(call, sorted, false, &outputs[0].array);
+    named_array_deliver(call, sorted, &outputs[0]);
 done:
     ndarray_free(&keys.array);
     return output_finish(outputs, count, &call->error);

@@ -1,5 +1,6 @@
 // kiln wave: the wave grid, as numbers or as a picture.
 #include "client/cli/render/view.h"
+#include "client/cli/resources/named_array.h"
 #include "client/cli/resources/transfer.h"
 
 struct settings {
@@ -47,8 +48,7 @@ static enum status add_picture(struct invocation *call, kiln_job *job, kiln_buff
 }
 
 // `numbers` and `picture` may each be NULL.
-static enum status compute(struct invocation *call, struct ndarray *numbers,
-                           struct ndarray *picture)
+static enum status compute(struct invocation *call, struct output *numbers, struct ndarray *picture)
 {
     const struct settings *settings = call->settings;
     struct shape shape = {3, {settings->resolution, settings->resolution, 3}};
@@ -62,7 +62,7 @@ static enum status compute(struct invocation *call, struct ndarray *numbers,
         command_check(call, kiln_job_run(job))) {
         return call->error.status;
     }
-    return numbers ? transfer_download(call, positions, false, numbers) : STATUS_OK;
+    return numbers ? named_array_deliver(call, positions, numbers) : STATUS_OK;
 }
 
 static enum status run_wave(struct invocation *call)
@@ -74,15 +74,15 @@ static enum status run_wave(struct invocation *call)
         (settings->picture && output_plan(&outputs[1], settings->picture, &call->error))) {
         return call->error.status;
     }
-    struct ndarray *numbers = &outputs[0].array;
+    struct output *numbers = &outputs[0];
     struct ndarray *picture = settings->picture ? &outputs[1].array : NULL;
     if (outputs[0].format == &format_png) {
         if (picture) {
             return command_misused(call, "-o %s is the picture already", settings->output);
         }
-        picture = numbers;
+        picture = &numbers->array;
         numbers = NULL;
-    } else if (picture && outputs[1].format != &format_png) {
+    } else if (picture && outputs[1].format != &format_png && outputs[1].kind != OUTPUT_NAMED) {
         return command_misused(call, "--picture takes a .png file, not %s", settings->picture);
     }
     compute(call, numbers, picture);

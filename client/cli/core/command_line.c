@@ -215,7 +215,8 @@ static void free_invocation(struct invocation *call)
     kiln_close(call->client);
 }
 
-enum exit_status command_main(const struct command *root, int count, char **arguments)
+enum exit_status command_main(const struct command *root, void (*prepare)(struct invocation *call),
+                              int count, char **arguments)
 {
     struct invocation call = {.command = root, .failure = EXIT_REFUSED};
     struct common_settings common = {0};
@@ -233,6 +234,7 @@ enum exit_status command_main(const struct command *root, int count, char **argu
         call.daemon =
             KILN_DESC(kiln_connect_desc, .address = common.address, .token_file = common.token_file,
                       .connect_timeout_ms = timeout_ms, .read_timeout_ms = timeout_ms);
+        prepare(&call);
         call.command->run(&call);
         command_explain_loss(&call);
     }

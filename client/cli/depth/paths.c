@@ -60,8 +60,9 @@ static int compare_identities(const void *left, const void *right)
 
 static enum status note_input(struct depth_names *names, const char *path, struct error *error)
 {
-    struct stat about;
-    if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &about) : stat(path, &about)) != 0) {
+    struct stat about = {0};
+    if (!named_file_is_input(path) &&
+        (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &about) : stat(path, &about)) != 0) {
         return error_errno(error, STATUS_NOT_FOUND, "cannot open %s", path);
     }
     return APPEND(&names->taken, error, (struct file_identity){about.st_dev, about.st_ino});
@@ -185,6 +186,10 @@ enum status depth_names_plan(struct invocation *call, uint64_t frames, struct de
     }
     if (!depth_names_are_many(output) && takes_records(output)) {
         return check_not_input(names, output, error);
+    }
+    if (output_is_named(output) && !has_marks(output)) { // each frame is a version of the name
+        snprintf(names->pattern, PATH_MAX, "%s", output);
+        return STATUS_OK;
     }
     int length;
     if (!has_marks(output) && is_folder(output)) {

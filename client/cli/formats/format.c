@@ -6,6 +6,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "client/cli/formats/named_file.h"
 #include "client/cli/formats/raster.h"
 
 enum {
@@ -183,6 +184,12 @@ enum status format_read_as(const char *path, const struct read_options *options,
                            struct ndarray *array, struct error *error)
 {
     *array = (struct ndarray){0};
+    if (named_file_is_input(path)) {
+        if (named_file_read(path, array, error) == STATUS_OK && options) {
+            apply_options(&format_npy, options, array, error);
+        }
+        return error_within(error, "%s", path);
+    }
     bool piped = strcmp(path, "-") == 0;
     const char *name = piped ? "standard input" : path;
     FILE *stream = piped ? stdin : fopen(path, "rbe");

@@ -72,9 +72,20 @@ static bool locate(struct output *output)
            (output->kind == OUTPUT_DEVICE || find_target(output->path, output->target));
 }
 
+bool output_is_named(const char *path)
+{
+    return named_file_may_be(path) && !format_of_path(path);
+}
+
 enum status output_plan(struct output *output, const char *path, struct error *error)
 {
     *output = (struct output){.path = path, .format = format_of_path(path)};
+    if (output_is_named(path)) {
+        output->kind = OUTPUT_NAMED;
+        output->format = &format_npy; // which, like a buffer's label, keeps any type and shape
+        snprintf(output->target, sizeof output->target, "%s", path);
+        return STATUS_OK;
+    }
     if (!locate(output)) {
         return error_errno(error, STATUS_SYSTEM, "cannot write %s", path);
     }
@@ -166,6 +177,9 @@ static bool reach_disk(const struct output *output, FILE *stream)
 
 static enum status write_one(struct output *output, struct error *error)
 {
+    if (output->kind == OUTPUT_NAMED) {
+        return named_file_write(output->path, &output->array, output->buffer, error);
+    }
     bool standard = output->kind == OUTPUT_STANDARD;
     const char *name = standard ? "to standard output" : output->path;
     FILE *stream = stdout;

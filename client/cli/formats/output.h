@@ -5,6 +5,7 @@
 
 #include "client/cli/array/picture.h"
 #include "client/cli/formats/format.h"
+#include "client/cli/formats/named_file.h"
 
 struct output {
     const char *path; // as the user gave it
@@ -13,6 +14,7 @@ struct output {
         OUTPUT_FILE,   // replaced by a rename
         OUTPUT_DEVICE, // or a FIFO: written as it is
         OUTPUT_STANDARD,
+        OUTPUT_NAMED, // "@NAME"
     } kind;
     char target[PATH_MAX];          // a file's real path, with links followed
     char temporary[PATH_MAX];       // empty unless it exists
@@ -20,7 +22,11 @@ struct output {
     struct picture_options picture; // for a PNG file; set it after output_plan
     bool is_one_of_many; // a frame, not worth a wait for the disk; set it after output_plan
     bool is_secret;
+    kiln_buffer *buffer; // what a named output publishes in place of `array`, or NULL
 };
+
+// Whether an output's path means a named buffer.
+bool output_is_named(const char *path);
 
 // Picks the format, and checks that the file could be written. It changes nothing.
 enum status output_plan(struct output *output, const char *path, struct error *error);

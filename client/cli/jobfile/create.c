@@ -6,6 +6,7 @@
 #include "client/cli/jobfile/resource.h"
 #include "client/cli/resources/binding.h"
 #include "client/cli/resources/named.h"
+#include "client/cli/resources/named_array.h"
 #include "client/cli/resources/transfer.h"
 
 // Reads or works out what the resource starts with. Free `array` in any case.
@@ -279,6 +280,20 @@ static enum status make(struct plan *plan, struct resource *resource)
     }
     if (!plan->error->status && resource->element) {
         resource->count = binding_capacity(resource->element, resource->buffer);
+    }
+    return plan->error->status;
+}
+
+enum status resources_publish(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->resource_count && !plan->error->status; i++) {
+        const struct resource *resource = &plan->resources[i];
+        const struct node *node = node_member(resource->node, "publish");
+        const char *name = node ? node_text(node, plan->error) : NULL;
+        if (name && resource->used && !plan->error->status && !plan->options->check) {
+            named_array_publish(plan->call, resource->buffer, name, false);
+            node_locate_error(node, plan->error);
+        }
     }
     return plan->error->status;
 }

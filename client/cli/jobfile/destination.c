@@ -92,7 +92,7 @@ enum status destination_parse(struct plan *plan, struct step *step)
     if (check_marks(to, text, error)) {
         return error->status;
     }
-    readback->path = plan_path(plan, make_folder(plan), to);
+    readback->path = output_is_named(text) ? text : plan_path(plan, make_folder(plan), to);
     if (error->status) {
         return error->status;
     }

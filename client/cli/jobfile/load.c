@@ -12,8 +12,10 @@ static enum status read_top(struct plan *plan)
 {
     const struct node *root = &plan->root;
     struct error *error = plan->error;
-    node_check_keys(root, "shaders resources set frames timestep seed setup steps finish", error);
-    plan->frames = node_whole(node_member(root, "frames"), 0, UINT32_MAX, 1, error);
+    node_check_keys(root, "shaders resources set on frames timestep seed setup steps finish",
+                    error);
+    plan->frames = node_whole(node_member(root, "frames"), 0, UINT32_MAX,
+                              node_member(root, "on") ? 0 : 1, error);
     plan->timestep = node_real(node_member(root, "timestep"), 1.0 / 60, error);
     plan->seed = node_whole(node_member(root, "seed"), 0, INT64_MAX, 0, error);
     if (plan->timestep < 0) {
@@ -28,13 +30,27 @@ static enum status read_top(struct plan *plan)
     return error->status;
 }
 
+static enum status read_trigger(struct plan *plan)
+{
+    const struct node *on = node_member(&plan->root, "on");
+    const struct reference trigger = on ? resources_refer(plan, on) : (struct reference){0};
+    plan->on = trigger.resource;
+    if (plan->on && (trigger.counter || !(node_member(plan->on->node, "named") ||
+                                          node_member(plan->on->node, "publish")))) {
+        node_fail(on, plan->error,
+                  "frames follow a name's versions, so this takes a resource that has 'named' or "
+                  "'publish'");
+    }
+    return plan->error->status;
+}
+
 enum status plan_load(struct plan *plan, struct invocation *call, const char *path)
 {
     *plan = (struct plan){call, &call->error, call->settings};
     if (parameters_parse_overrides(plan) || node_load(path, &plan->root, plan->error) ||
         read_top(plan) || shaders_parse(plan) || resources_parse(plan) || steps_parse(plan) ||
-        command_connect(call) || steps_link(plan) || parameters_check_known(plan) ||
-        resources_create(plan) || steps_complete(plan)) {
+        read_trigger(plan) || command_connect(call) || steps_link(plan) ||
+        parameters_check_known(plan) || resources_create(plan) || steps_complete(plan)) {
         return plan->error->status;
     }
     return STATUS_OK;

@@ -169,6 +169,7 @@ struct plan {
     uint64_t frames; // 0 is until interrupted
     double timestep;
     uint64_t seed;
+    struct resource *on; // whose versions drive the frames, or NULL
     struct shader *shaders;
     size_t shader_count;
     struct resource *resources;

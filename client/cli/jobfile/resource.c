@@ -100,7 +100,8 @@ static enum status parse_resource(struct plan *plan, struct resource *resource,
     struct error *error = plan->error;
     resource->node = node;
     node_check_keys(
-        node, "count size file values random fill named counter type format kind sampler seed",
+        node,
+        "count size file values random fill named publish counter type format kind sampler seed",
         error);
     resource->contents = node_one_of(node, "file values random fill named", error);
     for (size_t i = 0; i < COUNT_OF(exclusive); i++) {

@@ -21,6 +21,9 @@ bool resource_inherit(struct resource *target, const struct resource *source);
 // Makes those that are used, once every step is linked.
 enum status resources_create(struct plan *plan);
 
+// Names those that have a "publish", unless the plan is only being checked.
+enum status resources_publish(struct plan *plan);
+
 // Makes a bare element of `components` scalars, or gives NULL with an error.
 const kiln_resource *resource_plain_element(struct plan *plan, kiln_type type, uint32_t components);
 

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "client/cli/jobfile/batch.h"
+#include "client/cli/jobfile/resource.h"
 #include "client/cli/support/clock.h"
 
 enum {
@@ -31,6 +32,7 @@ struct runner {
     size_t pending;         // streams and runs that have not completed
     struct batch *readback; // the one run among those that has reads, or NULL
     uint64_t readback_frame;
+    uint64_t missed;  // versions that a stage has skipped
     bool reader_left; // standard output is a pipe that was closed
 };
 
@@ -93,6 +95,7 @@ static void on_read(void *user, const kiln_result *result)
 static void on_frame(void *user, uint64_t frame, const kiln_result *result)
 {
     struct runner *runner = user;
+    runner->missed += result->missed;
     if (result->status == KILN_OK) {
         deliver(runner, runner->cycle[frame % runner->cycle_length], frame);
     }
@@ -160,14 +163,15 @@ static enum status find_cycle(struct runner *runner)
     }
     // A stream that is stopped does not tell how many frames ran, which `finish` needs to know.
     bool must_count = plan->frames == 0 && plan->finish.count;
-    if (plan->options->newest && must_count) {
+    const char *streamer = plan->on ? "'on'" : plan->options->newest ? "--newest" : NULL;
+    if (streamer && must_count) {
         return node_fail(node_member(&plan->root, "finish"), plan->error,
-                         "with --newest, this needs a number of frames");
+                         "with %s, this needs a number of frames", streamer);
     }
-    if (plan->options->newest && runner->cycle_length == 0) {
+    if (streamer && runner->cycle_length == 0) {
         return node_fail(node_member(&plan->root, "steps"), plan->error,
-                         "with --newest, the swaps and 'every' must come round within %d frames",
-                         LIMIT_STREAM_JOBS);
+                         "with %s, the swaps and 'every' must come round within %d frames",
+                         streamer, LIMIT_STREAM_JOBS);
     }
     runner->cycle_length = must_count ? 0 : runner->cycle_length;
     return STATUS_OK;
@@ -180,10 +184,11 @@ static enum status stream_frames(struct runner *runner)
     for (size_t i = 0; i < runner->cycle_length; i++) {
         jobs[i] = runner->cycle[i]->job;
     }
-    kiln_stream_desc desc = KILN_DESC(
-        kiln_stream_desc, .jobs = jobs, .job_count = runner->cycle_length, .frames = plan->frames,
-        .rate = plan->options->rate, .timestep = plan->timestep, .newest = plan->options->newest,
-        .frame = on_frame, .done = on_done, .user = runner);
+    kiln_stream_desc desc =
+        KILN_DESC(kiln_stream_desc, .jobs = jobs, .job_count = runner->cycle_length,
+                  .frames = plan->frames, .rate = plan->options->rate, .timestep = plan->timestep,
+                  .newest = plan->options->newest, .frame = on_frame, .done = on_done,
+                  .user = runner, .on = plan->on ? plan->on->buffer : NULL);
     kiln_stream *stream;
     if (command_check(plan->call, kiln_stream_start(plan->call->client, &desc, &stream))) {
         return plan->error->status;
@@ -196,6 +201,10 @@ static enum status stream_frames(struct runner *runner)
     } else if (plan->frames) {
         runner->frames_started = plan->frames;
         runner->arrangement = runner->cycle[(plan->frames - 1) % runner->cycle_length]->after;
+    }
+    if (runner->missed && !plan->options->newest && plan->options->rate == 0) {
+        diagnostic_print("fell behind, and skipped %" PRIu64 " versions of '%s'", runner->missed,
+                         plan->on->node->key);
     }
     return drain(runner);
 }
@@ -280,7 +289,8 @@ enum status runner_run(struct plan *plan)
     }
     // Swapped resources are alike, so any arrangement will do to check this.
     batch_destroy(batch_create(plan, &plan->finish, 0, &runner.arrangement));
-    if (plan->error->status || plan->options->check || run_once(&runner, setup, 0)) {
+    if (plan->error->status || (!plan->options->check && run_once(&runner, setup, 0)) ||
+        resources_publish(plan) || plan->options->check) {
         goto done;
     }
     catch_interrupt(SIGINT);

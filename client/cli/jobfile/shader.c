@@ -217,7 +217,7 @@ kiln_kernel *shaders_kernel(struct plan *plan, const struct node *node)
         return found ? found->kernel : NULL;
     }
     kiln_kernel_desc desc = describe(shader, found->name);
-    if (plan_check(plan, node, kiln_kernel_load(plan->call->client, &desc, &found->kernel))) {
+    if (plan_check(plan, node, named_load_kernel(plan->call, &desc, &found->kernel))) {
         return NULL;
     }
     const kiln_interface *interface = kiln_kernel_interface(found->kernel);

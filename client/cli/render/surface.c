@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "client/cli/resources/named_array.h"
 #include "client/cli/resources/transfer.h"
 
 // The daemon's limit, which is checked here before memory is asked for.
@@ -131,7 +132,7 @@ enum status surface_finish(struct invocation *call, struct surface *surface, kil
         if (output->format == &format_mesh) {
             download_mesh(call, surface, &output->array);
         } else {
-            transfer_download(call, surface->buffers[i], false, &output->array);
+            named_array_deliver(call, surface->buffers[i], output);
         }
     }
     return output_finish(wanted, count, &call->error);

@@ -32,13 +32,54 @@ const char *named_parse(struct invocation *call, const char *name, char text[NAM
     return error_within(&call->error, "'%.200s' is taken as OWNER/NAME", name) ? NULL : text;
 }
 
+struct search {
+    const char *name;
+    char owner[OWNER_TEXT_BYTES]; // of the first entry that has it; the client's own come first
+};
+
+static void find_owner(void *user, const kiln_named *named)
+{
+    struct search *search = user;
+    if (!search->owner[0] && strcmp(named->name, search->name) == 0) {
+        snprintf(search->owner, sizeof search->owner, "%s", named->owner);
+    }
+}
+
+void named_note_owner(struct invocation *call, kiln_named_kind kind, const char *name)
+{
+    static _Thread_local char noted[NAMED_TEXT_BYTES]; // a name is often opened twice running
+    const kiln_info *info;
+    struct search search = {name};
+    if (strchr(name, '/') || strcmp(name, noted) == 0 || kiln_get_info(call->client, &info) ||
+        kiln_named_list(call->client, kind, find_owner, &search) || !search.owner[0] ||
+        strcmp(search.owner, info->owner) == 0) {
+        return;
+    }
+    char text[OWNER_TEXT_BYTES];
+    snprintf(noted, sizeof noted, "%s", name);
+    diagnostic_print("'%s' is not yours: taking it as %s/%s", name,
+                     owner_show(call, search.owner, text), name);
+}
+
 enum status named_open(struct invocation *call, const char *name, kiln_buffer **buffer)
 {
     char text[NAMED_TEXT_BYTES];
     name = named_parse(call, name, text);
     *buffer = NULL;
-    return name ? command_check(call, kiln_buffer_open(call->client, name, buffer))
-                : call->error.status;
+    if (name && !command_check(call, kiln_buffer_open(call->client, name, buffer))) {
+        named_note_owner(call, KILN_NAMED_BUFFER, name);
+    }
+    return call->error.status;
+}
+
+kiln_status named_load_kernel(struct invocation *call, const kiln_kernel_desc *desc,
+                              kiln_kernel **kernel)
+{
+    kiln_status status = kiln_kernel_load(call->client, desc, kernel);
+    if (status == KILN_OK && desc->name) {
+        named_note_owner(call, KILN_NAMED_KERNEL, desc->name);
+    }
+    return status;
 }
 
 static const char *access_name(kiln_access access)

@@ -34,8 +34,15 @@ struct named_type {
 // Gives NAME or OWNER/NAME as the daemon wants it, which may be in `text`. NULL with an error.
 const char *named_parse(struct invocation *call, const char *name, char text[NAMED_TEXT_BYTES]);
 
+// Says on standard error whose object a bare name means, if it is another owner's.
+void named_note_owner(struct invocation *call, kiln_named_kind kind, const char *name);
+
 // Takes a name as people write it.
 enum status named_open(struct invocation *call, const char *name, kiln_buffer **buffer);
+
+// As kiln_kernel_load, with that note for a named kernel.
+kiln_status named_load_kernel(struct invocation *call, const kiln_kernel_desc *desc,
+                              kiln_kernel **kernel);
 
 // The `run` functions of `list`, `rm` and `share`. The command's context is a struct named_type.
 enum status named_run_list(struct invocation *call);

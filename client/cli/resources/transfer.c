@@ -6,8 +6,7 @@
 #include "client/cli/formats/literal.h"
 #include "client/cli/resources/texture.h"
 
-enum status transfer_create(struct invocation *call, const struct ndarray *array,
-                            kiln_buffer **buffer)
+static kiln_buffer_desc describe(const struct ndarray *array)
 {
     kiln_buffer_desc desc = KILN_DESC(kiln_buffer_desc, .size = ndarray_bytes(array));
     if (array->kind != NDARRAY_RAW) {
@@ -15,6 +14,13 @@ enum status transfer_create(struct invocation *call, const struct ndarray *array
         desc.axes = array->shape.axes;
         memcpy(desc.shape, array->shape.size, desc.axes * sizeof *desc.shape);
     }
+    return desc;
+}
+
+enum status transfer_create(struct invocation *call, const struct ndarray *array,
+                            kiln_buffer **buffer)
+{
+    const kiln_buffer_desc desc = describe(array);
     return command_check(call, kiln_buffer_create(call->client, &desc, buffer));
 }
 
@@ -37,6 +43,18 @@ enum status transfer_upload(struct invocation *call, const struct ndarray *array
         return call->error.status;
     }
     return command_check(call, kiln_buffer_write(*buffer, 0, ndarray_bytes(array), array->data));
+}
+
+enum status transfer_upload_shared(struct invocation *call, const struct ndarray *array,
+                                   kiln_buffer **buffer)
+{
+    kiln_buffer_desc desc = describe(array);
+    desc.shared = true;
+    desc.flags = KILN_NAMEABLE;
+    if (!command_check(call, kiln_buffer_create(call->client, &desc, buffer)) && desc.size) {
+        memcpy(kiln_buffer_data(*buffer), array->data, desc.size);
+    }
+    return call->error.status;
 }
 
 enum status transfer_label(const kiln_buffer_desc *desc, struct ndarray *array, struct error *error)

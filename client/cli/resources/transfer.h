@@ -16,6 +16,10 @@ enum status transfer_zeros(struct invocation *call, enum scalar type, struct sha
 enum status transfer_upload(struct invocation *call, const struct ndarray *array,
                             kiln_buffer **buffer);
 
+// The same in shared memory that can be named.
+enum status transfer_upload_shared(struct invocation *call, const struct ndarray *array,
+                                   kiln_buffer **buffer);
+
 // Makes the array that a buffer's label or format describes, with no data. Free `array` in any
 // case.
 enum status transfer_label(const kiln_buffer_desc *desc, struct ndarray *array,

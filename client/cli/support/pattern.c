@@ -22,16 +22,17 @@ static bool has_mark(const struct pattern *pattern, const char *at, const char *
 enum status pattern_fill(const struct pattern *pattern, uint64_t frame, char path[PATH_MAX],
                          struct error *error)
 {
+    const char *number_mark = pattern->number_mark ? pattern->number_mark : FRAME_MARK;
     size_t length = 0;
     for (const char *next = pattern->text; *next && length < PATH_MAX;) {
         if (pattern->name.data && has_mark(pattern, next, NAME_MARK)) {
             length += snprintf(path + length, PATH_MAX - length, "%.*s", (int)pattern->name.size,
                                pattern->name.data);
             next += strlen(NAME_MARK);
-        } else if (has_mark(pattern, next, FRAME_MARK)) {
+        } else if (has_mark(pattern, next, number_mark)) {
             length +=
                 snprintf(path + length, PATH_MAX - length, "%0*" PRIu64, pattern->digits, frame);
-            next += strlen(FRAME_MARK);
+            next += strlen(number_mark);
         } else {
             path[length++] = *next++;
         }

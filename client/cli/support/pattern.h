@@ -9,12 +9,14 @@
 
 #define FRAME_MARK "{frame}"
 #define NAME_MARK "{name}"
+#define VERSION_MARK "{version}"
 
 struct pattern {
     const char *text;
-    size_t literal;   // this many bytes at its start have no marks, whatever they look like
-    int digits;       // a frame's number is padded to this many, so that names sort
-    struct text name; // without one, NAME_MARK stays as it is
+    size_t literal;          // this many bytes at its start have no marks, whatever they look like
+    int digits;              // a frame's number is padded to this many, so that names sort
+    struct text name;        // without one, NAME_MARK stays as it is
+    const char *number_mark; // default: FRAME_MARK
 };
 
 // Enough for every frame's number, and at least four.

@@ -1,6 +1,7 @@
 """kiln buffer: named arrays."""
 
 import json
+from unittest.mock import ANY
 
 import numpy as np
 
@@ -38,6 +39,9 @@ def test_durable_name_stays_durable(kiln):
             "durable": True,
             "grants": {},
             "damage": None,
+            "version": ANY,
+            "changed": ANY,
+            "mappable": False,
             "size": 8,
             "type": "int16",
             "shape": [4, 1],
