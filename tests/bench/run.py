@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from itertools import pairwise
 from pathlib import Path
 
+import against
 import chart
 import suite_cloud
 import suite_depth
@@ -79,6 +80,11 @@ def parse_options() -> argparse.Namespace:
     add("--seconds", type=float, default=1, help="for each figure (default: 1)")
     add("--json", type=Path, metavar="FILE", help="also save every report here")
     add("--chart", type=Path, metavar="FILE", help="draw jobs/s against clients here, as SVG")
+    add(
+        "--against",
+        metavar="COMMIT",
+        help="time this commit, or built checkout, in turns with this build; fail if a row fell",
+    )
     options = parser.parse_args()
     if not (options.build / "bin" / "kilnd").is_file():
         parser.error(f"there is no bin/kilnd in {options.build}; ./dev bench builds it")
@@ -87,6 +93,8 @@ def parse_options() -> argparse.Namespace:
             parser.error(f"there is no folder {path.parent} to write {path.name} in")
     if options.chart and (options.brief or "depth" not in (options.only or SUITES)):
         parser.error("--chart needs the depth suite, without --brief")
+    if options.chart and options.against:
+        parser.error("--chart shows the peers, which --against leaves out")
     return options
 
 
@@ -106,9 +114,24 @@ def publish(
         print(line)
 
 
+def compare(options: argparse.Namespace) -> int:
+    build, results = options.build.resolve(), Results()
+    with private_daemon(build, options.seconds) as daemon:
+        device = daemon.kiln("info")["device"]
+    flags = [f"--seconds={options.seconds}", "--peers=none", *["--brief"] * options.brief]
+    try:
+        against.run(build, options.against, options.only or list(SUITES), flags, results)
+    except KeyboardInterrupt:
+        results.failures.append("the run was interrupted")
+    publish(options, device, results, [0])
+    return 1 if results.failures else 0
+
+
 def main() -> int:
     options = parse_options()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if options.against:
+        return compare(options)
     results, starts = Results(), []
     with private_daemon(options.build.resolve(), options.seconds) as daemon:
         setup = replace(daemon, peers=options.peers, brief=options.brief)
