@@ -90,6 +90,20 @@ void shader_launch(struct job *job, struct variant variant, const struct use *us
     job_launch(job, &launch);
 }
 
+void shader_launch_indirect(struct job *job, struct variant variant, const struct use *uses,
+                            const void *push)
+{
+    const struct launch launch = {
+        .program = program_for(job, &variant),
+        .uses = uses,
+        .use_count = variant.shader->binding_count + 1,
+        .push = push,
+        .push_size = variant.shader->push_size,
+        .indirect = true,
+    };
+    job_launch(job, &launch);
+}
+
 void shader_free_all(struct device *device)
 {
     list_for_each (struct cached_variant, cached, &device->builtin_programs, link) {

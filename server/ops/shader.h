@@ -27,4 +27,9 @@ struct variant {
 void shader_launch(struct job *job, struct variant variant, const struct use *uses,
                    const void *push, uint32_t groups_x, uint32_t groups_y);
 
+// After the bindings, `uses` has the range of three group counts, which must be within the device's
+// limits.
+void shader_launch_indirect(struct job *job, struct variant variant, const struct use *uses,
+                            const void *push);
+
 void shader_free_all(struct device *device);

@@ -1,20 +1,22 @@
-// What the kernel that fits the camera and the shader that draws the cubes share. Whoever includes
-// this defines VIEW_ACCESS.
-
-const uint BY_POSITION = 0, BY_GRID = 1, BY_BUFFER = 2;
-const uint HAS_COUNT = 1, HAS_EYE = 2, HAS_HOLES = 4, IS_SURFACE = 8;
+// The camera and the positions, for all of the draw step's shaders. Whoever includes this defines
+// VIEW_ACCESS, and SETTINGS as the place where it reads them.
 
 // Only the three faces towards the eye are drawn.
 const uint CUBE_VERTICES = 18;
 
+// draw_fit.comp writes this, and the others read it.
 layout(binding = 0) VIEW_ACCESS buffer View
 {
     uvec4 draw; // vertices, instances, and the first of each
     vec3 eye;
     float near;
-    vec3 low; // the content's bounds
+    vec3 low;   // the content's bounds
+    uint count; // of positions
     vec3 high;
+    uint triangle_count;
     vec3 stretch; // what a position is multiplied by
+    float size;
+    Settings settings;
 }
 view;
 
@@ -23,35 +25,24 @@ layout(binding = 1) readonly buffer Positions
     float positions[];
 };
 
-layout(push_constant) uniform Push
+bool has(uint flag)
 {
-    vec4 background;
-    vec3 right;
-    float lens_x;
-    vec3 up;
-    float lens_y;
-    vec3 forward;
-    float size;
-    vec3 depth_axis;
-    float zoom;
-    vec3 given_eye;
-    uint flags;
-    uint capacity;
-    uint stride;
-    uint coloring;
-    uint width;
-    float relief;
-};
-
-vec3 position_of(uint cube)
-{
-    return vec3(positions[cube * stride], positions[cube * stride + 1],
-                positions[cube * stride + 2]);
+    return (SETTINGS.flags & flag) != 0;
 }
 
-// Finiteness goes by the bits, as a compiler may assume that no float is infinite or NaN.
+vec3 position_of(uint point)
+{
+    uint first = point * SETTINGS.stride;
+    return vec3(positions[first], positions[first + 1], positions[first + 2]);
+}
+
+// This goes by the bits, as a compiler may assume that no float is infinite or NaN.
+bool is_finite(vec3 vector)
+{
+    return all(lessThan(floatBitsToUint(vector) & 0x7fffffff, uvec3(0x7f800000)));
+}
+
 bool is_drawn(vec3 position)
 {
-    return all(lessThan(floatBitsToUint(position) & 0x7fffffff, uvec3(0x7f800000))) &&
-           ((flags & HAS_HOLES) == 0 || position.z != 0);
+    return is_finite(position) && (!has(HAS_HOLES) || position.z != 0);
 }

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _depth
+from . import _depth, _draw
 from ._arrays import (
     FLOAT16,
     FLOAT32,
@@ -342,14 +342,13 @@ class Builtins:
         out: Target = None,
         **settings: object,
     ) -> Future[Any]:
-        """A cube at each position, as an (H, W, 4) uint8 picture of the size (W, H)."""
-        call, points = Call(self._channel), operand(positions, "the positions")
-        if points.shape[-1:] != (3,):
-            raise invalid(f"the positions have shape {points.shape}, which does not end in 3")
-        if len(points.shape) == 3:
-            settings.setdefault("width", points.shape[1])
+        """A cloud, or a mesh with `triangles`, as an (H, W, 4) uint8 picture of the size (W, H).
+
+        The positions may be records with x, y and z, whose colours and normals are used too.
+        """
+        call, settings = Call(self._channel), _draw.arguments(positions, settings)
         kinds = BuiltinSignature(self._channel, "draw", {})
-        for key, value in {**settings, "positions": points}.items():
+        for key, value in settings.items():
             if kinds.is_bound(key, value):
                 settings[key] = call.send(kinds.fitted(key, value))
         texels = whole_numbers(picture, "picture")[::-1]

@@ -19,6 +19,7 @@ SETTINGS = {
     **dict.fromkeys(["cubes", "depth", "depth_camera"], GRID),
     **dict.fromkeys(["terrain_load", "terrain_normals", "terrain_picture"], GRID),
 }
+RIVALS = {("draw", "point_colors")}  # these cannot go with some other argument
 SIZE = 1536
 TEXTURE = {"texture": "2d", "format": "rgba8", "extent": [24, 16, 1], "mips": 2}
 
@@ -33,7 +34,7 @@ def test_steps_change_their_outputs_and_no_input(wire, builtins):
     for op, arguments in builtins.items():
         args, before = dict(SETTINGS.get(op, {})), {}
         for name, argument in arguments.items():
-            if argument["kind"] not in ("range", "texture", "data"):
+            if argument["kind"] not in ("range", "texture", "data") or (op, name) in RIVALS:
                 continue
             last_id += 1
             size = SIZE * 2 if (op, name) == ("draw", "colors") else SIZE

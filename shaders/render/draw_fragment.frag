@@ -1,0 +1,10 @@
+// The vertices have worked out the colours.
+#version 450
+
+layout(location = 0) centroid in vec3 color;
+layout(location = 0) out vec4 pixel;
+
+void main()
+{
+    pixel = vec4(color, 1);
+}
