@@ -1,5 +1,6 @@
 # Static, because Debian 12's shared libshaderc holds half of an older glslang, and crashes.
 pkg_check_modules(SHADERC REQUIRED IMPORTED_TARGET GLOBAL shaderc_combined)
+pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET GLOBAL libseccomp)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Slang.cmake)
 
@@ -12,13 +13,13 @@ foreach(name HLSLSupport.cginc UnityCG.cginc prelude.slang)
 endforeach()
 
 
-add_library(compile STATIC bundle.c compiler.c pipeline.c)
+add_library(compile STATIC bundle.c compiler.c pipeline.c sandbox.c)
 foreach(folder common reflect passes glsl hlsl)
     add_subdirectory(${folder})
 endforeach()
 target_include_directories(compile SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 target_compile_definitions(compile PRIVATE KILN_SLANG_LIBRARY="../lib/kiln/libslang-compiler.so")
-target_link_libraries(compile PUBLIC spirv PRIVATE PkgConfig::SHADERC ${CMAKE_DL_LIBS})
+target_link_libraries(compile PUBLIC spirv PRIVATE PkgConfig::SECCOMP PkgConfig::SHADERC ${CMAKE_DL_LIBS})
 
 # Debian's archive leaves glslang for its users to link. Which of these parts exist depends
 # on glslang's version, and they add nothing where the archive is whole.

@@ -18,5 +18,5 @@ enum {
 };
 
 // Runs a freshly forked process to its end. `socket` is its only descriptor above standard error.
-// It limits its own time, memory and rights before it reads. Returns its exit code.
-int compiler_main(int socket);
+// It confines itself first: see sandbox.h.
+_Noreturn void compiler_main(int socket);

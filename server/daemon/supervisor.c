@@ -106,7 +106,7 @@ static void start_compiler(struct supervisor *supervisor, int socket)
         munmap(supervisor->start.shared, sizeof *supervisor->start.shared);
         dup2(socket, STDERR_FILENO + 1);
         closefrom(STDERR_FILENO + 2);
-        exit(compiler_main(STDERR_FILENO + 1));
+        compiler_main(STDERR_FILENO + 1);
     }
     supervisor->compilers += compiler > 0;
 }

@@ -204,7 +204,14 @@ def test_sighup_is_logged_and_changes_nothing(serve, folder):
     assert info(folder / "kiln.sock")["engine_pid"] == engine
 
 
-def test_a_compiler_shares_no_memory_and_no_descriptor(serve, folder):
+def seccomp_filters(pid):
+    fields = dict(
+        line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines()
+    )
+    return int(fields.get("Seccomp_filters", fields["Seccomp"]))
+
+
+def test_a_compiler_is_sandboxed_and_shares_no_memory_and_no_descriptor(serve, folder):
     service = serve()
     doublings = "".join(f"#define M{i + 1} M{i} M{i}\n" for i in range(22))
     endless = SLOW.replace(
@@ -216,7 +223,8 @@ def test_a_compiler_shares_no_memory_and_no_descriptor(serve, folder):
         tag = wire.send(KERNEL, {"id": 1, "language": "glsl", "files": files})
         eventually(lambda: children(service) - before)
         (compiler,) = children(service) - before
-        eventually(lambda: set(os.listdir(f"/proc/{compiler}/fd")) <= {"0", "2", "3"})
+        eventually(lambda: seccomp_filters(compiler) > seccomp_filters(service.process.pid))
+        assert set(os.listdir(f"/proc/{compiler}/fd")) == {"2", "3"}
         assert " rw-s " in Path(f"/proc/{service.process.pid}/maps").read_text()
         assert " rw-s " not in Path(f"/proc/{compiler}/maps").read_text()
         os.kill(compiler, signal.SIGKILL)

@@ -1,1 +1,2 @@
 add_unit_test(compiler compile)
+add_unit_test(sandbox compile)

@@ -55,7 +55,7 @@ static void ask(struct answer *answer, const char *source, const char *feature, 
     assert_true(child >= 0);
     if (child == 0) {
         close(ends[0]);
-        exit(compiler_main(ends[1]));
+        compiler_main(ends[1]);
     }
     close(ends[1]);
 
