@@ -70,12 +70,18 @@ static enum status read_size(uint32_t size[3], const msgpack_object *value, stru
     return error->status;
 }
 
-static enum status read_vector(float *vector, uint32_t length, const msgpack_object *value,
-                               struct error *error)
+static enum status read_vector(float *vector, const struct argument_rule *rule,
+                               const msgpack_object *value, struct error *error)
 {
-    if (value->type != MSGPACK_OBJECT_ARRAY || value->via.array.size != length) {
-        return error_set(error, STATUS_INVALID, "takes %u numbers", length);
+    uint32_t length = value->type == MSGPACK_OBJECT_ARRAY ? value->via.array.size : 0;
+    if (rule->shortest && (length < rule->shortest || length > rule->length)) {
+        return error_set(error, STATUS_INVALID, "takes %u to %u numbers", rule->shortest,
+                         rule->length);
     }
+    if (!rule->shortest && length != rule->length) {
+        return error_set(error, STATUS_INVALID, "takes %u numbers", rule->length);
+    }
+    memset(vector, 0, rule->length * sizeof *vector);
     for (uint32_t i = 0; i < length; i++) {
         if (!scalar_store(SCALAR_FLOAT32, &value->via.array.ptr[i], &vector[i], error) &&
             !isfinite(vector[i])) {
@@ -124,7 +130,7 @@ enum status argument_read(struct argument *argument, const struct argument_rule 
         scalar_store(SCALAR_FLOAT64, value, &argument->number, error);
         break;
     case ARGUMENT_VECTOR:
-        read_vector(argument->vector, rule->length, value, error);
+        read_vector(argument->vector, rule, value, error);
         break;
     case ARGUMENT_FLAG:
         scalar_store(SCALAR_BOOL, value, &flag, error);

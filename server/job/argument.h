@@ -41,6 +41,7 @@ struct argument_rule {
     const struct element_rule *elements; // or NULL for any
     const char *const *choices;          // ends in NULL
     uint32_t length;                     // of a vector
+    uint32_t shortest; // if not 0, a vector may be as short as this, and ends in zeros
 };
 
 // One that was not given is all zero.

@@ -1,4 +1,5 @@
-// The second pass of a point cloud: turns the depths that are not 0 into points, in pixel order.
+// The last pass of a point cloud: turns the depths that are not 0 into points, in pixel order, or
+// into those points' normals.
 //
 // A group packs its tile's points in shared memory, and then stores them so that neighbouring
 // threads write neighbouring floats: over the bus, scattered stores are far slower.
@@ -9,6 +10,11 @@
 
 const uint TILE_PIXELS = 1024; // a vector of depths for each thread
 const uint LINE_WORDS = 32;
+const float CLIFF = 3; // a neighbour this many times as far as the opposite one is another surface
+
+// With either of these, the whole map is bound.
+layout(constant_id = 8) const bool HAS_RAYS = false;
+layout(constant_id = 9) const bool NORMALS = false;
 
 layout(binding = 1) readonly buffer Ends
 {
@@ -25,6 +31,10 @@ layout(binding = 3) readonly buffer Colors
 layout(binding = 4) writeonly buffer PointColors
 {
     uint point_colors[];
+};
+layout(binding = 5) readonly buffer Rays
+{
+    vec2 rays[];
 };
 
 layout(push_constant) uniform Push
@@ -43,12 +53,54 @@ layout(push_constant) uniform Push
 shared float packed_points[3 * TILE_PIXELS];
 shared uint packed_pixels[TILE_PIXELS];
 
+vec3 point_of(uint pixel, float depth)
+{
+    vec2 ray =
+        HAS_RAYS ? rays[pixel] : (vec2(pixel % width, pixel / width) - centre) / focal_length;
+    return vec3(ray * depth, depth);
+}
+
+vec3 posed(vec4 vector)
+{
+    return vec3(dot(pose[0], vector), dot(pose[1], vector), dot(pose[2], vector));
+}
+
+// The vector from a point to a neighbour, in units of its depth, or zero if there is no neighbour.
+vec3 step_to(bool exists, uint neighbour, vec3 point)
+{
+    float depth = exists ? uintBitsToFloat(input_words[neighbour]) : 0;
+    return depth != 0 ? (point_of(neighbour, depth) - point) / point.z : vec3(0);
+}
+
+// The surface's direction along a row or a column. At a cliff only the nearer neighbour counts, and
+// with no neighbour the surface is taken to run along `axis`.
+vec3 tangent(uint pixel, vec3 point, uint at, uint extent, uint pitch, vec3 axis)
+{
+    vec3 ahead = step_to(at + 1 < extent, pixel + pitch, point);
+    vec3 behind = -step_to(at > 0, pixel - pitch, point);
+    float shorter = min(length(ahead), length(behind));
+    float longer = max(length(ahead), length(behind));
+    if (shorter > 0 && longer > CLIFF * shorter) {
+        return length(ahead) < length(behind) ? ahead : behind;
+    }
+    return longer > 0 ? ahead + behind : axis;
+}
+
+vec3 normal_of(uint pixel, vec3 point)
+{
+    vec3 across = tangent(pixel, point, pixel % width, width, 1, vec3(1, 0, 0));
+    vec3 down = tangent(pixel, point, pixel / width, pixel_count / width, width, vec3(0, 1, 0));
+    vec3 sight = normalize(posed(vec4(point / point.z, 0)));
+    vec3 normal = cross(normalize(posed(vec4(across, 0))), normalize(posed(vec4(down, 0))));
+    return length(normal) > 1e-6 ? normalize(faceforward(normal, sight, normal)) : -sight;
+}
+
 void pack(uint place, uint index, float depth)
 {
-    uint pixel = first_pixel + index;
-    vec2 ray = (vec2(pixel % width, pixel / width) - centre) / focal_length;
+    vec3 point = point_of(first_pixel + index, depth);
+    vec3 result = NORMALS ? normal_of(index, point) : posed(vec4(point, 1));
     unrolled_for (uint axis = 0; axis < 3; axis++) {
-        packed_points[3 * place + axis] = dot(pose[axis], vec4(ray * depth, depth, 1));
+        packed_points[3 * place + axis] = result[axis];
     }
     packed_pixels[place] = index;
 }

@@ -1,6 +1,7 @@
 // Reads a run of a depth map's pixels at binding 0. Constants 0 and 1 say how they are stored.
 
 const uint FLOAT32 = 0, FLOAT16 = 1, UINT16 = 2, UINT8 = 3;
+const uint RGB = 4, BGR = 5, RGBA = 6, BGRA = 7; // 24 bits, with the lowest byte named first
 const uint LINEAR = 0, FORWARD_Z = 1, REVERSED_Z = 2;
 
 layout(constant_id = 0) const uint SAMPLE_TYPE = FLOAT32;
@@ -21,6 +22,19 @@ layout(binding = 0) readonly buffer Map
     uint map_words[];
 };
 
+uint byte_at(uint index)
+{
+    return map_words[index / 4] >> index % 4 * 8 & 0xff;
+}
+
+uint packed_value(uint index)
+{
+    uint red = index * (SAMPLE_TYPE >= RGBA ? 4 : 3);
+    uvec3 bytes = uvec3(byte_at(red), byte_at(red + 1), byte_at(red + 2));
+    bytes = SAMPLE_TYPE == BGR || SAMPLE_TYPE == BGRA ? bytes.zyx : bytes;
+    return bytes.x | bytes.y << 8 | bytes.z << 16;
+}
+
 float stored_value(Run run, uint pixel)
 {
     uint rows_on = (pixel / run.width - run.first_pixel / run.width) * run.width;
@@ -31,9 +45,11 @@ float stored_value(Run run, uint pixel)
     case UINT16:
         return float(map_words[index / 2] >> index % 2 * 16 & 0xffff);
     case UINT8:
-        return float(map_words[index / 4] >> index % 4 * 8 & 0xff);
-    default:
+        return float(byte_at(index));
+    case FLOAT32:
         return uintBitsToFloat(map_words[index]);
+    default:
+        return float(packed_value(index));
     }
 }
 

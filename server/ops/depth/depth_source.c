@@ -17,15 +17,28 @@ const char *const depth_type_names[] = {[DEPTH_FLOAT32] = "float32",
                                         [DEPTH_UINT8] = "uint8",
                                         NULL};
 
+// After the first, these are in the order of enum depth_type.
+const char *const depth_packing_names[] = {"none", "rgb", "bgr", "rgba", "bgra", NULL};
+
 const struct element_rule depth_elements = {depth_type_names, .chosen_by = "type"};
 
 static const struct {
     uint64_t size;
     double scale;
-} types[] = {[DEPTH_FLOAT32] = {4, 1},
-             [DEPTH_FLOAT16] = {2, 1},
-             [DEPTH_UINT16] = {2, 65535},
-             [DEPTH_UINT8] = {1, 255}};
+} types[] = {[DEPTH_FLOAT32] = {4, 1},     [DEPTH_FLOAT16] = {2, 1},    [DEPTH_UINT16] = {2, 65535},
+             [DEPTH_UINT8] = {1, 255},     [DEPTH_RGB] = {3, 0xffffff}, [DEPTH_BGR] = {3, 0xffffff},
+             [DEPTH_RGBA] = {4, 0xffffff}, [DEPTH_BGRA] = {4, 0xffffff}};
+
+static enum depth_type read_type(const struct argument *arguments, struct error *error)
+{
+    enum depth_type type = arguments[SOURCE_TYPE].choice;
+    uint32_t packing = arguments[SOURCE_PACKED].choice;
+    if (packing && type != DEPTH_UINT8) {
+        error_set(error, STATUS_INVALID, "'packed' needs the type uint8, not %s",
+                  depth_type_names[type]);
+    }
+    return packing ? DEPTH_UINT8 + packing : type;
+}
 
 static void read_planes(const struct argument *arguments, struct depth_run *run,
                         struct error *error)
@@ -50,7 +63,7 @@ struct depth_source depth_source_read(struct job *job, const struct argument *ar
 {
     uint32_t width = arguments[SOURCE_WIDTH].count;
     uint32_t height = arguments[SOURCE_HEIGHT].count;
-    enum depth_type type = arguments[SOURCE_TYPE].choice;
+    enum depth_type type = read_type(arguments, job->error);
     struct depth_source source = {
         .type = type,
         .flip = arguments[SOURCE_FLIP].flag,
@@ -65,7 +78,7 @@ struct depth_source depth_source_read(struct job *job, const struct argument *ar
                   height);
     }
     read_planes(arguments, &source.run, job->error);
-    bool integers = type == DEPTH_UINT16 || type == DEPTH_UINT8;
+    bool integers = type >= DEPTH_UINT16;
     if (arguments[SOURCE_SCALE].given) {
         source.scale = arguments[SOURCE_SCALE].number;
     } else if (integers && integer_scale > 0 && source.run.hardware_depth == DEPTH_LINEAR) {
@@ -102,7 +115,7 @@ struct range depth_source_bind(struct job *job, const struct depth_source *sourc
         first = row_start(source, end - 1);
         end = first_row + run->width;
     }
-    uint64_t start = first * size / POOL_ALIGNMENT * POOL_ALIGNMENT;
+    uint64_t start = first / POOL_ALIGNMENT * POOL_ALIGNMENT * size;
     // The row may start before the binding. The difference then wraps round, and the shader's
     // unsigned addition wraps it back.
     run->first_sample = (uint32_t)(first_row - start / size);

@@ -1,4 +1,4 @@
-// The arguments that describe a depth map, which depth, cloud and terrain_load share.
+// The arguments that describe a depth map, which depth, cloud, fuse and terrain_load share.
 #pragma once
 
 #include "server/ops/words.h"
@@ -8,7 +8,11 @@ enum depth_type {
     DEPTH_FLOAT32,
     DEPTH_FLOAT16,
     DEPTH_UINT16,
-    DEPTH_UINT8
+    DEPTH_UINT8,
+    DEPTH_RGB, // this and the rest are bytes that are packed in threes
+    DEPTH_BGR,
+    DEPTH_RGBA,
+    DEPTH_BGRA
 };
 enum hardware_depth {
     DEPTH_LINEAR,
@@ -27,10 +31,11 @@ enum {
     SOURCE_NEAR,
     SOURCE_FAR,
     SOURCE_REVERSED,
+    SOURCE_PACKED,
     SOURCE_ARGUMENTS
 };
 
-extern const char *const depth_type_names[];
+extern const char *const depth_type_names[], *const depth_packing_names[];
 extern const struct element_rule depth_elements;
 
 // clang-format off
@@ -43,7 +48,8 @@ extern const struct element_rule depth_elements;
     [SOURCE_FLIP] = {"flip", ARGUMENT_FLAG},                                                       \
     [SOURCE_NEAR] = {"near", ARGUMENT_NUMBER},                                                     \
     [SOURCE_FAR] = {"far", ARGUMENT_NUMBER},                                                       \
-    [SOURCE_REVERSED] = {"reversed_z", ARGUMENT_FLAG}
+    [SOURCE_REVERSED] = {"reversed_z", ARGUMENT_FLAG},                                             \
+    [SOURCE_PACKED] = {"packed", ARGUMENT_CHOICE, .choices = depth_packing_names}
 // clang-format on
 
 // The push constants of shaders/depth/depth_sample.glsl.

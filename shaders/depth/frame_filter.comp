@@ -1,34 +1,21 @@
-// The first pass of a point cloud: writes each pixel's depth, or 0 for a hole, and counts the
+// The first pass over a frame: writes each pixel's depth, or 0 for a hole, and counts the
 // pixels that each tile keeps.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 
 #include "../unrolled.glsl"
 #include "depth_sample.glsl"
+#include "frame.glsl"
 
-const uint THREADS = 256, THREAD_PIXELS = 4, TILE_PIXELS = THREADS * THREAD_PIXELS;
-const uint ZERO = 0, NEGATIVE = 1, NOT_FINITE = 2, TOP_VALUE = 3, TOO_FAR = 4, KEPT = 5;
+const uint THREAD_PIXELS = TILE_PIXELS / THREADS;
 
-layout(local_size_x = THREADS) in;
 layout(constant_id = 2) const bool COUNT_HOLES = false;
-
-layout(binding = 1) writeonly buffer Depths
-{
-    float depths[];
-};
-layout(binding = 2) writeonly buffer Counts
-{
-    uint tile_counts[];
-};
-layout(binding = 3) buffer Holes
-{
-    uint holes[KEPT];
-};
 
 layout(push_constant) uniform Push
 {
     Run run;
-    float farthest; // as a stored value if the map is linear, and else as a depth
+    float nearest; // these two are stored values if the map is linear, and else depths
+    float farthest;
 };
 
 shared uint kind_counts[KEPT + 1];
@@ -44,10 +31,12 @@ uint classify(float stored, float depth)
     if (stored < 0 || depth < 0) {
         return NEGATIVE;
     }
-    if ((SAMPLE_TYPE == UINT16 && stored == 65535) || (SAMPLE_TYPE == FLOAT16 && stored == 65504)) {
+    if ((SAMPLE_TYPE == UINT16 && stored == 65535) || (SAMPLE_TYPE == FLOAT16 && stored == 65504) ||
+        (SAMPLE_TYPE >= RGB && stored == 0xffffff)) {
         return TOP_VALUE;
     }
-    return (run.hardware_depth == LINEAR ? stored : depth) > farthest ? TOO_FAR : KEPT;
+    float judged = run.hardware_depth == LINEAR ? stored : depth;
+    return judged < nearest || judged > farthest ? LEFT_OUT : KEPT;
 }
 
 void main()
