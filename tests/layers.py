@@ -17,11 +17,14 @@ LAYERS = {
         base spirv gpu store
         compile/common compile/reflect compile/passes compile/glsl compile/hlsl compile
         resource job
-        ops ops/transfer ops/array ops/depth ops/render ops/terrain
+        ops ops/transfer ops/array ops/depth ops/fusion ops/render ops/terrain
         schedule named net session monitor daemon
     """,
     "client/lib": "base shader transport core resource job daemon",
-    "client/cli": "support array formats core resources depth render bench jobfile commands .",
+    "client/cli": """
+        support array geometry formats core resources
+        calibration depth fusion render bench jobfile commands .
+    """,
 }
 MOST_SOURCES = 25  # in one folder, not counting headers
 SOURCE_SUFFIXES = {".c", ".cs", ".cu", ".py", ".comp", ".vert", ".frag"}

@@ -21,6 +21,7 @@ install(TARGETS kiln)
 # A folder includes only those above it.
 add_subdirectory(support)   # options' values, diagnostics, the terminal
 add_subdirectory(array)     # arrays, and their layout in buffers and textures
+add_subdirectory(geometry)  # clouds, meshes and poses
 add_subdirectory(formats)   # files, read into arrays and written from them
 add_subdirectory(core)      # the command line, the connection, reports
 add_subdirectory(resources) # the daemon's buffers, textures and kernels

@@ -14,8 +14,8 @@ enum {
 };
 
 static const struct format *const formats[] = {
-    &format_npy,    &format_png, &format_jpeg, &format_tiff, &format_exr,
-    &format_netpbm, &format_raw, &format_ply,  &format_csv,  &format_text,
+    &format_npy, &format_png, &format_jpeg, &format_tiff, &format_exr,  &format_netpbm,
+    &format_raw, &format_ply, &format_pcd,  &format_csv,  &format_text,
 };
 
 // `extensions` ends in NULL.
@@ -108,9 +108,10 @@ static const struct format *recognise(const char *path, const struct contents *f
         error_set(error, STATUS_UNSUPPORTED, "it is UTF-16 text; save it as UTF-8");
     } else if (memchr(file->bytes.items, '\0', file->bytes.count) || named == &format_npy ||
                format_names_picture(path)) {
-        error_set(error, STATUS_UNSUPPORTED,
-                  "it is neither NPY, PNG, JPEG, TIFF, OpenEXR, PGM, PPM or PFM, nor UTF-8 text; "
-                  "raw bytes need a name that ends in .bin, or in .raw for a heightmap");
+        error_set(
+            error, STATUS_UNSUPPORTED,
+            "it is neither NPY, PNG, JPEG, TIFF, OpenEXR, PGM, PPM, PFM or PLY, nor UTF-8 text; "
+            "raw bytes need a name that ends in .bin, or in .raw for a heightmap");
     } else {
         return &format_text;
     }

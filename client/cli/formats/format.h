@@ -6,11 +6,12 @@
 // What a file may leave open. Zero is the default.
 struct read_options {
     struct sheet_options sheet;
-    bool wants_depth;       // rather than colours
-    const char *channel;    // read this one alone
-    uint32_t page;          // of a TIFF, from 1
-    struct extent raw_size; // of a heightmap, which has no header
-    bool big_endian;        // likewise
+    bool wants_depth;          // rather than colours
+    const char *channel;       // read this one alone
+    uint32_t page;             // of a TIFF, from 1
+    struct extent raw_size;    // of a heightmap, which has no header
+    bool big_endian;           // likewise
+    struct ndarray *triangles; // if not NULL, it gets a PLY's faces
 };
 
 // A whole file in memory. A reader may change the bytes, or take them and leave NULL.
@@ -36,6 +37,7 @@ extern const struct format format_jpeg;
 extern const struct format format_mesh;
 extern const struct format format_netpbm;
 extern const struct format format_npy;
+extern const struct format format_pcd;
 extern const struct format format_ply;
 extern const struct format format_png; // writes only what picture_render makes
 extern const struct format format_raw;

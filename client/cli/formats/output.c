@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "client/cli/formats/ply.h"
+
 #define TEMPORARY_NAME ".kiln-XXXXXX"
 
 // What is being written, for the signal handler.
@@ -95,7 +97,7 @@ enum status output_plan(struct output *output, const char *path, struct error *e
     if (!output->format) {
         return error_set(
             error, STATUS_UNSUPPORTED,
-            "cannot write %s: end its name in .npy, .png, .ply, .csv, .txt or .bin, or give "
+            "cannot write %s: end its name in .npy, .png, .ply, .pcd, .csv, .txt or .bin, or give "
             "'-' to print text",
             path);
     }
@@ -155,6 +157,10 @@ static FILE *open_temporary(struct output *output)
 
 static void encode(const struct output *output, FILE *stream, struct error *error)
 {
+    if (output->triangles) {
+        ply_write(&output->array, output->triangles, stream, error);
+        return;
+    }
     if (output->format != &format_png) {
         output->format->write(&output->array, stream, error);
         return;

@@ -1,13 +1,12 @@
-// Binary PLY point clouds: rows of three floats, or records that begin with x, y and z.
+// PLY clouds and meshes. What is written is binary: rows of three floats, or records that begin
+// with x, y and z.
+#include "client/cli/formats/ply.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "client/cli/formats/format.h"
-
-static const char *const type_names[SCALAR_FLOAT64 + 1] = {
-    [SCALAR_INT8] = "char",     [SCALAR_UINT8] = "uchar",    [SCALAR_INT16] = "short",
-    [SCALAR_UINT16] = "ushort", [SCALAR_INT32] = "int",      [SCALAR_UINT32] = "uint",
-    [SCALAR_FLOAT32] = "float", [SCALAR_FLOAT64] = "double",
+enum {
+    FACES_AT_ONCE = 1024
 };
 
 static bool is_word(const char *name)
@@ -26,7 +25,7 @@ static bool is_vertex(const struct element *element)
     size_t offset = 0;
     for (size_t i = 0; i < element->members.count; i++) {
         const struct member *member = &element->members.items[i];
-        if (!type_names[member->type] || member->shape.axes || member->offset != offset ||
+        if (!ply_type_name(member->type) || member->shape.axes || member->offset != offset ||
             !is_word(member->name) || (i < COUNT_OF(axes) && strcmp(member->name, axes[i]) != 0)) {
             return false;
         }
@@ -43,7 +42,22 @@ static bool is_positions(const struct ndarray *array)
            shape->size[shape->axes - 1] == 3;
 }
 
-static enum status write_ply(const struct ndarray *array, FILE *stream, struct error *error)
+static void write_faces(const struct ndarray *triangles, FILE *stream)
+{
+    uint8_t faces[FACES_AT_ONCE][1 + MODEL_TRIANGLE_BYTES];
+    uint64_t count = triangles->shape.size[0];
+    for (uint64_t i = 0; i < count; i++) {
+        uint8_t *face = faces[i % FACES_AT_ONCE];
+        face[0] = 3;
+        memcpy(face + 1, triangles->data + i * MODEL_TRIANGLE_BYTES, MODEL_TRIANGLE_BYTES);
+        if ((i + 1) % FACES_AT_ONCE == 0 || i + 1 == count) {
+            fwrite(faces, sizeof *faces, i % FACES_AT_ONCE + 1, stream);
+        }
+    }
+}
+
+enum status ply_write(const struct ndarray *array, const struct ndarray *triangles, FILE *stream,
+                      struct error *error)
 {
     const struct element *element = &array->element;
     bool records = element_is_record(element);
@@ -58,15 +72,61 @@ static enum status write_ply(const struct ndarray *array, FILE *stream, struct e
     if (records) {
         for (size_t i = 0; i < element->members.count; i++) {
             const struct member *member = &element->members.items[i];
-            fprintf(stream, "property %s %s\n", type_names[member->type], member->name);
+            fprintf(stream, "property %s %s\n", ply_type_name(member->type), member->name);
         }
     } else {
         for (const char *axis = "xyz"; *axis; axis++) {
-            fprintf(stream, "property %s %c\n", type_names[ndarray_type(array)], *axis);
+            fprintf(stream, "property %s %c\n", ply_type_name(ndarray_type(array)), *axis);
         }
     }
+    if (triangles) {
+        fprintf(stream, "element face %" PRIu64 "\nproperty list uchar int vertex_indices\n",
+                triangles->shape.size[0]);
+    }
     fputs("end_header\n", stream);
-    return format_raw.write(array, stream, error);
+    format_raw.write(array, stream, error);
+    if (triangles) {
+        write_faces(triangles, stream);
+    }
+    return error->status;
 }
 
-const struct format format_ply = {.extension = ".ply", .write = write_ply};
+static enum status write_cloud(const struct ndarray *array, FILE *stream, struct error *error)
+{
+    return ply_write(array, NULL, stream, error);
+}
+
+static bool is_ply(const struct contents *file)
+{
+    char start[sizeof "ply\r\nformat "] = "";
+    format_copy_bytes(file, 0, start, sizeof start - 1);
+    // The second line tells it from a column of text under the heading "ply".
+    char letter = '\0';
+    sscanf(start, "ply%*[\r\n]%c", &letter);
+    return isalpha((unsigned char)letter);
+}
+
+static enum status read_ply(struct contents *file, struct ndarray *array, struct error *error)
+{
+    if (file->options.wants_depth) {
+        return error_set(error, STATUS_INVALID, "it is a PLY cloud or mesh, not a depth map");
+    }
+    return ply_parse(file, array, file->options.triangles, error);
+}
+
+enum status ply_read_model(const char *path, struct model *model, struct error *error)
+{
+    *model = (struct model){0};
+    struct ndarray vertices;
+    struct ndarray triangles = {0};
+    if (!format_read_as(path, &(struct read_options){.triangles = &triangles}, &vertices, error)) {
+        model_from_array(&vertices, model, error);
+        error_within(error, "%s", path);
+    }
+    model->triangles = triangles;
+    ndarray_free(&vertices);
+    return error->status;
+}
+
+const struct format format_ply = {
+    .extension = ".ply", .matches = is_ply, .read = read_ply, .write = write_cloud};

@@ -1,0 +1,2 @@
+target_sources(cli_data PRIVATE
+    model.c pose.c)
