@@ -34,7 +34,9 @@ enum frame_type {
     FRAME_REVOKE = 22,
     FRAME_MAILBOXES = 23,
     FRAME_BUILTINS = 24,
-    FRAME_WATCH = 26,
+    FRAME_RUN_RECORD = 25,
+    FRAME_RINGS = 26,
+    FRAME_WATCH = 30,
     FRAME_STAGE = 27,
     FRAME_STAT = 28,
     FRAME_EXPORT = 29,
@@ -42,6 +44,7 @@ enum frame_type {
     FRAME_DONE = 128,
     FRAME_DATA = 129,
     FRAME_TICK = 130,
+    FRAME_DONE_RECORD = 140,
 };
 
 struct frame_header {

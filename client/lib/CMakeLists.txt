@@ -10,7 +10,7 @@ add_library(kiln_objects OBJECT
     core/client.c core/inbox.c core/object.c core/reply.c core/request.c core/wait.c
     resource/buffer.c resource/builtins.c resource/interface.c resource/kernel.c resource/named.c
     resource/export.c resource/pack.c
-    job/argument.c job/cancel.c job/chunk.c job/encode.c job/job.c job/mirror.c job/range.c
+    job/argument.c job/cancel.c job/chunk.c job/encode.c job/record.c job/job.c job/mirror.c job/range.c
     job/step.c job/stream.c job/submit.c job/transfer.c
     job/credit.c job/watch.c
     daemon/connect.c daemon/info.c daemon/start.c daemon/tokens.c)

@@ -35,10 +35,9 @@ void id_table_put(struct id_table *table, uint32_t id, struct object *object)
     table->objects.items[id] = object_retain(object);
 }
 
-void *id_table_find(const struct id_table *table, struct value id, enum object_kind kind,
-                    struct error *error)
+void *id_table_get(const struct id_table *table, uint32_t number, enum object_kind kind,
+                   struct error *error)
 {
-    uint32_t number = value_uint(id, UINT32_MAX, error);
     struct object *object = object_at(table, number);
     if (!object) {
         error_set(error, STATUS_NOT_FOUND, "no %s has id %u", object_kind_name(kind), number);
@@ -47,6 +46,12 @@ void *id_table_find(const struct id_table *table, struct value id, enum object_k
                   object_kind_name(object->kind), object_kind_name(kind));
     }
     return error->status ? NULL : object;
+}
+
+void *id_table_find(const struct id_table *table, struct value id, enum object_kind kind,
+                    struct error *error)
+{
+    return id_table_get(table, value_uint(id, UINT32_MAX, error), kind, error);
 }
 
 struct object *id_table_take(struct id_table *table, uint32_t id)

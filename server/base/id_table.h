@@ -18,6 +18,8 @@ uint32_t id_table_reserve(struct id_table *table, struct value id, uint32_t limi
 void id_table_put(struct id_table *table, uint32_t id, struct object *object);
 
 // The object of this kind with the given id, or NULL after a failure.
+void *id_table_get(const struct id_table *table, uint32_t number, enum object_kind kind,
+                   struct error *error);
 void *id_table_find(const struct id_table *table, struct value id, enum object_kind kind,
                     struct error *error);
 

@@ -13,7 +13,7 @@
 #include "proto/text.h"
 
 enum {
-    QUARANTINE_BATCHES = 8,
+    QUARANTINE_BATCHES = 16,
     QUARANTINE_BATCH_KERNELS = 32,
     QUARANTINE_SUSPECTS = 1024,
 };

@@ -5,7 +5,9 @@
 
 enum {
     Z = 2,
+    LIST_WORDS = 32, // which fill the push constants that every device has
     FIRST_VERSION_WITH_STORAGE_BUFFERS = 0x00010300,
+    FIRST_VERSION_THAT_LISTS_ALL_VARIABLES = 0x00010400,
     // Parsing allocates for every id below the header's bound, however small the module is.
     MOST_IDS = 1 << 18,
 };
@@ -16,6 +18,7 @@ struct bundling {
     struct instruction *entry;
     struct instruction *functions; // the first function
     struct instruction *group_id;
+    uint32_t list; // the variable that has each job's first entry
     uint32_t uint_type;
 };
 
@@ -167,23 +170,53 @@ static uint32_t emit_job_index(struct bundling *bundling, struct instruction *pl
                        OPERANDS(ID(group), LITERAL(Z)));
 }
 
-static void index_by_job(struct bundling *bundling, struct instruction *item, uint32_t operand,
-                         uint32_t element_pointer)
+static uint32_t emit_with_constant(struct bundling *bundling, struct instruction *place, SpvOp op,
+                                   uint32_t value, uint32_t constant)
 {
     struct module *module = &bundling->module;
-    uint32_t job = emit_job_index(bundling, item);
+    uint32_t type = bundling->uint_type;
+    return module_emit(module, place, op, type,
+                       OPERANDS(ID(value), ID(module_constant(module, type, constant))));
+}
+
+// The index in the table of this group's job's binding.
+static uint32_t emit_entry(struct bundling *bundling, struct instruction *place, uint32_t binding)
+{
+    struct module *module = &bundling->module;
+    uint32_t type = bundling->uint_type;
+    uint32_t job = emit_job_index(bundling, place);
+    uint32_t word = emit_with_constant(bundling, place, SpvOpShiftRightLogical, job, 1);
+    uint32_t half = emit_with_constant(bundling, place, SpvOpBitwiseAnd, job, 1);
+    uint32_t shift = emit_with_constant(bundling, place, SpvOpIMul, half, 16);
+    uint32_t pointer = module_emit(
+        module, place, SpvOpAccessChain, pointer_to(module, SpvStorageClassPushConstant, type),
+        OPERANDS(ID(bundling->list), ID(module_constant(module, type, 0)), ID(word)));
+    uint32_t pair = module_emit(module, place, SpvOpLoad, type, OPERANDS(ID(pointer)));
+    uint32_t shifted =
+        module_emit(module, place, SpvOpShiftRightLogical, type, OPERANDS(ID(pair), ID(shift)));
+    uint32_t first = emit_with_constant(bundling, place, SpvOpBitwiseAnd, shifted, UINT16_MAX);
+    return emit_with_constant(bundling, place, SpvOpIAdd, first, binding);
+}
+
+static void index_by_job(struct bundling *bundling, struct instruction *item, uint32_t operand,
+                         uint32_t element_pointer, uint32_t binding)
+{
+    struct module *module = &bundling->module;
+    uint32_t entry = emit_entry(bundling, item, binding);
     if (instruction_is_access_chain(item)) {
-        insert_operand(module, item, 1, job);
+        insert_operand(module, item, 1, entry);
         return;
     }
     item->operands[operand] = module_emit(module, item, SpvOpAccessChain, element_pointer,
-                                          OPERANDS(ID(item->operands[operand]), ID(job)));
+                                          OPERANDS(ID(item->operands[operand]), ID(entry)));
 }
 
 static void make_array(struct bundling *bundling, struct instruction *variable)
 {
     struct module *module = &bundling->module;
     uint32_t element_pointer = variable->type;
+    uint32_t binding = module_decoration(module, variable->id, WHOLE, SpvDecorationBinding);
+    module_set_binding(module, variable->id, 0);
     uint32_t width = module_constant(module, bundling->uint_type, bundling->shape.width);
     uint32_t array = module_type(module, SpvOpTypeArray,
                                  OPERANDS(ID(module_pointee(module, variable)->id), ID(width)));
@@ -196,30 +229,74 @@ static void make_array(struct bundling *bundling, struct instruction *variable)
     for (struct instruction *item = bundling->functions; item; item = item->next) {
         for (uint32_t i = 0; i < item->count; i++) {
             if (item->is_id[i] && item->operands[i] == variable->id) {
-                index_by_job(bundling, item, i, element_pointer);
+                index_by_job(bundling, item, i, element_pointer, binding);
             }
         }
     }
 }
 
+// Uniform blocks and push constants keep their layout, which suits a storage buffer too.
+static void make_storage_buffer(struct bundling *bundling, struct instruction *variable)
+{
+    struct module *module = &bundling->module;
+    uint32_t block = module_pointee(module, variable)->id;
+    if (variable->operands[0] == SpvStorageClassPushConstant) {
+        module_set_binding(module, variable->id, bundling->shape.push_binding);
+    }
+    if (variable->operands[0] != SpvStorageClassStorageBuffer &&
+        !module_is_decorated(module, block, WHOLE, SpvDecorationBufferBlock)) {
+        module_decorate(module, variable->id, WHOLE, SpvDecorationNonWritable);
+    }
+}
+
+static void add_list(struct bundling *bundling)
+{
+    struct module *module = &bundling->module;
+    uint32_t length = module_constant(module, bundling->uint_type, LIST_WORDS);
+    uint32_t array =
+        add_global(bundling, module_make(module, SpvOpTypeArray, 0,
+                                         OPERANDS(ID(bundling->uint_type), ID(length))));
+    uint32_t block =
+        add_global(bundling, module_make(module, SpvOpTypeStruct, 0, OPERANDS(ID(array))));
+    module_decorate_number(module, array, SpvDecorationArrayStride, sizeof(uint32_t));
+    module_decorate(module, block, WHOLE, SpvDecorationBlock);
+    module_emit(module, module->ids.items[block].annotations, SpvOpMemberDecorate, 0,
+                OPERANDS(ID(block), LITERAL(0), LITERAL(SpvDecorationOffset), LITERAL(0)));
+    bundling->list =
+        add_global(bundling, module_make(module, SpvOpVariable,
+                                         pointer_to(module, SpvStorageClassPushConstant, block),
+                                         OPERANDS(LITERAL(SpvStorageClassPushConstant))));
+    if (module->version >= FIRST_VERSION_THAT_LISTS_ALL_VARIABLES) {
+        insert_operand(module, bundling->entry, bundling->entry->count, bundling->list);
+    }
+}
+
+static bool has_buffer_storage(const struct instruction *item)
+{
+    return (item->op == SpvOpVariable || item->op == SpvOpTypePointer) &&
+           (item->operands[0] == SpvStorageClassStorageBuffer ||
+            item->operands[0] == SpvStorageClassUniform ||
+            item->operands[0] == SpvStorageClassPushConstant);
+}
+
 static void make_arrays(struct bundling *bundling)
 {
+    struct module *module = &bundling->module;
     ARRAY(struct instruction *) buffers = {0};
-    for (struct instruction *item = bundling->module.first; item != bundling->functions;
-         item = item->next) {
-        bool has_storage = item->op == SpvOpVariable || item->op == SpvOpTypePointer;
-        if (has_storage && item->operands[0] == SpvStorageClassPushConstant) {
-            item->operands[0] = SpvStorageClassStorageBuffer;
-            if (item->op == SpvOpVariable) {
-                module_set_binding(&bundling->module, item->id, bundling->shape.push_binding);
-                module_decorate(&bundling->module, item->id, WHOLE, SpvDecorationNonWritable);
-            }
-        }
-        if (item->op == SpvOpVariable && (item->operands[0] == SpvStorageClassStorageBuffer ||
-                                          item->operands[0] == SpvStorageClassUniform)) {
-            *arena_push(bundling->module.arena, &buffers) = item;
+    for (struct instruction *item = module->first; item != bundling->functions; item = item->next) {
+        if (has_buffer_storage(item) && item->op == SpvOpVariable) {
+            make_storage_buffer(bundling, item);
+            *arena_push(module->arena, &buffers) = item;
         }
     }
+    for (struct instruction *item = module->first; item != bundling->functions; item = item->next) {
+        if (has_buffer_storage(item)) {
+            item->operands[0] = SpvStorageClassStorageBuffer;
+        } else if (item->op == SpvOpDecorate && item->operands[1] == SpvDecorationBufferBlock) {
+            item->operands[1] = SpvDecorationBlock;
+        }
+    }
+    add_list(bundling);
     for (size_t i = 0; i < buffers.count; i++) {
         make_array(bundling, buffers.items[i]);
     }
@@ -227,18 +304,16 @@ static void make_arrays(struct bundling *bundling)
 
 static void prepare(struct bundling *bundling)
 {
-    static const SpvCapability needed[] = {SpvCapabilityStorageBufferArrayDynamicIndexing,
-                                           SpvCapabilityUniformBufferArrayDynamicIndexing};
     struct module *module = &bundling->module;
     for (bundling->functions = module->first; bundling->functions->op != SpvOpFunction;
          bundling->functions = bundling->functions->next) {
         bundling->entry =
             bundling->functions->op == SpvOpEntryPoint ? bundling->functions : bundling->entry;
     }
-    for (size_t i = 0; i < COUNT_OF(needed); i++) {
-        module_insert_after(module, module->first,
-                            module_make(module, SpvOpCapability, 0, OPERANDS(LITERAL(needed[i]))));
-    }
+    module_insert_after(
+        module, module->first,
+        module_make(module, SpvOpCapability, 0,
+                    OPERANDS(LITERAL(SpvCapabilityStorageBufferArrayDynamicIndexing))));
     if (module->version < FIRST_VERSION_WITH_STORAGE_BUFFERS) {
         module->version = FIRST_VERSION_WITH_STORAGE_BUFFERS;
     }

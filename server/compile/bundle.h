@@ -1,14 +1,15 @@
 // Rewrites a finished kernel so that one dispatch runs it for many jobs.
 //
-// Each binding becomes an array with an element for each job, and the push constants become one
-// more such binding, a storage buffer. A group's z picks its job, and is hidden from the kernel's
+// Every binding becomes a view of one array of storage buffers, the table, in which each job has an
+// entry for each of its bindings, and one more for its push constants. The new push constants list
+// each job's first entry, in 16 bits. A group's z picks its job, and is hidden from the kernel's
 // own code.
 #pragma once
 
 #include "proto/writer.h"
 
 struct bundle_shape {
-    uint32_t width;        // of the arrays
+    uint32_t width;        // of the table
     uint32_t push_binding; // the first that the kernel does not use
 };
 

@@ -24,6 +24,9 @@ enum {
     TRIM_MS = 3000,
     // When stopping, how long clients get to read the last results.
     LINGER_MS = 2000,
+    // While every busy client uses its rings, the loop looks at its sockets only this often. That
+    // spares those clients a system call in each turn, and may delay another's request this much.
+    SOCKET_INTERVAL_NS = 50000,
 };
 
 struct engine {
@@ -152,7 +155,7 @@ static bool may_sleep(struct server *server)
         !scheduler_rest(&server->scheduler)) {
         return false;
     }
-    net_close_mailboxes(&server->net);
+    net_close_rings(&server->net);
     return net_is_idle(&server->net);
 }
 
@@ -162,7 +165,11 @@ static void on_turn(uv_prepare_t *turn)
 {
     struct engine *engine = container_of(turn, struct engine, turn);
     struct server *server = &engine->server;
-    serve(server);
+    uint64_t end = uv_hrtime() + SOCKET_INTERVAL_NS;
+    do {
+        serve(server);
+    } while (net_is_all_shared(&server->net) && server->scheduler.now < end &&
+             scheduler_is_polling(&server->scheduler));
     tend_timers(engine);
     if (may_sleep(server)) {
         uv_idle_stop(&engine->spin);
@@ -180,8 +187,13 @@ static enum status open_device(struct engine *engine, struct error *error)
 {
     struct server *server = &engine->server;
     const struct settings *settings = engine->start->settings;
-    const struct gpu_desc desc = {settings->device, settings->validate,
-                                  !settings->no_shared_memory};
+    const struct gpu_desc desc = {
+        .device = settings->device,
+        .validate = settings->validate,
+        .import = !settings->no_shared_memory,
+        .overlap = settings->overlap != WHEN_NEVER,
+        .overlap_always = settings->overlap == WHEN_ALWAYS,
+    };
     if (device_open(&server->device, &desc, server->store, error)) {
         return error->status;
     }

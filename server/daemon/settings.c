@@ -152,6 +152,9 @@ static const struct setting {
      "run many small jobs in one dispatch: always, never, or auto for where it pays"},
     {"polling", "WHEN", parse_when, AT(polling), "auto",
      "spend CPU time on quicker replies: always, never, or auto for on a GPU"},
+    {"overlap", "WHEN", parse_when, AT(overlap), "auto",
+     "run independent transfers and kernels side by side: always, never, or auto for where the "
+     "device can"},
     {"no-shared-memory", NULL, parse_flag, AT(no_shared_memory), NULL,
      "have clients send all their data through the socket"},
     {"validate", NULL, parse_flag, AT(validate), NULL, "run under Vulkan's validation layer"},

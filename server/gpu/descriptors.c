@@ -53,7 +53,7 @@ static VkBufferView texel_view_for(struct gpu_queue *queue, const struct gpu_bou
     if (bound->span.size == 0) {
         return VK_NULL_HANDLE;
     }
-    VkBufferView *view = array_push(&queue->texel_views[(queue->submitted + 1) % GPU_QUEUE_DEPTH]);
+    VkBufferView *view = array_push(&queue_open_batch(queue)->texel_views);
     if (!view) {
         note_result(queue, VK_ERROR_OUT_OF_HOST_MEMORY);
         return VK_NULL_HANDLE;
@@ -70,11 +70,11 @@ static VkBufferView texel_view_for(struct gpu_queue *queue, const struct gpu_bou
     return *view;
 }
 
-void descriptors_free_views(struct gpu_queue *queue, size_t batch)
+void descriptors_free_views(struct gpu *gpu, struct gpu_batch *batch)
 {
-    while (queue->texel_views[batch].count) {
-        VkBufferView view = queue->texel_views[batch].items[--queue->texel_views[batch].count];
-        vkDestroyBufferView(queue->gpu->device, view, NULL);
+    while (batch->texel_views.count) {
+        vkDestroyBufferView(gpu->device, batch->texel_views.items[--batch->texel_views.count],
+                            NULL);
     }
 }
 

@@ -6,10 +6,6 @@
 #include "server/base/arithmetic.h"
 #include "server/gpu/private.h"
 
-enum {
-    MAX_FAMILIES = 16
-};
-
 static const char *type_name(VkPhysicalDeviceType type)
 {
     switch (type) {
@@ -96,41 +92,6 @@ static void describe(struct gpu *gpu)
     }
 }
 
-// Both queues go on a compute-only family where there is one with two queues: on an H100, kernels
-// that use much shared memory run up to 1.7 times as fast there as on the general family.
-static enum status choose_queues(struct gpu *gpu, struct error *error)
-{
-    VkQueueFamilyProperties families[MAX_FAMILIES];
-    uint32_t count = MAX_FAMILIES;
-    vkGetPhysicalDeviceQueueFamilyProperties(gpu->physical, &count, families);
-
-    uint32_t general = count;
-    uint32_t compute = count;
-    for (uint32_t i = count; i-- > 0;) {
-        if (families[i].queueFlags & VK_QUEUE_COMPUTE_BIT && families[i].timestampValidBits) {
-            *(families[i].queueFlags & VK_QUEUE_GRAPHICS_BIT ? &general : &compute) = i;
-        }
-    }
-    if (general == count && compute == count) {
-        return error_set(error, STATUS_UNSUPPORTED, "%s has no compute queue", gpu->info.name);
-    }
-    uint32_t latency = compute < count ? compute : general;
-    uint32_t bulk = families[latency].queueCount > 1 || general == count ? latency : general;
-    gpu->families[GPU_BULK] = bulk;
-    gpu->families[GPU_LATENCY] = latency;
-    gpu->queue_indices[GPU_BULK] = bulk == latency && families[bulk].queueCount > 1;
-    gpu->info.has_second_queue = bulk != latency || gpu->queue_indices[GPU_BULK];
-    gpu->timestamp_bits = families[bulk].timestampValidBits;
-    gpu->drawing_family = general < count ? general : bulk;
-    gpu->info.samples = general < count ? gpu->info.samples : 0;
-
-    gpu->used_families[gpu->used_family_count++] = latency;
-    if (gpu->drawing_family != latency) {
-        gpu->used_families[gpu->used_family_count++] = gpu->drawing_family;
-    }
-    return STATUS_OK;
-}
-
 static bool has_half_matrices(const struct gpu *gpu, const struct features *features)
 {
     if (!features->matrices.cooperativeMatrix || !features->v12.shaderFloat16 ||
@@ -161,14 +122,15 @@ static bool has_half_matrices(const struct gpu *gpu, const struct features *feat
 
 static enum status open_device(struct gpu *gpu, struct error *error)
 {
-    static const float priorities[GPU_QUEUES] = {[GPU_LATENCY] = 1.0F, [GPU_BULK] = 0.5F};
+    // A family's queues go to the latency queue and the bulk queue in turn.
+    static const float priorities[] = {1.0F, 0.5F, 1.0F, 0.5F};
     VkDeviceQueueCreateInfo queues[COUNT_OF(gpu->used_families)];
     for (uint32_t i = 0; i < gpu->used_family_count; i++) {
         queues[i] = (VkDeviceQueueCreateInfo){
             .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
             .queueFamilyIndex = gpu->used_families[i],
-            .queueCount = i == 0 ? 1 + gpu->queue_indices[GPU_BULK] : 1,
-            .pQueuePriorities = &priorities[i],
+            .queueCount = gpu->used_queue_counts[i],
+            .pQueuePriorities = priorities + (i > 0),
         };
     }
     struct features features;
@@ -177,8 +139,7 @@ static enum status open_device(struct gpu *gpu, struct error *error)
     gpu->info.has_wide_atomics = features.v12.shaderBufferInt64Atomics &&
                                  features.core.features.shaderInt64 &&
                                  features.v12.vulkanMemoryModelDeviceScope;
-    gpu->can_bundle = features.core.features.shaderStorageBufferArrayDynamicIndexing &&
-                      features.core.features.shaderUniformBufferArrayDynamicIndexing;
+    bool can_bundle = features.core.features.shaderStorageBufferArrayDynamicIndexing;
     gpu->binds_partly = features.v12.descriptorBindingPartiallyBound;
     gpu->info.has_half_matrices = has_half_matrices(gpu, &features);
     const VkDeviceCreateInfo device = {
@@ -197,7 +158,7 @@ static enum status open_device(struct gpu *gpu, struct error *error)
         gpu->device, "vkCmdPushDescriptorSetKHR");
     gpu->host_pointer_properties = (PFN_vkGetMemoryHostPointerPropertiesEXT)vkGetDeviceProcAddr(
         gpu->device, "vkGetMemoryHostPointerPropertiesEXT");
-    return STATUS_OK;
+    return can_bundle ? tables_create(gpu, error) : STATUS_OK;
 }
 
 enum status gpu_create(const struct gpu_desc *desc, struct gpu **result, struct error *error)
@@ -210,7 +171,7 @@ enum status gpu_create(const struct gpu_desc *desc, struct gpu **result, struct 
         goto fail;
     }
     describe(gpu);
-    if (choose_queues(gpu, error) || open_device(gpu, error)) {
+    if (engines_choose(gpu, desc, error) || open_device(gpu, error)) {
         goto fail;
     }
     gpu->info.can_import = desc->import && memory_can_import(gpu);
@@ -227,6 +188,7 @@ void gpu_destroy(struct gpu *gpu)
         return;
     }
     if (gpu->device) {
+        tables_destroy(gpu);
         descriptors_free_samplers(gpu);
         vkDestroyPipelineCache(gpu->device, gpu->cache, NULL);
         vkDestroyDevice(gpu->device, NULL);

@@ -45,6 +45,8 @@ struct gpu_info {
     bool is_cpu;
     bool can_import;        // gpu_block_import works
     bool has_second_queue;  // the latency and bulk queues run side by side
+    bool overlaps;          // the batches of one queue can too
+    bool has_copy_engines;  // which GPU_UPLOADS and GPU_DOWNLOADS use
     uint32_t samples;       // of each pixel of a render target, or 0 if the device cannot draw
     bool has_wide_atomics;  // on 64-bit integers in buffers
     bool has_half_matrices; // cooperative ones of 16x16 float16, summed in float32
@@ -72,9 +74,11 @@ struct gpu_info {
 };
 
 struct gpu_desc {
-    const char *device; // "auto", "cpu", an index, or part of a name
-    bool validate;      // log what the validation layer says, with its synchronisation checks
-    bool import;        // try to use clients' memory in place
+    const char *device;  // "auto", "cpu", an index, or part of a name
+    bool validate;       // log what the validation layer says, with its synchronisation checks
+    bool import;         // try to use clients' memory in place
+    bool overlap;        // open the Vulkan queues that let batches run side by side
+    bool overlap_always; // even if the device has too few, so that they only take turns
 };
 
 enum status gpu_create(const struct gpu_desc *desc, struct gpu **result,
@@ -87,6 +91,7 @@ const struct gpu_info *gpu_info(const struct gpu *gpu);
 enum gpu_place {
     GPU_DEVICE,
     GPU_HOST,
+    GPU_MAPPED, // on the device if the CPU can write there, and else on the host. Never read it
     GPU_PLACES
 };
 
@@ -107,7 +112,7 @@ enum status gpu_block_import(struct gpu *gpu, int memfd, uint64_t size, struct g
                              struct error *error);
 void gpu_block_destroy(struct gpu_block *block);
 
-// Where the CPU sees a span of a GPU_HOST block.
+// Where the CPU sees a span of a block that is not GPU_DEVICE.
 void *gpu_span_data(struct gpu_span span);
 
 // ---- Images
@@ -193,7 +198,7 @@ struct gpu_pipeline_desc {
     const uint32_t *constants; // specialisation constants 0, 1, 2, ...
     uint32_t constant_count;
     bool full_subgroups; // every one has gpu_info's subgroup_size
-    uint32_t width;      // if not 0, the code has been rewritten for bundles of up to this many
+    uint32_t width;      // if not 0, the code has been rewritten for bundles: see gpu_bundle_width
 };
 
 enum status gpu_pipeline_create(struct gpu *gpu, const struct gpu_pipeline_desc *desc,
@@ -235,11 +240,11 @@ enum gpu_queue_kind {
 };
 
 enum {
-    GPU_QUEUE_DEPTH = 4
+    GPU_QUEUE_DEPTH = 8
 };
 
-// A queue numbers its batches from 1 and runs them in order, each seeing the writes of those
-// before. At most GPU_QUEUE_DEPTH may be unfinished. `wake` is called from another thread.
+// A queue numbers its batches from 1 and reports their ends in order. At most GPU_QUEUE_DEPTH may
+// be unfinished. `wake` is called from another thread.
 enum status gpu_queue_create(struct gpu *gpu, enum gpu_queue_kind kind, void (*wake)(void *context),
                              void *context, struct gpu_queue **result, struct error *error);
 void gpu_queue_destroy(struct gpu_queue *queue);
@@ -250,13 +255,22 @@ enum gpu_batch_flags {
     // Only on the latency queue: its groups should start ahead of those of a bulk batch. That costs
     // some microseconds: an H100 honours no priorities, but favours the family that can draw.
     GPU_URGENT = 4,
+    // The batch has only fills and copies of buffers, is not timed, and goes to a copy engine.
+    GPU_UPLOADS = 8,
+    GPU_DOWNLOADS = 16,
 };
 
-// Record a batch between these. It starts once batch `serial` of `after` has ended, if that is
-// given.
+// What a batch starts after, and sees the writes of, besides the batches that have ended.
+struct gpu_order {
+    uint32_t follows; // bit n stands for the batch that is n + 1 before it on its queue
+    const struct gpu_queue *other; // all that this has been given so far; may be NULL
+};
+
+#define GPU_FOLLOWS_ALL UINT32_MAX
+
+// Record a batch between these.
 enum status gpu_queue_begin(struct gpu_queue *queue, unsigned flags, struct error *error);
-enum status gpu_queue_submit(struct gpu_queue *queue, const struct gpu_queue *after,
-                             uint64_t serial, struct error *error);
+enum status gpu_queue_submit(struct gpu_queue *queue, struct gpu_order order, struct error *error);
 
 // Commands may run side by side and in any order, unless a barrier stands between them.
 void gpu_record_barrier(struct gpu_queue *queue);
@@ -276,9 +290,19 @@ void gpu_record_arguments(struct gpu_queue *queue, const struct gpu_pipeline *pi
 void gpu_record_dispatch(struct gpu_queue *queue, const uint32_t groups[3]);
 void gpu_record_dispatch_indirect(struct gpu_queue *queue, struct gpu_span groups);
 
+// A bundle is one dispatch for several jobs. Each job's buffers and push constants have entries in
+// a table of descriptors, where they stay from batch to batch. So a job that runs again costs a
+// bundle only the index of its first entry.
 enum {
-    GPU_BUNDLE_WIDTH = 64,
+    GPU_BUNDLE_JOBS = 64,
     GPU_BUNDLE_BINDINGS = 8
+};
+
+// Where a job's dispatch has its entries. Zero means nowhere yet. Its spans must never change.
+struct gpu_table_entry {
+    uint64_t position;
+    uint32_t revision; // raise this after changing its push constants
+    uint32_t page;     // the jobs of a bundle must all have the same
 };
 
 // Several jobs' dispatches of one kernel, all of one size and one group deep.
@@ -286,15 +310,22 @@ struct gpu_bundle {
     const struct gpu_pipeline *pipeline;
     uint32_t groups[2];
     uint32_t count;
-    struct gpu_span spans[GPU_BUNDLE_BINDINGS][GPU_BUNDLE_WIDTH];
-    const void *pushes[GPU_BUNDLE_WIDTH];
+    const struct gpu_table_entry *entries[GPU_BUNDLE_JOBS];
 };
 
-// The most jobs that a bundle of this kernel can have, or 0. For any thread.
+// How many entries of the table a batched variant sees, or 0 if this kernel can have none. For any
+// thread.
 uint32_t gpu_bundle_width(const struct gpu *gpu, const struct gpu_pipeline_desc *desc);
 
-// False if the batch has no room for another.
-bool gpu_record_bundle(struct gpu_queue *queue, const struct gpu_bundle *bundle);
+// Before its first bundle, a batch must find or enter each job of all its bundles, and then call
+// gpu_table_close. gpu_table_enter is false if the table has no room.
+bool gpu_table_find(struct gpu_queue *queue, const struct gpu_table_entry *entry);
+bool gpu_table_enter(struct gpu_queue *queue, struct gpu_table_entry *entry,
+                     const struct gpu_pipeline *pipeline, const struct gpu_span *spans,
+                     const void *push);
+void gpu_table_close(struct gpu_queue *queue);
+
+void gpu_record_bundle(struct gpu_queue *queue, const struct gpu_bundle *bundle);
 
 // Clears the target to the four floats that `push` starts with, and makes the indirect draw that
 // the first binding starts with. Nearer fragments have greater depth.

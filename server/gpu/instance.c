@@ -45,11 +45,14 @@ static VkBool32 log_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
                             VkDebugUtilsMessageTypeFlagsEXT type,
                             const VkDebugUtilsMessengerCallbackDataEXT *message, void *context)
 {
-    (void)severity, (void)context;
+    (void)severity;
+    const struct gpu *gpu = context;
     // The layer would have each copy change an image's layout, at the price of two barriers.
     bool is_layout_advice = type == VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT &&
                             strstr(message->pMessage, "InvalidImageLayout");
-    if (!is_layout_advice) {
+    // The layer takes a bundle to access every buffer in its table, and not just its own jobs'.
+    bool is_false_hazard = strstr(message->pMessage, "SYNC-HAZARD") && gpu->in_bundled_level;
+    if (!is_layout_advice && !is_false_hazard) {
         log_line("vulkan: %s", message->pMessage);
     }
     return VK_FALSE;
@@ -93,6 +96,7 @@ enum status instance_create(struct gpu *gpu, bool validate, struct error *error)
         .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT |
                        VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
         .pfnUserCallback = log_message,
+        .pUserData = gpu,
     };
     PFN_vkCreateDebugUtilsMessengerEXT create =
         (PFN_vkCreateDebugUtilsMessengerEXT)vkGetInstanceProcAddr(gpu->instance,

@@ -30,7 +30,7 @@ static enum status run(struct gpu *gpu, const struct gpu_pipeline *pipeline, str
     }
     gpu_record_arguments(queue, pipeline, &(struct gpu_bound){result}, &(uint32_t){ITERATIONS});
     gpu_record_dispatch(queue, (uint32_t[]){1, 1, 1});
-    if (!gpu_queue_submit(queue, NULL, 0, error)) {
+    if (!gpu_queue_submit(queue, (struct gpu_order){0}, error)) {
         gpu_queue_watch(queue, 1);
         TEMP_FAILURE_RETRY(sem_wait(&ended));
         gpu_queue_poll(queue, &(uint64_t){0}, error);

@@ -24,6 +24,10 @@ static int choose_type(const struct gpu *gpu, uint32_t allowed, enum gpu_place p
     if (place == GPU_DEVICE) {
         return find_type(gpu, allowed, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
     }
+    int mapped = find_type(gpu, allowed, MAPPABLE | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    if (place == GPU_MAPPED && mapped >= 0) {
+        return mapped;
+    }
     // The CPU reads results from here, and reading uncached memory is a hundred times slower.
     int cached = find_type(gpu, allowed, MAPPABLE | VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
     return cached >= 0 ? cached : find_type(gpu, allowed, MAPPABLE);
@@ -42,8 +46,12 @@ enum status memory_allocate(const struct gpu *gpu, VkMemoryRequirements needs, e
         .allocationSize = needs.size,
         .memoryTypeIndex = (uint32_t)type,
     };
-    return vulkan_check(vkAllocateMemory(gpu->device, &allocation, NULL, memory), "allocate",
-                        error);
+    VkResult result = vkAllocateMemory(gpu->device, &allocation, NULL, memory);
+    // Some devices show the CPU only 256 MiB of their memory.
+    if (place == GPU_MAPPED && result == VK_ERROR_OUT_OF_DEVICE_MEMORY) {
+        return memory_allocate(gpu, needs, GPU_HOST, import, memory, error);
+    }
+    return vulkan_check(result, "allocate", error);
 }
 
 static enum status create_buffers(struct gpu_block *block, uint64_t size, struct error *error)
@@ -108,7 +116,7 @@ enum status gpu_block_create(struct gpu *gpu, enum gpu_place place, uint64_t siz
     }
     block->gpu = gpu;
     if (bind_memory(block, place, size, UINT32_MAX, error) ||
-        (place == GPU_HOST &&
+        (place != GPU_DEVICE &&
          vulkan_check(vkMapMemory(gpu->device, block->memory, 0, VK_WHOLE_SIZE, 0, &block->data),
                       "map memory", error))) {
         gpu_block_destroy(block);

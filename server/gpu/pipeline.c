@@ -11,25 +11,17 @@ static enum status create_layout(struct gpu_pipeline *pipeline, struct error *er
 {
     VkDevice device = pipeline->gpu->device;
     VkDescriptorSetLayoutBinding bindings[LIMIT_KERNEL_RESOURCES];
-    VkDescriptorBindingFlags partly[LIMIT_KERNEL_RESOURCES];
     for (uint32_t i = 0; i < pipeline->binding_count; i++) {
         bindings[i] = (VkDescriptorSetLayoutBinding){
             .binding = i,
             .descriptorType = pipeline->bindings[i],
-            .descriptorCount = pipeline->width ? pipeline->width : 1,
+            .descriptorCount = 1,
             .stageFlags = pipeline->stage,
         };
-        partly[i] = VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT;
     }
-    const VkDescriptorSetLayoutBindingFlagsCreateInfo flags = {
-        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO,
-        .bindingCount = pipeline->binding_count,
-        .pBindingFlags = partly,
-    };
     const VkDescriptorSetLayoutCreateInfo set = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-        .pNext = pipeline->width && pipeline->gpu->binds_partly ? &flags : NULL,
-        .flags = pipeline->width ? 0 : VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR,
+        .flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR,
         .bindingCount = pipeline->binding_count,
         .pBindings = bindings,
     };
@@ -42,7 +34,7 @@ static enum status create_layout(struct gpu_pipeline *pipeline, struct error *er
         .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
         .setLayoutCount = 1,
         .pSetLayouts = &pipeline->set_layout,
-        .pushConstantRangeCount = pipeline->push_size && !pipeline->width,
+        .pushConstantRangeCount = pipeline->push_size > 0,
         .pPushConstantRanges = &push,
     };
     return vulkan_check(vkCreatePipelineLayout(device, &layout, NULL, &pipeline->layout),
@@ -106,11 +98,10 @@ enum status pipeline_prepare(struct gpu *gpu, const struct gpu_pipeline_desc *de
     for (uint32_t i = 0; i < desc->binding_count; i++) {
         pipeline->bindings[i] = types[desc->bindings[i]];
     }
-    pipeline->width = desc->width;
-    if (desc->width && desc->push_size) {
-        pipeline->bindings[pipeline->binding_count++] = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
-    }
-    if (create_layout(pipeline, error)) {
+    pipeline->is_batched = desc->width > 0;
+    if (pipeline->is_batched) {
+        pipeline->layout = tables_layout(gpu);
+    } else if (create_layout(pipeline, error)) {
         gpu_pipeline_destroy(pipeline);
         return error->status;
     }
@@ -153,7 +144,9 @@ void gpu_pipeline_destroy(struct gpu_pipeline *pipeline)
     }
     VkDevice device = pipeline->gpu->device;
     vkDestroyPipeline(device, pipeline->pipeline, NULL);
-    vkDestroyPipelineLayout(device, pipeline->layout, NULL);
+    if (!pipeline->is_batched) {
+        vkDestroyPipelineLayout(device, pipeline->layout, NULL);
+    }
     vkDestroyDescriptorSetLayout(device, pipeline->set_layout, NULL);
     free(pipeline);
 }

@@ -7,6 +7,26 @@
 #include "proto/array.h"
 #include "server/gpu/gpu.h"
 
+// Each gpu_queue spreads its batches over several Vulkan queues, which the driver may run side by
+// side. On a device that has too few, they share.
+enum engine {
+    ENGINE_COMPUTE,
+    ENGINE_SECOND_COMPUTE,
+    ENGINE_GENERAL, // it can draw
+    ENGINE_UPLOAD,
+    ENGINE_DOWNLOAD,
+    ENGINES
+};
+
+struct queue_address {
+    uint32_t family;
+    uint32_t index;
+};
+
+enum {
+    MOST_USED_FAMILIES = 3
+};
+
 struct gpu {
     struct gpu_info info;
     VkInstance instance;
@@ -15,15 +35,15 @@ struct gpu {
     VkPhysicalDeviceMemoryProperties memory;
     VkDevice device;
     VkPipelineCache cache;
-    uint32_t families[GPU_QUEUES];
-    uint32_t drawing_family;
-    uint32_t used_families[2]; // the latency queue's, then any other
+    struct queue_address engines[GPU_QUEUES][ENGINES];
+    uint32_t used_families[MOST_USED_FAMILIES];
+    uint32_t used_queue_counts[MOST_USED_FAMILIES];
     uint32_t used_family_count;
-    uint32_t queue_indices[GPU_QUEUES];
     uint32_t timestamp_bits; // on the bulk queue
     double timestamp_ns;
-    bool can_bundle;
-    bool binds_partly; // elements of an array that are not used need no descriptor
+    struct tables *tables; // NULL if the device cannot bundle
+    bool in_bundled_level; // of the batch that is being recorded
+    bool binds_partly;     // elements of an array that are not used need no descriptor
     // Each is made when it is first used.
     VkSampler samplers[GPU_FILTERS][GPU_ANISOTROPIES][GPU_WRAPS][GPU_WRAPS][GPU_WRAPS];
     PFN_vkCmdPushDescriptorSetKHR push_descriptors;
@@ -61,35 +81,41 @@ struct gpu_pipeline {
     VkDescriptorType bindings[LIMIT_KERNEL_RESOURCES];
     uint32_t binding_count;
     uint32_t push_size;
-    uint32_t width; // of a bundle. Its push constants are then the last of `bindings`
+    bool is_batched; // its layout is then the tables', and not its own
 };
 
-// Command buffers for one Vulkan queue.
-struct ring {
+// One of a gpu_queue's Vulkan queues. Its semaphore takes the numbers of the batches that it ends.
+struct engine_queue {
     VkQueue queue;
+    VkSemaphore timeline;
+    uint64_t reached; // as last read
+    uint32_t family;  // its place in used_families
+};
+
+// For one family. A batch takes the lowest slot that is free, so that few are ever used.
+struct command_buffers {
     VkCommandPool pools[GPU_QUEUE_DEPTH];
     VkCommandBuffer buffers[GPU_QUEUE_DEPTH];
 };
 
-// What one batch's bundles have taken.
-struct bundles {
-    VkDescriptorPool pool;
-    uint32_t sets;
-    uint32_t descriptors;
-    uint64_t push_bytes;
+struct gpu_batch {
+    enum engine engine;
+    uint32_t slot;                   // of its command buffer
+    struct table *table;             // once it has needed one
+    ARRAY(VkBufferView) texel_views; // each lives as long as the batch
 };
 
 struct gpu_queue {
     struct gpu *gpu;
-    struct ring computing;
-    struct ring general;     // only if the other cannot draw
-    const struct ring *ring; // of the latest batch
-    bool changed_ring;
-    VkSemaphore timeline;
+    struct engine_queue engines[ENGINES];
+    struct command_buffers command_buffers[MOST_USED_FAMILIES];
+    struct gpu_batch batches[GPU_QUEUE_DEPTH]; // by serial
     uint64_t submitted;
-    ARRAY(VkBufferView) texel_views[GPU_QUEUE_DEPTH]; // each lives as long as its batch
-    struct bundles bundles[GPU_QUEUE_DEPTH];
-    struct gpu_block *pushes;
+    uint64_t finished;
+    uint64_t last_computed;   // the latest batch of either compute engine,
+    enum engine last_compute; // and which that was
+    uint32_t busy_slots;      // a bit for each
+    uint32_t begun_slot;      // its compute command buffer is begun ahead; GPU_QUEUE_DEPTH for none
     VkQueryPool queries;
     struct gpu_block *timestamps;
     struct watcher *watcher;
@@ -101,6 +127,11 @@ struct gpu_queue {
     VkResult failure; // reported when it is submitted
 };
 
+static inline struct gpu_batch *queue_open_batch(struct gpu_queue *queue)
+{
+    return &queue->batches[(queue->submitted + 1) % GPU_QUEUE_DEPTH];
+}
+
 // Turns a result into a status. `action` completes the sentence "the driver could not ...".
 enum status vulkan_check(VkResult result, const char *action, struct error *error);
 
@@ -110,6 +141,9 @@ void instance_destroy(struct gpu *gpu);
 // Sets gpu->physical.
 enum status selection_choose(struct gpu *gpu, const char *wanted, struct error *error);
 bool selection_has_extension(VkPhysicalDevice physical, const char *name);
+
+// Sets gpu->engines, and what follows from them.
+enum status engines_choose(struct gpu *gpu, const struct gpu_desc *desc, struct error *error);
 
 // Every feature that the daemon asks about, as one chain.
 struct features {
@@ -162,9 +196,10 @@ VkImageView image_view(const struct gpu_image *image, struct gpu_view view, VkRe
 
 void record_pipeline(struct gpu_queue *queue, const struct gpu_pipeline *pipeline);
 
-enum status bundles_create(struct gpu_queue *queue, struct error *error);
-void bundles_reset(struct gpu_queue *queue, size_t batch);
-void bundles_destroy(struct gpu_queue *queue);
+enum status tables_create(struct gpu *gpu, struct error *error);
+void tables_destroy(struct gpu *gpu);
+VkPipelineLayout tables_layout(const struct gpu *gpu);
+void table_release(struct table *table);
 
 // Vulkan has no empty range, but a null descriptor behaves as one.
 static inline VkDescriptorBufferInfo descriptor_of_span(struct gpu_span span)
@@ -175,14 +210,14 @@ static inline VkDescriptorBufferInfo descriptor_of_span(struct gpu_span span)
 
 void descriptors_push(struct gpu_queue *queue, const struct gpu_pipeline *pipeline,
                       const struct gpu_bound *bindings);
-void descriptors_free_views(struct gpu_queue *queue, size_t batch);
+void descriptors_free_views(struct gpu *gpu, struct gpu_batch *batch);
 void descriptors_free_samplers(struct gpu *gpu);
 
 // Whether the driver really takes the pages of a memfd: some have the extension and refuse them.
 bool memory_can_import(struct gpu *gpu);
 
 // A thread that sleeps on a timeline semaphore, so that the engine's loop need not.
-enum status watcher_create(VkDevice device, VkSemaphore timeline, void (*wake)(void *context),
-                           void *context, struct watcher **result, struct error *error);
+enum status watcher_create(VkDevice device, void (*wake)(void *context), void *context,
+                           struct watcher **result, struct error *error);
 void watcher_destroy(struct watcher *watcher);
-void watcher_watch(struct watcher *watcher, uint64_t value);
+void watcher_watch(struct watcher *watcher, VkSemaphore timeline, uint64_t value);

@@ -1,9 +1,9 @@
-// A queue with a ring of command buffers, which retire by the value of a timeline semaphore.
+// A queue of batches, which run on several Vulkan queues and retire by timeline semaphores.
 #include <stdlib.h>
 
 #include "server/gpu/private.h"
 
-// Each batch of the ring has two timestamps: its start and its end.
+// Each batch has two timestamps: its start and its end.
 enum {
     QUERY_COUNT = 2 * GPU_QUEUE_DEPTH
 };
@@ -13,26 +13,25 @@ static uint32_t first_query(uint64_t serial)
     return (uint32_t)(serial % GPU_QUEUE_DEPTH) * 2;
 }
 
-static enum status create_ring(VkDevice device, struct ring *ring, uint32_t family, uint32_t index,
-                               struct error *error)
+static enum status create_commands(VkDevice device, struct command_buffers *commands,
+                                   uint32_t family, struct error *error)
 {
-    vkGetDeviceQueue(device, family, index, &ring->queue);
     const VkCommandPoolCreateInfo pool = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
         .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
         .queueFamilyIndex = family,
     };
     for (int i = 0; i < GPU_QUEUE_DEPTH; i++) {
-        if (vulkan_check(vkCreateCommandPool(device, &pool, NULL, &ring->pools[i]),
+        if (vulkan_check(vkCreateCommandPool(device, &pool, NULL, &commands->pools[i]),
                          "make a command pool", error)) {
             return error->status;
         }
         const VkCommandBufferAllocateInfo buffer = {
             .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-            .commandPool = ring->pools[i],
+            .commandPool = commands->pools[i],
             .commandBufferCount = 1,
         };
-        if (vulkan_check(vkAllocateCommandBuffers(device, &buffer, &ring->buffers[i]),
+        if (vulkan_check(vkAllocateCommandBuffers(device, &buffer, &commands->buffers[i]),
                          "make a command buffer", error)) {
             return error->status;
         }
@@ -40,14 +39,23 @@ static enum status create_ring(VkDevice device, struct ring *ring, uint32_t fami
     return STATUS_OK;
 }
 
-static void destroy_ring(VkDevice device, const struct ring *ring)
+static enum status create_engine(const struct gpu *gpu, struct engine_queue *engine,
+                                 struct queue_address address, struct error *error)
 {
-    if (ring->queue) {
-        vkQueueWaitIdle(ring->queue);
+    vkGetDeviceQueue(gpu->device, address.family, address.index, &engine->queue);
+    while (gpu->used_families[engine->family] != address.family) {
+        engine->family++;
     }
-    for (int i = 0; i < GPU_QUEUE_DEPTH; i++) {
-        vkDestroyCommandPool(device, ring->pools[i], NULL);
-    }
+    const VkSemaphoreTypeCreateInfo timeline = {
+        .sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
+        .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE,
+    };
+    const VkSemaphoreCreateInfo semaphore = {
+        .sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO,
+        .pNext = &timeline,
+    };
+    return vulkan_check(vkCreateSemaphore(gpu->device, &semaphore, NULL, &engine->timeline),
+                        "make a semaphore", error);
 }
 
 enum status gpu_queue_create(struct gpu *gpu, enum gpu_queue_kind kind, void (*wake)(void *context),
@@ -58,33 +66,26 @@ enum status gpu_queue_create(struct gpu *gpu, enum gpu_queue_kind kind, void (*w
         return error_no_memory(error);
     }
     queue->gpu = gpu;
-    queue->ring = &queue->computing;
-    bool has_general = gpu->drawing_family != gpu->families[kind];
-
-    const VkSemaphoreTypeCreateInfo timeline = {
-        .sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
-        .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE,
-    };
-    const VkSemaphoreCreateInfo semaphore = {
-        .sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO,
-        .pNext = &timeline,
-    };
+    queue->begun_slot = GPU_QUEUE_DEPTH;
+    for (int i = 0; i < ENGINES && !error->status; i++) {
+        struct engine_queue *engine = &queue->engines[i];
+        if (!create_engine(gpu, engine, gpu->engines[kind][i], error) &&
+            !queue->command_buffers[engine->family].pools[0]) {
+            create_commands(gpu->device, &queue->command_buffers[engine->family],
+                            gpu->engines[kind][i].family, error);
+        }
+    }
     const VkQueryPoolCreateInfo queries = {
         .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
         .queryType = VK_QUERY_TYPE_TIMESTAMP,
         .queryCount = QUERY_COUNT,
     };
-    if (create_ring(gpu->device, &queue->computing, gpu->families[kind], gpu->queue_indices[kind],
-                    error) ||
-        (has_general && create_ring(gpu->device, &queue->general, gpu->drawing_family, 0, error)) ||
-        vulkan_check(vkCreateSemaphore(gpu->device, &semaphore, NULL, &queue->timeline),
-                     "make a semaphore", error) ||
+    if (error->status ||
         vulkan_check(vkCreateQueryPool(gpu->device, &queries, NULL, &queue->queries),
                      "make a query pool", error) ||
         gpu_block_create(gpu, GPU_HOST, QUERY_COUNT * sizeof(uint64_t), &queue->timestamps,
                          error) ||
-        (gpu->can_bundle && bundles_create(queue, error)) ||
-        watcher_create(gpu->device, queue->timeline, wake, context, &queue->watcher, error)) {
+        watcher_create(gpu->device, wake, context, &queue->watcher, error)) {
         gpu_queue_destroy(queue);
         return error->status;
     }
@@ -99,45 +100,73 @@ void gpu_queue_destroy(struct gpu_queue *queue)
     }
     VkDevice device = queue->gpu->device;
     watcher_destroy(queue->watcher);
-    destroy_ring(device, &queue->computing);
-    destroy_ring(device, &queue->general);
-    bundles_destroy(queue);
+    for (int i = 0; i < ENGINES && queue->engines[i].queue; i++) {
+        vkQueueWaitIdle(queue->engines[i].queue);
+    }
+    for (int i = 0; i < ENGINES; i++) {
+        vkDestroySemaphore(device, queue->engines[i].timeline, NULL);
+    }
+    for (int i = 0; i < GPU_QUEUE_DEPTH; i++) {
+        for (int family = 0; family < MOST_USED_FAMILIES; family++) {
+            vkDestroyCommandPool(device, queue->command_buffers[family].pools[i], NULL);
+        }
+        descriptors_free_views(queue->gpu, &queue->batches[i]);
+        free(queue->batches[i].texel_views.items);
+    }
     gpu_block_destroy(queue->timestamps);
     vkDestroyQueryPool(device, queue->queries, NULL);
-    vkDestroySemaphore(device, queue->timeline, NULL);
-    for (int i = 0; i < GPU_QUEUE_DEPTH; i++) {
-        descriptors_free_views(queue, i);
-        free(queue->texel_views[i].items);
-    }
     free(queue);
 }
 
-enum status gpu_queue_begin(struct gpu_queue *queue, unsigned flags, struct error *error)
+static enum status begin_commands(const struct gpu_queue *queue, uint32_t family, uint32_t slot,
+                                  struct error *error)
 {
-    uint64_t serial = queue->submitted + 1;
-    const struct ring *ring = flags & (GPU_DRAWS | GPU_URGENT) && queue->general.queue
-                                  ? &queue->general
-                                  : &queue->computing;
-    queue->changed_ring = ring != queue->ring;
-    queue->ring = ring;
-    queue->commands = ring->buffers[serial % GPU_QUEUE_DEPTH];
-    queue->bound = NULL;
-    queue->timed = flags & GPU_TIMED;
-    descriptors_free_views(queue, serial % GPU_QUEUE_DEPTH);
-    bundles_reset(queue, serial % GPU_QUEUE_DEPTH);
+    const struct command_buffers *commands = &queue->command_buffers[family];
     const VkCommandBufferBeginInfo begin = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
         .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,
     };
-    VkCommandPool pool = ring->pools[serial % GPU_QUEUE_DEPTH];
-    if (vulkan_check(vkResetCommandPool(queue->gpu->device, pool, 0), "reuse a batch", error) ||
-        vulkan_check(vkBeginCommandBuffer(queue->commands, &begin), "begin a batch", error)) {
+    if (!vulkan_check(vkResetCommandPool(queue->gpu->device, commands->pools[slot], 0),
+                      "reuse a batch", error)) {
+        vulkan_check(vkBeginCommandBuffer(commands->buffers[slot], &begin), "begin a batch", error);
+    }
+    return error->status;
+}
+
+// GPU_QUEUE_DEPTH if there is none.
+static uint32_t lowest_free_slot(const struct gpu_queue *queue)
+{
+    return __builtin_ctz(~queue->busy_slots);
+}
+
+static enum engine engine_for(unsigned flags)
+{
+    if (flags & (GPU_UPLOADS | GPU_DOWNLOADS)) {
+        return flags & GPU_UPLOADS ? ENGINE_UPLOAD : ENGINE_DOWNLOAD;
+    }
+    return flags & (GPU_DRAWS | GPU_URGENT) ? ENGINE_GENERAL : ENGINE_COMPUTE;
+}
+
+enum status gpu_queue_begin(struct gpu_queue *queue, unsigned flags, struct error *error)
+{
+    struct gpu_batch *batch = queue_open_batch(queue);
+    bool is_begun = queue->begun_slot < GPU_QUEUE_DEPTH;
+    batch->engine = engine_for(flags);
+    batch->slot = is_begun ? queue->begun_slot : lowest_free_slot(queue);
+    uint32_t family = queue->engines[batch->engine].family;
+    if (!(is_begun && family == queue->engines[ENGINE_COMPUTE].family) &&
+        begin_commands(queue, family, batch->slot, error)) {
         return error->status;
     }
+    queue->busy_slots |= 1U << batch->slot;
+    queue->commands = queue->command_buffers[family].buffers[batch->slot];
+    queue->bound = NULL;
+    queue->timed = flags & GPU_TIMED;
     if (queue->timed) {
-        vkCmdResetQueryPool(queue->commands, queue->queries, first_query(serial), 2);
+        uint32_t first = first_query(queue->submitted + 1);
+        vkCmdResetQueryPool(queue->commands, queue->queries, first, 2);
         vkCmdWriteTimestamp(queue->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queue->queries,
-                            first_query(serial));
+                            first);
     }
     return STATUS_OK;
 }
@@ -154,7 +183,7 @@ static void record_ending(struct gpu_queue *queue)
                                   sizeof(uint64_t),
                                   VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
     }
-    // One barrier shows the batch's writes both to the CPU and to later batches.
+    // One barrier shows the batch's writes both to the CPU and to its Vulkan queue's later batches.
     const VkMemoryBarrier barrier = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
         .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
@@ -164,58 +193,136 @@ static void record_ending(struct gpu_queue *queue)
     vkCmdPipelineBarrier(queue->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
                          VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1,
                          &barrier, 0, NULL, 0, NULL);
+    queue->gpu->in_bundled_level = false;
 }
 
-enum status gpu_queue_submit(struct gpu_queue *queue, const struct gpu_queue *after,
-                             uint64_t serial, struct error *error)
+// The semaphores that a submit waits for: at most one for each engine of either queue.
+struct waits {
+    uint32_t count;
+    VkSemaphore semaphores[GPU_QUEUES * ENGINES];
+    uint64_t values[GPU_QUEUES * ENGINES];
+    VkPipelineStageFlags stages[GPU_QUEUES * ENGINES];
+};
+
+static bool is_followed(const struct gpu_queue *queue, uint32_t follows, uint64_t serial)
+{
+    return follows >> (queue->submitted - serial) & 1;
+}
+
+static void add_waits(struct waits *waits, const struct gpu_queue *queue, uint32_t follows,
+                      VkQueue waiter)
+{
+    unsigned awaited = 0;
+    for (uint64_t serial = queue->submitted; serial > queue->finished; serial--) {
+        enum engine which = queue->batches[serial % GPU_QUEUE_DEPTH].engine;
+        if (is_followed(queue, follows, serial) && !(awaited & 1U << which) &&
+            queue->engines[which].queue != waiter) {
+            awaited |= 1U << which;
+            waits->semaphores[waits->count] = queue->engines[which].timeline;
+            waits->values[waits->count] = serial;
+            waits->stages[waits->count++] = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+        }
+    }
+}
+
+// A batch changes to the other compute engine only to run beside the last one.
+static enum engine choose_compute_engine(struct gpu_queue *queue, uint32_t follows)
+{
+    if (queue->last_computed > queue->finished &&
+        !is_followed(queue, follows, queue->last_computed)) {
+        queue->last_compute =
+            queue->last_compute == ENGINE_COMPUTE ? ENGINE_SECOND_COMPUTE : ENGINE_COMPUTE;
+    }
+    queue->last_computed = queue->submitted + 1;
+    return queue->last_compute;
+}
+
+enum status gpu_queue_submit(struct gpu_queue *queue, struct gpu_order order, struct error *error)
 {
     record_ending(queue);
     if (vulkan_check(queue->failure, "bind a resource", error) ||
         vulkan_check(vkEndCommandBuffer(queue->commands), "record a batch", error)) {
         return error->status;
     }
-    // Two Vulkan queues keep no order between them, so a batch on the other waits for the last one.
-    const VkSemaphore awaited[] = {queue->timeline, after ? after->timeline : VK_NULL_HANDLE};
-    const uint64_t awaited_values[] = {queue->submitted++, serial};
-    const VkPipelineStageFlags stages[] = {VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                                           VK_PIPELINE_STAGE_ALL_COMMANDS_BIT};
-    size_t first = !queue->changed_ring;
-    uint32_t count = queue->changed_ring + (after != NULL);
+    struct gpu_batch *batch = queue_open_batch(queue);
+    if (batch->engine == ENGINE_COMPUTE) {
+        batch->engine = choose_compute_engine(queue, order.follows);
+    }
+    const struct engine_queue *engine = &queue->engines[batch->engine];
+    struct waits waits = {0};
+    add_waits(&waits, queue, order.follows, engine->queue);
+    if (order.other) {
+        add_waits(&waits, order.other, GPU_FOLLOWS_ALL, engine->queue);
+    }
+    queue->submitted++;
     const VkTimelineSemaphoreSubmitInfo values = {
         .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
-        .waitSemaphoreValueCount = count,
-        .pWaitSemaphoreValues = awaited_values + first,
+        .waitSemaphoreValueCount = waits.count,
+        .pWaitSemaphoreValues = waits.values,
         .signalSemaphoreValueCount = 1,
         .pSignalSemaphoreValues = &queue->submitted,
     };
     const VkSubmitInfo submit = {
         .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
         .pNext = &values,
-        .waitSemaphoreCount = count,
-        .pWaitSemaphores = awaited + first,
-        .pWaitDstStageMask = stages,
+        .waitSemaphoreCount = waits.count,
+        .pWaitSemaphores = waits.semaphores,
+        .pWaitDstStageMask = waits.stages,
         .commandBufferCount = 1,
         .pCommandBuffers = &queue->commands,
         .signalSemaphoreCount = 1,
-        .pSignalSemaphores = &queue->timeline,
+        .pSignalSemaphores = &engine->timeline,
     };
-    return vulkan_check(vkQueueSubmit(queue->ring->queue, 1, &submit, VK_NULL_HANDLE),
-                        "submit a batch", error);
+    if (vulkan_check(vkQueueSubmit(engine->queue, 1, &submit, VK_NULL_HANDLE), "submit a batch",
+                     error)) {
+        return error->status;
+    }
+    // The GPU is busy now, so this costs the next job nothing.
+    queue->begun_slot = lowest_free_slot(queue);
+    return queue->begun_slot < GPU_QUEUE_DEPTH
+               ? begin_commands(queue, queue->engines[ENGINE_COMPUTE].family, queue->begun_slot,
+                                error)
+               : STATUS_OK;
+}
+
+static void finish(struct gpu_queue *queue, struct gpu_batch *batch)
+{
+    queue->finished++;
+    queue->busy_slots &= ~(1U << batch->slot);
+    descriptors_free_views(queue->gpu, batch);
+    if (batch->table) {
+        table_release(batch->table);
+        batch->table = NULL;
+    }
 }
 
 enum status gpu_queue_poll(struct gpu_queue *queue, uint64_t *serial, struct error *error)
 {
-    VkResult result = vkGetSemaphoreCounterValue(queue->gpu->device, queue->timeline, serial);
-    // Some drivers release every watcher of a lost device by setting the highest value.
-    if (result == VK_SUCCESS && *serial > queue->submitted) {
-        result = VK_ERROR_DEVICE_LOST;
+    VkResult result = VK_SUCCESS;
+    while (queue->finished < queue->submitted) {
+        struct gpu_batch *batch = &queue->batches[(queue->finished + 1) % GPU_QUEUE_DEPTH];
+        struct engine_queue *engine = &queue->engines[batch->engine];
+        if (engine->reached <= queue->finished) {
+            result =
+                vkGetSemaphoreCounterValue(queue->gpu->device, engine->timeline, &engine->reached);
+        }
+        // Some drivers release every watcher of a lost device by setting the highest value.
+        if (result == VK_SUCCESS && engine->reached > queue->submitted) {
+            result = VK_ERROR_DEVICE_LOST;
+        }
+        if (result != VK_SUCCESS || engine->reached <= queue->finished) {
+            break;
+        }
+        finish(queue, batch);
     }
+    *serial = queue->finished;
     return vulkan_check(result, "finish a batch", error);
 }
 
 void gpu_queue_watch(struct gpu_queue *queue, uint64_t serial)
 {
-    watcher_watch(queue->watcher, serial);
+    enum engine engine = queue->batches[serial % GPU_QUEUE_DEPTH].engine;
+    watcher_watch(queue->watcher, queue->engines[engine].timeline, serial);
 }
 
 uint64_t gpu_queue_duration_ns(const struct gpu_queue *queue, uint64_t serial)

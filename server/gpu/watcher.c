@@ -6,24 +6,25 @@
 
 struct watcher {
     VkDevice device;
-    VkSemaphore timeline;
     void (*wake)(void *context);
     void *context;
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    uint64_t wanted; // under the lock, as is `stopping`
+    VkSemaphore timeline; // under the lock, as are the next two
+    uint64_t wanted;
     bool stopping;
 };
 
 // Returns the next value to wait for, or 0 when it is time to stop.
-static uint64_t next_value(struct watcher *watcher, uint64_t reached)
+static uint64_t next_value(struct watcher *watcher, uint64_t reached, VkSemaphore *timeline)
 {
     pthread_mutex_lock(&watcher->lock);
     while (watcher->wanted == reached && !watcher->stopping) {
         pthread_cond_wait(&watcher->changed, &watcher->lock);
     }
     uint64_t value = watcher->stopping ? 0 : watcher->wanted;
+    *timeline = watcher->timeline;
     pthread_mutex_unlock(&watcher->lock);
     return value;
 }
@@ -31,11 +32,12 @@ static uint64_t next_value(struct watcher *watcher, uint64_t reached)
 static void *run(void *argument)
 {
     struct watcher *watcher = argument;
-    for (uint64_t value = next_value(watcher, 0); value; value = next_value(watcher, value)) {
+    VkSemaphore timeline;
+    for (uint64_t value = 0; (value = next_value(watcher, value, &timeline));) {
         const VkSemaphoreWaitInfo wait = {
             .sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
             .semaphoreCount = 1,
-            .pSemaphores = &watcher->timeline,
+            .pSemaphores = &timeline,
             .pValues = &value,
         };
         // The loop reads the semaphore itself, and so learns of success and failure alike.
@@ -45,8 +47,8 @@ static void *run(void *argument)
     return NULL;
 }
 
-enum status watcher_create(VkDevice device, VkSemaphore timeline, void (*wake)(void *context),
-                           void *context, struct watcher **result, struct error *error)
+enum status watcher_create(VkDevice device, void (*wake)(void *context), void *context,
+                           struct watcher **result, struct error *error)
 {
     struct watcher *watcher = malloc(sizeof *watcher);
     if (!watcher) {
@@ -54,7 +56,6 @@ enum status watcher_create(VkDevice device, VkSemaphore timeline, void (*wake)(v
     }
     *watcher = (struct watcher){
         .device = device,
-        .timeline = timeline,
         .wake = wake,
         .context = context,
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -83,10 +84,11 @@ void watcher_destroy(struct watcher *watcher)
     free(watcher);
 }
 
-void watcher_watch(struct watcher *watcher, uint64_t value)
+void watcher_watch(struct watcher *watcher, VkSemaphore timeline, uint64_t value)
 {
     pthread_mutex_lock(&watcher->lock);
     if (value > watcher->wanted) {
+        watcher->timeline = timeline;
         watcher->wanted = value;
         pthread_cond_signal(&watcher->changed);
     }

@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-#include "server/job/uniforms.h"
-
 const struct argument_rule *binding_rule(const struct kernel_resource *resource)
 {
     static const struct argument_rule buffer = {.kind = ARGUMENT_RANGE};
@@ -37,11 +35,10 @@ static void check_elements(const struct kernel_resource *resource, struct range 
 
 static struct range bind_uniforms(struct job *job, const struct kernel_resource *resource,
                                   const struct argument *argument, bool has_parameters,
-                                  const uint8_t *constants, bool is_only)
+                                  const uint8_t *constants)
 {
     if (!argument->given) {
-        return (is_only ? uniforms_place : job_uniforms)(
-            job, constants + resource->constants_offset, resource->stride);
+        return job_uniforms(job, constants + resource->constants_offset, resource->stride);
     }
     if (has_parameters) {
         error_set(job->error, STATUS_INVALID, "either bind the block or set its members, not both");
@@ -184,8 +181,7 @@ static struct use bind_resource(struct job *job, const struct interface *interfa
         use.range = job_upload(job, 0); // it has no memory
         use.view.sampler = device_sampler(job, choose_sampler(job, resource, argument, arguments));
     } else if (resource->kind == GPU_UNIFORM_BUFFER) {
-        use.range = bind_uniforms(job, resource, argument, set_blocks >> index & 1, constants,
-                                  interface->block_count == 1);
+        use.range = bind_uniforms(job, resource, argument, set_blocks >> index & 1, constants);
     } else if (!argument->given) {
         error_set(job->error, STATUS_INVALID, "the kernel uses it, but nothing is bound to it");
     } else if (resource->kind == GPU_STORAGE_BUFFER) {

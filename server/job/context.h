@@ -11,17 +11,11 @@ struct context {
     struct owner *owner;
     uint64_t gpu_ns; // what its jobs have taken so far
 
-    // The uniform block that its last step brought: see uniforms.h.
-    struct recent_uniforms {
-        size_t size;
-        struct buffer *copy; // once it has come twice
-        uint8_t bytes[POOL_ALIGNMENT];
-    } uniforms;
-
     // The scheduler's.
     struct link waiting; // jobs that have not started
     struct link ready_link;
     size_t bulk_jobs; // unfinished ones on the bulk queue
+    uint64_t bulk_ns; // its virtual time on the bulk queue: see schedule/fairness.h
     bool paused;      // none may start for now
 };
 

@@ -18,7 +18,7 @@ enum {
 };
 
 // Rough costs, which only have to tell microseconds from milliseconds.
-#define HOST_NS_PER_BYTE 0.03
+#define HOST_NS_PER_BYTE 0.02
 #define DEVICE_NS_PER_BYTE 0.001
 
 static struct job *allocate(void)
@@ -26,7 +26,7 @@ static struct job *allocate(void)
     struct job *job = calloc(1, sizeof *job);
     for (int area = 0; job && area < JOB_AREAS; area++) {
         job->areas[area].resource.object.references = 1;
-        job->areas[area].resource.on_host = area != JOB_SCRATCH;
+        job->areas[area].resource.on_host = area != JOB_SCRATCH && area != JOB_UNIFORMS;
         job->areas[area].resource.conflict_free = area != JOB_SCRATCH;
     }
     return job;
@@ -52,6 +52,16 @@ struct job *job_create(struct context *context, struct waiter *waiter, struct er
     job->error = error;
     job->deadline = UINT64_MAX;
     return job;
+}
+
+void job_reset(struct job *job)
+{
+    job->references = 1;
+    job->deadline = UINT64_MAX;
+    job->clear_ns = 0;
+    job->gpu_ns = 0;
+    job->commands_submitted = 0;
+    job->readbacks_sent = 0;
 }
 
 static size_t array_bytes(const struct job_arrays *arrays)
@@ -94,6 +104,7 @@ void job_discard(struct job *job)
         if (area->resource.size) {
             pool_give(&device->pool, &area->slot);
             area->resource.size = 0;
+            area->resource.needs_clear = false;
         }
     }
     if (device->spare_job_count == MAX_SPARE_JOBS || array_bytes(arrays) > MAX_SPARE_BYTES) {
@@ -112,8 +123,11 @@ void job_release(void *job)
 {
     struct job *released = job;
     if (--released->references == 0) {
+        bool is_kept = released->plan;
         released->operations->released(released);
-        job_discard(released);
+        if (!is_kept) {
+            job_discard(released);
+        }
     }
 }
 
@@ -148,21 +162,25 @@ static void add_command(struct job *job, struct command command, const struct us
         arrays->payloads.count += payload_size / 4;
     }
     command.first_use = arrays->uses.count;
-    arrays->commands.items[arrays->commands.count++] = command;
     job->cost_ns += JOB_COMMAND_NS;
     for (const struct use *use = uses; use < uses + command.use_count; use++) {
         const struct resource *resource = object_retain(use_resource(use));
         arrays->uses.items[arrays->uses.count++] = *use;
         job->uses_named |= resource->name != NULL;
         job->uses_shared |= resource->on_host && resource->dedicated;
-        // A client's kernel may touch any share of what it binds, so its cost is measured instead.
-        uint64_t bytes =
-            (command.kernel ? 0 : use_size(use)) + (resource->needs_clear ? resource->size : 0);
-        job->cost_ns += (double)bytes * (resource->on_host ? HOST_NS_PER_BYTE : DEVICE_NS_PER_BYTE);
+        double ns_per_byte = resource->on_host ? HOST_NS_PER_BYTE : DEVICE_NS_PER_BYTE;
+        double use_ns = (double)use_size(use) * ns_per_byte;
+        command.bytes += (float)(use_ns / DEVICE_NS_PER_BYTE);
+        // A client's kernel may touch any share of what it binds, so its cost is only measured.
+        job->cost_ns += command.kernel ? 0 : use_ns;
+        job->bus_ns += resource->on_host ? use_ns : 0;
+        job->clear_ns += resource->needs_clear ? (double)resource->size * ns_per_byte : 0;
     }
+    arrays->commands.items[arrays->commands.count++] = command;
+    job->timed |= command.program != NULL;
     if (command.kernel) {
         object_retain(command.kernel);
-        job->timed = true;
+        job->has_loops = true;
         job->has_suspects |= command.kernel->suspected;
     }
 }
@@ -255,6 +273,7 @@ struct range job_uniforms(struct job *job, const void *data, size_t size)
         memset(mempcpy(job->arrays.uniforms.items + range.offset, data, size), 0,
                range.size - size);
         job->arrays.uniforms.count += range.size;
+        job->has_new_uniforms = true;
     }
     return range;
 }
@@ -313,25 +332,39 @@ enum status job_check_binding(const struct job *job, struct range range)
     return STATUS_OK;
 }
 
-enum status job_allocate(struct job *job)
+static enum status take_memory(struct job *job)
 {
     uint64_t scratch = job->areas[JOB_SCRATCH].resource.size;
     if (scratch > UNSHARED_SCRATCH_BYTES &&
         account_check(job->context->account, scratch, job->error)) {
         return error_within(job->error, "the job's scratch memory");
     }
-    // A step writes its scratch before reading it, unless the client changes the input meanwhile.
-    job->areas[JOB_SCRATCH].resource.needs_clear = scratch > 0 && job->uses_shared;
     job->bytes = array_bytes(&job->arrays) + job->areas[JOB_UPLOAD].resource.size;
     for (struct buffer *area = &job->areas[JOB_UPLOAD + 1]; area < job->areas + JOB_AREAS; area++) {
         enum gpu_place place = area->resource.on_host ? GPU_HOST : GPU_DEVICE;
+        place = area == &job->areas[JOB_UNIFORMS] ? GPU_MAPPED : place;
         if (area->resource.size && allocator_take(job->device, job->waiter, place,
                                                   area->resource.size, &area->slot, job->error)) {
             return job->error->status;
         }
         job->bytes += area->resource.size;
     }
-    if (job->arrays.uniforms.count) {
+    job->has_memory = true;
+    // A step writes its scratch before reading it, unless the client changes the input meanwhile.
+    job->clears_scratch = scratch > 0 && job->uses_shared;
+    return STATUS_OK;
+}
+
+enum status job_allocate(struct job *job)
+{
+    if (!job->has_memory && take_memory(job)) {
+        return job->error->status;
+    }
+    if (job->clears_scratch) {
+        job->areas[JOB_SCRATCH].resource.needs_clear = true;
+    }
+    if (job->has_new_uniforms) {
+        job->has_new_uniforms = false;
         memcpy(gpu_span_data(job->areas[JOB_UNIFORMS].slot.span), job->arrays.uniforms.items,
                job->arrays.uniforms.count);
     }

@@ -10,6 +10,7 @@
 
 struct job;
 struct kernel;
+struct plan;
 struct program;
 
 // What any command is reckoned to cost, however little it does.
@@ -64,9 +65,12 @@ struct command {
     uint32_t groups[3];
     struct program *program;
     struct kernel *kernel; // if it is a client's
+    float bytes; // that it uses, with those on the host weighted by how much slower they are
+    struct gpu_table_entry table_entry;
 
     // While its batch is recorded.
     const struct job *job;
+    bool is_in_table;
     struct command *next_in_level;
 };
 
@@ -94,7 +98,7 @@ struct job_operations {
     void (*complete)(struct job *job, const struct error *failure);
     // Called in place of `complete` when the engine is about to exit with the job on the GPU.
     void (*abandon)(struct job *job, const struct error *failure);
-    // The last reference has gone.
+    // The last reference has gone. The job is then discarded, unless it belongs to a plan.
     void (*released)(struct job *job);
 };
 
@@ -117,13 +121,28 @@ struct job {
     const struct job_operations *operations;
     const struct job_operations *wrapped; // the submitter's, if others have been put around them
     void *submitter;
+    struct plan *plan;   // that keeps it between runs, if any: see session/plans.h
     uint32_t tag;        // of the request that it answers
     uint64_t frame;      // its number in a stream
     uint32_t references; // the scheduler's, and one for each readback that is being sent
     uint64_t bytes;      // the memory that it holds
 
-    double cost_ns; // an estimate
-    bool bulk;      // it takes the bulk queue, whatever its cost
+    // Rough costs, from its sizes alone.
+    double cost_ns;
+    double bus_ns;   // for all the bytes that it binds on the host
+    double clear_ns; // besides, for the resources that it is the first to use
+    // The scheduler's estimate, and its count of measurements at the time.
+    double estimate_ns;
+    uint64_t estimate_epoch;
+
+    bool is_single_use; // it cannot be a plan's
+    bool has_loops;     // in a client's kernel, so that its values decide how long it runs
+    bool is_repeat;     // it has run before with just these values
+    bool replies_with_record;
+    bool clears_scratch;
+    bool has_memory;       // its areas have theirs
+    bool has_new_uniforms; // they have yet to be copied to their area
+    bool bulk;             // it takes the bulk queue, whatever its cost
     bool draws;
     bool wants_time;   // its client asked for the GPU's time
     bool timed;        // on the bulk queue, timestamps measure it
@@ -166,7 +185,10 @@ struct launch {
 // NULL when out of memory.
 struct job *job_create(struct context *context, struct waiter *waiter, struct error *error);
 
-// For a job that was never submitted.
+// Readies a job that has ended to be submitted again.
+void job_reset(struct job *job);
+
+// For a job that was never submitted, or is a plan's.
 void job_discard(struct job *job);
 
 // Gives up a reference to a submitted job. It takes a void pointer, to serve as a callback.

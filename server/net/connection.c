@@ -14,8 +14,10 @@ enum {
     // After so many, other connections wait for the next turn. More would fill larger batches, but
     // with many clients their jobs would have left the CPU's cache before they were recorded.
     FRAMES_PER_TURN = 128,
-    // Each turn looks at every open mailbox, so a mailbox that has been quiet this long is closed.
-    MAILBOX_IDLE_MS = 50,
+    // Each turn looks at every open ring, so a ring that has been quiet this long is closed.
+    RING_IDLE_MS = 50,
+    // A socket that has been used is likely to be used again within this time.
+    SOCKET_BUSY_MS = 2,
 };
 
 static void on_event(uv_poll_t *poll, int status, int events);
@@ -107,21 +109,43 @@ static void enqueue(struct connection *connection)
     }
 }
 
-static void open_mailbox(struct connection *connection)
+static void open_ring(struct connection *connection)
 {
-    if (connection->mailboxes) {
-        mailbox_open(&connection->inbox.mailbox);
-        connection->heard_ms = uv_now(connection->net->loop);
+    connection->heard_ms = uv_now(connection->net->loop);
+    if (connection->shared && !connection->inbox.ring.is_open) {
+        ring_open(&connection->inbox.ring);
+        mailbox_open(&connection->inbox.mailbox, connection->inbox.ring.received);
         list_append(&connection->net->polled, &connection->polled_link);
     }
 }
 
-static void close_mailbox(struct connection *connection)
+static void enqueue_if_unread(struct connection *connection)
 {
-    list_remove(&connection->polled_link);
-    mailbox_close(&connection->inbox.mailbox);
     if (inbox_has_unread(&connection->inbox) && !connection->paused) {
         enqueue(connection);
+    }
+}
+
+static void close_ring(struct connection *connection)
+{
+    list_remove(&connection->polled_link);
+    ring_close(&connection->inbox.ring);
+    mailbox_close(&connection->inbox.mailbox);
+    enqueue_if_unread(connection);
+}
+
+static void poll_ring(struct connection *connection, uint64_t now_ms)
+{
+    struct inbox *inbox = &connection->inbox;
+    ring_poll(&inbox->ring);
+    mailbox_poll(&inbox->mailbox);
+    if (!inbox->ring.is_open && !inbox->mailbox.is_open) {
+        connection->net->socket_used_ms = now_ms;
+        close_ring(connection);
+    } else if (now_ms > connection->heard_ms + RING_IDLE_MS) {
+        close_ring(connection);
+    } else {
+        enqueue_if_unread(connection);
     }
 }
 
@@ -138,7 +162,7 @@ static void process(struct connection *connection)
         } else if (inbox_has_unread(&connection->inbox)) {
             receive(connection);
         } else {
-            open_mailbox(connection);
+            open_ring(connection);
             break;
         }
     }
@@ -148,6 +172,7 @@ static void process(struct connection *connection)
 static void on_event(uv_poll_t *poll, int status, int events)
 {
     struct connection *connection = container_of(poll, struct connection, poll);
+    connection->net->socket_used_ms = uv_now(connection->net->loop);
     if (status < 0 || events & UV_DISCONNECT) {
         connection_close(connection);
         return;
@@ -169,20 +194,23 @@ void net_init(struct net *net, uv_loop_t *loop)
     list_init(&net->unflushed);
 }
 
-void net_close_mailboxes(struct net *net)
+bool net_is_all_shared(const struct net *net)
+{
+    return !list_is_empty(&net->polled) && uv_now(net->loop) > net->socket_used_ms + SOCKET_BUSY_MS;
+}
+
+void net_close_rings(struct net *net)
 {
     list_for_each (struct connection, connection, &net->polled, polled_link) {
-        close_mailbox(connection);
+        close_ring(connection);
     }
 }
 
 void net_process(struct net *net)
 {
+    uint64_t now_ms = uv_now(net->loop);
     list_for_each (struct connection, open, &net->polled, polled_link) {
-        if (mailbox_is_filled(&open->inbox.mailbox) ||
-            uv_now(net->loop) > open->heard_ms + MAILBOX_IDLE_MS) {
-            close_mailbox(open);
-        }
+        poll_ring(open, now_ms);
     }
     struct connection *connection;
     net->frames = 0;
@@ -250,29 +278,49 @@ void connection_secure(struct connection *connection, struct channel *channel, u
     }
 }
 
+// NULL after a failure.
+static void *map_shared(struct connection *connection, int memfd, size_t size, struct error *error)
+{
+    if (connection->shared) {
+        error_set(error, STATUS_INVALID, "this connection has its rings or mailboxes already");
+    }
+    if (error->status || memfd_check(memfd, size, error)) {
+        return NULL;
+    }
+    void *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
+    if (shared == MAP_FAILED) {
+        error_errno(error, STATUS_INVALID, "cannot map the shared memory for writing");
+        return NULL;
+    }
+    connection->shared = shared;
+    connection->shared_size = size;
+    return shared;
+}
+
+enum status connection_add_rings(struct connection *connection, int memfd, struct error *error)
+{
+    struct rings *rings = map_shared(connection, memfd, sizeof *rings, error);
+    if (rings) {
+        connection->inbox.ring.ring = &rings->requests;
+        connection->outbox.ring.ring = &rings->replies;
+    }
+    return error->status;
+}
+
 enum status connection_add_mailboxes(struct connection *connection, int memfd, struct error *error)
 {
-    if (connection->mailboxes) {
-        return error_set(error, STATUS_INVALID, "this connection has its mailboxes already");
+    struct mailboxes *mailboxes = map_shared(connection, memfd, sizeof *mailboxes, error);
+    if (mailboxes) {
+        connection->inbox.mailbox.mailbox = &mailboxes->requests;
+        connection->outbox.mailbox = &mailboxes->replies;
     }
-    if (memfd_check(memfd, sizeof(struct mailboxes), error)) {
-        return error->status;
-    }
-    struct mailboxes *mailboxes =
-        mmap(NULL, sizeof *mailboxes, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
-    if (mailboxes == MAP_FAILED) {
-        return error_errno(error, STATUS_INVALID, "cannot map the shared memory for writing");
-    }
-    connection->mailboxes = mailboxes;
-    connection->inbox.mailbox.mailbox = &mailboxes->requests;
-    connection->outbox.mailbox.mailbox = &mailboxes->replies;
-    return STATUS_OK;
+    return error->status;
 }
 
 static void finish(struct connection *connection)
 {
-    if (connection->mailboxes) {
-        munmap(connection->mailboxes, sizeof *connection->mailboxes);
+    if (connection->shared) {
+        munmap(connection->shared, connection->shared_size);
     }
     close(connection->socket);
     inbox_free(&connection->inbox);

@@ -27,8 +27,9 @@ struct net {
     uv_loop_t *loop;
     size_t frames;      // taken in this turn
     struct link ready;  // those with frames to take, in order of arrival
-    struct link polled; // those with an open mailbox
+    struct link polled; // those with an open ring or mailbox
     struct link unflushed;
+    uint64_t socket_used_ms; // when a socket last had something to say
 };
 
 struct connection {
@@ -44,7 +45,8 @@ struct connection {
     struct inbox inbox;
     struct outbox outbox;
 
-    struct mailboxes *mailboxes; // if the peer has shared some
+    void *shared; // rings or mailboxes, if the peer has shared some
+    size_t shared_size;
     struct link polled_link;
     uint64_t heard_ms;
 
@@ -59,8 +61,11 @@ void net_init(struct net *net, uv_loop_t *loop);
 // Hands a turn's share of frames to the handlers.
 void net_process(struct net *net);
 
-// Closes the mailboxes, for a loop that is about to sleep. The net may then have frames to process.
-void net_close_mailboxes(struct net *net);
+// Whether all recent frames came through shared memory, so that the sockets can wait a little.
+bool net_is_all_shared(const struct net *net);
+
+// Closes the rings, for a loop that is about to sleep. The net may then have frames to process.
+void net_close_rings(struct net *net);
 
 void net_flush(struct net *net);
 bool net_is_idle(const struct net *net);
@@ -74,7 +79,8 @@ enum status connection_open(struct connection *connection, struct net *net, int 
 void connection_secure(struct connection *connection, struct channel *channel, uint32_t timeout_ms,
                        const char *origin);
 
-// Maps the mailboxes that a local peer shares. The descriptor stays the caller's.
+// Each maps what a local peer shares. The descriptor stays the caller's.
+enum status connection_add_rings(struct connection *connection, int memfd, struct error *error);
 enum status connection_add_mailboxes(struct connection *connection, int memfd, struct error *error);
 
 void connection_close(struct connection *connection);
@@ -94,5 +100,9 @@ void connection_end_frame(struct connection *connection, size_t start, struct fr
 // Begins a `done` frame for a success, up to where its result goes.
 struct writer *connection_begin_done(struct connection *connection, size_t *start);
 void connection_end_done(struct connection *connection, size_t start, uint32_t tag);
+
+// Sends a frame whose message is a fixed record.
+void connection_send_record(struct connection *connection, struct frame_header header,
+                            const void *record);
 
 void connection_refuse(struct connection *connection, uint32_t tag, const struct error *error);

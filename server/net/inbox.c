@@ -111,6 +111,13 @@ static bool make_room(struct inbox *inbox)
     return array_reserve(&inbox->bytes, READ_BYTES);
 }
 
+static ssize_t receive_locally(struct inbox *inbox, int socket, void *data, size_t size,
+                               int *descriptor)
+{
+    size_t taken = inbox->mailbox.mailbox ? mailbox_take(&inbox->mailbox, data, size) : 0;
+    return taken ? (ssize_t)taken : ring_receive(&inbox->ring, socket, data, size, descriptor);
+}
+
 ssize_t inbox_receive(struct inbox *inbox, int socket)
 {
     if (!make_room(inbox)) {
@@ -126,9 +133,8 @@ ssize_t inbox_receive(struct inbox *inbox, int socket)
     }
 
     int descriptor = -1;
-    ssize_t received = inbox->channel
-                           ? channel_receive(inbox->channel, socket, target, room)
-                           : mailbox_receive(&inbox->mailbox, socket, target, room, &descriptor);
+    ssize_t received = inbox->channel ? channel_receive(inbox->channel, socket, target, room)
+                                      : receive_locally(inbox, socket, target, room, &descriptor);
     if (descriptor >= 0) {
         if (inbox->descriptor_count == COUNT_OF(inbox->descriptors)) {
             close(descriptor);

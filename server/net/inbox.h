@@ -6,7 +6,7 @@
 #include "proto/array.h"
 #include "proto/channel.h"
 #include "proto/frame.h"
-#include "proto/mailbox.h"
+#include "server/net/mailbox.h"
 
 struct frame {
     struct frame_header header;
@@ -23,6 +23,7 @@ enum inbox_state {
 
 struct inbox {
     struct channel *channel; // that the bytes come through, if any
+    struct ring_reader ring;
     struct mailbox_reader mailbox;
     ARRAY(uint8_t) bytes;
     size_t start; // of the current frame
@@ -53,5 +54,5 @@ ssize_t inbox_receive(struct inbox *inbox, int socket);
 static inline bool inbox_has_unread(const struct inbox *inbox)
 {
     return inbox->channel ? channel_has_unread(inbox->channel)
-                          : mailbox_has_unread(&inbox->mailbox);
+                          : ring_has_unread(&inbox->ring) || mailbox_has_unread(&inbox->mailbox);
 }

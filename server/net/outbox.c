@@ -100,10 +100,18 @@ static void compact(struct outbox *outbox)
     outbox->sent = 0;
     outbox->attachments_sent = 0;
     if (!has_bytes(outbox) && outbox->writer.bytes.capacity > KEEP_BYTES) {
-        const struct outbox empty = {outbox->channel, outbox->mailbox};
+        const struct outbox empty = {outbox->channel, outbox->mailbox, outbox->ring};
         outbox_free(outbox);
         *outbox = empty;
     }
+}
+
+static ssize_t send_locally(struct outbox *outbox, int socket, const struct iovec *parts,
+                            size_t count)
+{
+    size_t put =
+        outbox->mailbox ? mailbox_put(outbox->mailbox, outbox->ring.sent, parts, count) : 0;
+    return put ? (ssize_t)put : ring_send(&outbox->ring, socket, parts, count, -1);
 }
 
 bool outbox_send(struct outbox *outbox, int socket)
@@ -117,7 +125,7 @@ bool outbox_send(struct outbox *outbox, int socket)
     struct iovec parts[MAX_PARTS];
     size_t count = gather(outbox, parts);
     ssize_t sent = outbox->channel ? channel_send(outbox->channel, socket, parts, count)
-                                   : mailbox_send(&outbox->mailbox, socket, parts, count, -1);
+                                   : send_locally(outbox, socket, parts, count);
     if (sent < 0) {
         return errno == EAGAIN;
     }

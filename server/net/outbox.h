@@ -3,8 +3,8 @@
 #pragma once
 
 #include "proto/channel.h"
-#include "proto/mailbox.h"
 #include "proto/writer.h"
+#include "server/net/mailbox.h"
 
 typedef void outbox_release_fn(void *context);
 
@@ -18,7 +18,8 @@ struct attachment {
 
 struct outbox {
     struct channel *channel; // that the bytes go through, if any
-    struct mailbox_writer mailbox;
+    struct mailbox *mailbox;
+    struct ring_writer ring;
     struct writer writer;
     size_t sent;
     ARRAY(struct attachment) attachments;

@@ -7,13 +7,29 @@ struct writer *connection_begin_frame(struct connection *connection, size_t *sta
     return &connection->outbox.writer;
 }
 
+// While the socket is full, its becoming writable is what brings the next flush.
+static void flush_later(struct connection *connection)
+{
+    if (list_is_empty(&connection->unflushed_link) && !connection->closing &&
+        !(connection->events & UV_WRITABLE)) {
+        list_append(&connection->net->unflushed, &connection->unflushed_link);
+    }
+}
+
 void connection_end_frame(struct connection *connection, size_t start, struct frame_header header)
 {
     writer_end_frame(&connection->outbox.writer, start, header);
-    // While the socket is full, its becoming writable is what brings the next flush.
-    if (!connection->closing && !(connection->events & UV_WRITABLE)) {
-        list_append(&connection->net->unflushed, &connection->unflushed_link);
-    }
+    flush_later(connection);
+}
+
+void connection_send_record(struct connection *connection, struct frame_header header,
+                            const void *record)
+{
+    uint8_t start[FRAME_HEADER_BYTES];
+    frame_encode(&header, start);
+    writer_raw(&connection->outbox.writer, start, sizeof start);
+    writer_raw(&connection->outbox.writer, record, header.message_size);
+    flush_later(connection);
 }
 
 static struct writer *begin_done(struct connection *connection, enum status status,

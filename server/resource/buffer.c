@@ -37,20 +37,6 @@ struct buffer *buffer_create(struct device *device, struct waiter *waiter, uint6
     return buffer;
 }
 
-struct buffer *buffer_create_constant(struct device *device, const void *data, size_t size)
-{
-    struct buffer *buffer = resource_allocate(device, sizeof *buffer, destroy, &(struct error){0});
-    if (!buffer || !pool_take(&device->pool, GPU_HOST, size, &buffer->slot)) {
-        object_release(buffer);
-        return NULL;
-    }
-    buffer->resource.size = size;
-    buffer->resource.on_host = true;
-    buffer->resource.conflict_free = true;
-    memcpy(gpu_span_data(buffer->slot.span), data, size);
-    return buffer;
-}
-
 struct buffer *buffer_counter(struct buffer *buffer, struct waiter *waiter, struct error *error)
 {
     if (buffer->counter || error->status) {

@@ -23,10 +23,6 @@ struct range {
 struct buffer *buffer_create(struct device *device, struct waiter *waiter, uint64_t size, int memfd,
                              struct error *error);
 
-// A copy of `data` on the host, which is charged to nobody and is never written. The caller gets
-// one reference, or NULL if the pool has no room at once.
-struct buffer *buffer_create_constant(struct device *device, const void *data, size_t size);
-
 // The buffer's counter, or NULL after a failure, which may be STATUS_BUSY.
 struct buffer *buffer_counter(struct buffer *buffer, struct waiter *waiter, struct error *error);
 

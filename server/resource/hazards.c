@@ -11,11 +11,6 @@ void hazards_begin(struct hazards *hazards)
     hazards->entry_count = 0;
 }
 
-static bool conflict(struct access a, struct access b)
-{
-    return (a.writes || b.writes) && a.start < b.end && b.start < a.end;
-}
-
 uint32_t hazards_earliest(const struct hazards *hazards, const struct hazard_state *state,
                           struct access access)
 {
@@ -24,7 +19,7 @@ uint32_t hazards_earliest(const struct hazards *hazards, const struct hazard_sta
     }
     uint32_t level = access.writes ? state->first_write : state->first_read;
     for (const struct access_entry *entry = state->entries; entry; entry = entry->next) {
-        if (entry->level >= level && conflict(entry->access, access)) {
+        if (entry->level >= level && accesses_conflict(entry->access, access)) {
             level = entry->level + 1;
         }
     }

@@ -20,6 +20,11 @@ struct access {
     bool writes;
 };
 
+static inline bool accesses_conflict(struct access a, struct access b)
+{
+    return (a.writes || b.writes) && a.start < b.end && b.start < a.end;
+}
+
 // What the open batch has done to one resource. Zero means nothing.
 struct hazard_state {
     uint64_t batch;

@@ -15,8 +15,7 @@ struct kernel {
     struct program program;
     uint32_t *code;
     struct interface interface;
-    bool warm;           // a CPU device has compiled it
-    double ns_per_group; // when it last ran on the bulk queue; 0 if that is not known
+    bool warm; // a CPU device has compiled it
 
     // The compiler's reply, which the interface points into.
     void *reply;

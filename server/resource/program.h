@@ -7,15 +7,28 @@
 
 #include "server/resource/device.h"
 
+enum {
+    PROGRAM_TIMINGS = 4
+};
+
+// What a dispatch of some size took: see schedule/estimate.h. Zero groups mark an unused one.
+struct timing {
+    float groups;
+    float bytes;
+    float ns;
+};
+
 struct program {
     struct gpu_pipeline *pipeline;
     struct gpu_pipeline *batched;
-    uint32_t width; // the most jobs that the batched variant takes; 0 if there can be none
+    uint32_t width; // of the table that the batched variant sees; 0 if there can be none
 
     struct gpu_pipeline_desc desc;
     struct object *code_owner; // keeps desc.code alive, unless that is static
     uint64_t last_batch;
     uint64_t repeats;
+    struct timing timings[PROGRAM_TIMINGS]; // the latest first
+    bool has_surprised;                     // it was in a batch that took far longer than estimated
 };
 
 // Slow, and for any thread. What `desc` points to must last as long as the program.

@@ -18,9 +18,11 @@ enum {
     REST_BATCHES = 1024,
 };
 
-void recorder_begin(struct recorder *recorder, struct gpu_queue *queue)
+void recorder_begin(struct recorder *recorder, struct gpu_queue *queue, struct footprint *footprint)
 {
     recorder->queue = queue;
+    recorder->footprint = footprint;
+    footprint->count = 0;
     recorder->command_count = 0;
     recorder->bundled = 0;
     recorder->rest_batches -= recorder->rest_batches > 0;
@@ -84,7 +86,7 @@ static void record(const struct recorder *recorder, const struct command *comman
     }
 }
 
-static bool record_bundle(const struct recorder *recorder, const struct open_bundle *open)
+static void record_bundle(struct recorder *recorder, const struct open_bundle *open)
 {
     const struct command *first = open->commands[0];
     struct gpu_bundle bundle; // too large to clear
@@ -92,19 +94,17 @@ static bool record_bundle(const struct recorder *recorder, const struct open_bun
     bundle.count = open->count;
     memcpy(bundle.groups, first->groups, sizeof bundle.groups);
     for (uint32_t job = 0; job < open->count; job++) {
-        bundle.pushes[job] = payload_of(open->commands[job]);
-        for (uint32_t i = 0; i < first->use_count; i++) {
-            bundle.spans[i][job] = range_span(use_of(open->commands[job], i)->range);
-        }
+        bundle.entries[job] = &open->commands[job]->table_entry;
     }
-    return gpu_record_bundle(recorder->queue, &bundle);
+    gpu_record_bundle(recorder->queue, &bundle);
+    recorder->bundled += open->count;
+    recorder->bundled_ever += open->count;
 }
 
 static void close_bundle(struct recorder *recorder, struct open_bundle *open)
 {
-    if (open->count >= LEAST_BUNDLE && record_bundle(recorder, open)) {
-        recorder->bundled += open->count;
-        recorder->bundled_ever += open->count;
+    if (open->count >= LEAST_BUNDLE) {
+        record_bundle(recorder, open);
     } else {
         for (uint32_t job = 0; job < open->count; job++) {
             record(recorder, open->commands[job]);
@@ -120,14 +120,12 @@ static void close_bundles(struct recorder *recorder)
     }
 }
 
-// NULL if the command is to be recorded by itself.
-static struct open_bundle *bundle_for(struct recorder *recorder, const struct command *command)
+static bool may_bundle(struct recorder *recorder, const struct command *command)
 {
     struct program *program = command->program;
-    if (!recorder->bundles_at_all || recorder->launches_nothing || recorder->rest_batches ||
-        command->kind != COMMAND_DISPATCH || !program->width || command->groups[2] > 1 ||
+    if (command->kind != COMMAND_DISPATCH || !program->width || command->groups[2] > 1 ||
         (uint64_t)command->groups[0] * command->groups[1] > MOST_BUNDLED_GROUPS) {
-        return NULL;
+        return false;
     }
     if (!program->batched) {
         const struct kernel *kernel = command->kernel;
@@ -135,12 +133,55 @@ static struct open_bundle *bundle_for(struct recorder *recorder, const struct co
                                kernel
                                    ? context_kernel_use(command->job->context, kernel->fingerprint)
                                    : (struct kernel_use){0});
-        return NULL;
     }
+    return program->batched != NULL;
+}
+
+static bool enter_in_table(const struct recorder *recorder, struct command *command)
+{
+    if (gpu_table_find(recorder->queue, &command->table_entry)) {
+        return true;
+    }
+    struct gpu_span spans[GPU_BUNDLE_BINDINGS];
+    for (uint32_t i = 0; i < command->use_count; i++) {
+        spans[i] = range_span(use_of(command, i)->range);
+    }
+    return gpu_table_enter(recorder->queue, &command->table_entry, command->program->batched, spans,
+                           payload_of(command));
+}
+
+static bool is_long_enough_to_bundle(const struct command *level)
+{
+    int count = 0;
+    for (; level && count < LEAST_BUNDLE; level = level->next_in_level) {
+        count++;
+    }
+    return count == LEAST_BUNDLE;
+}
+
+// The table cannot change once the batch has used it, so this comes before any level is recorded.
+static void fill_table(struct recorder *recorder)
+{
+    for (uint32_t level = 0; level <= recorder->last_level; level++) {
+        struct command *command = recorder->in_level[level];
+        if (!is_long_enough_to_bundle(command)) {
+            continue;
+        }
+        for (; command; command = command->next_in_level) {
+            command->is_in_table =
+                may_bundle(recorder, command) && enter_in_table(recorder, command);
+        }
+    }
+    gpu_table_close(recorder->queue);
+}
+
+static struct open_bundle *bundle_for(struct recorder *recorder, const struct command *command)
+{
     for (struct open_bundle *open = recorder->bundles;
          open < recorder->bundles + recorder->bundle_count; open++) {
         const struct command *first = open->commands[0];
-        if (first->program == program &&
+        if (first->program == command->program &&
+            first->table_entry.page == command->table_entry.page &&
             memcmp(first->groups, command->groups, sizeof first->groups) == 0) {
             return open;
         }
@@ -154,12 +195,12 @@ static struct open_bundle *bundle_for(struct recorder *recorder, const struct co
 // Within a level, the order of commands makes no difference.
 static void record_in_level(struct recorder *recorder, const struct command *command)
 {
-    struct open_bundle *open = bundle_for(recorder, command);
-    if (!open) {
+    if (!command->is_in_table) {
         record(recorder, command);
         return;
     }
-    if (open->count == command->program->width) {
+    struct open_bundle *open = bundle_for(recorder, command);
+    if (open->count == GPU_BUNDLE_JOBS) {
         close_bundle(recorder, open);
     }
     open->commands[open->count++] = command;
@@ -174,7 +215,9 @@ static void clear(struct recorder *recorder, const struct use *use)
     } else {
         gpu_record_fill(recorder->queue, use->range.buffer->slot.span, 0);
     }
-    hazards_add(&recorder->hazards, &resource->hazards, (struct access){0, UINT64_MAX, true}, 0);
+    const struct access whole = {0, UINT64_MAX, true};
+    hazards_add(&recorder->hazards, &resource->hazards, whole, 0);
+    footprint_add(recorder->footprint, resource, whole);
     resource->needs_clear = false;
 }
 
@@ -203,13 +246,11 @@ void recorder_add(struct recorder *recorder, struct command *command)
         if (!use_resource(use)->conflict_free) {
             hazards_add(&recorder->hazards, &use_resource(use)->hazards, access_of(command, use),
                         level);
+            footprint_add(recorder->footprint, use_resource(use), access_of(command, use));
         }
     }
     recorder->command_count++;
-    if (level == 0) {
-        record_in_level(recorder, command);
-        return;
-    }
+    command->is_in_table = false;
     command->next_in_level = recorder->in_level[level];
     recorder->in_level[level] = command;
     recorder->last_level = larger(recorder->last_level, level);
@@ -217,9 +258,13 @@ void recorder_add(struct recorder *recorder, struct command *command)
 
 void recorder_end(struct recorder *recorder)
 {
-    close_bundles(recorder);
-    for (uint32_t level = 1; level <= recorder->last_level; level++) {
-        gpu_record_barrier(recorder->queue);
+    if (recorder->bundles_at_all && !recorder->launches_nothing && !recorder->rest_batches) {
+        fill_table(recorder);
+    }
+    for (uint32_t level = 0; level <= recorder->last_level; level++) {
+        if (level) {
+            gpu_record_barrier(recorder->queue);
+        }
         for (struct command *command = recorder->in_level[level]; command;
              command = command->next_in_level) {
             record_in_level(recorder, command);

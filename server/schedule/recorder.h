@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/job/job.h"
+#include "server/schedule/footprint.h"
 
 // More commands in a batch would save few submits, and make the first of them wait longer.
 enum {
@@ -12,7 +13,7 @@ enum {
 // Dispatches of one level that wait for more of their kind.
 struct open_bundle {
     uint32_t count;
-    const struct command *commands[GPU_BUNDLE_WIDTH];
+    const struct command *commands[GPU_BUNDLE_JOBS];
 };
 
 struct recorder {
@@ -20,6 +21,7 @@ struct recorder {
     bool bundles_always;   // even when that shows no gain
     uint64_t bundled_ever; // dispatches
     struct gpu_queue *queue;
+    struct footprint *footprint;
     bool launches_nothing; // each dispatch gets no groups
     struct open_bundle bundles[RECORDER_BUNDLES];
     size_t bundle_count;
@@ -32,7 +34,9 @@ struct recorder {
     struct command *in_level[RECORDER_COMMANDS + 1];
 };
 
-void recorder_begin(struct recorder *recorder, struct gpu_queue *queue);
+// Notes in `footprint` what the batch touches.
+void recorder_begin(struct recorder *recorder, struct gpu_queue *queue,
+                    struct footprint *footprint);
 
 // The command takes effect after all that were added before it.
 void recorder_add(struct recorder *recorder, struct command *command);

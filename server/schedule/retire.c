@@ -1,4 +1,4 @@
-// The scheduler's second half: waiting for batches, and ending their jobs, well or badly.
+// Waits for batches, and ends their jobs, well or badly.
 #include "server/base/arithmetic.h"
 #include "server/schedule/estimate.h"
 #include "server/schedule/scheduler.h"
@@ -31,11 +31,12 @@ static void report_progress(struct job *job, size_t commands)
     }
 }
 
-static void retire_latency(struct batch *batch, uint64_t nanoseconds)
+static void retire_latency(struct scheduler *scheduler, struct batch *batch, uint64_t nanoseconds)
 {
     list_for_each (struct job, job, &batch->jobs, link) {
         if (nanoseconds > SURPRISE_NS) {
             estimate_forget(job);
+            scheduler->estimate_epoch++;
         }
         job->gpu_ns = nanoseconds;
         job->context->gpu_ns += nanoseconds / batch->job_count;
@@ -46,7 +47,10 @@ static void retire_latency(struct batch *batch, uint64_t nanoseconds)
 static void retire_bulk(struct scheduler *scheduler, struct batch *batch, uint64_t nanoseconds)
 {
     struct job *job = batch->job;
-    estimate_learn(job, batch->first_command, batch->end_command, nanoseconds);
+    if (batch->is_timed) {
+        estimate_learn(job, batch->first_command, batch->end_command, nanoseconds);
+        scheduler->estimate_epoch++;
+    }
     job->gpu_ns += nanoseconds;
     job->context->gpu_ns += nanoseconds;
     report_progress(job, batch->end_command);
@@ -70,17 +74,18 @@ static void retire_batch(struct scheduler *scheduler, enum gpu_queue_kind which,
     recorder_learn(&scheduler->recorder, batch->bundled_count, batch->command_count,
                    queue->busy_at - smaller(queue->busy_at, running_since(queue, batch)));
     if (which == GPU_LATENCY) {
-        retire_latency(batch, elapsed);
+        retire_latency(scheduler, batch, elapsed);
     } else if (!batch->is_warm_up) {
+        fairness_charge_bulk(&scheduler->fairness, batch->job->context, elapsed);
         retire_bulk(scheduler, batch,
-                    batch->job->timed ? gpu_queue_duration_ns(queue->gpu, queue->retired)
-                                      : elapsed);
+                    batch->is_timed ? gpu_queue_duration_ns(queue->gpu, queue->retired) : elapsed);
     }
     list_for_each (struct job, job, &batch->jobs, link) {
         list_remove(&job->link);
         job->operations->complete(job, NULL);
     }
     batch->job_count = 0;
+    batch->looping_count = 0;
     batch_record_clear(batch->record);
     scheduler->batches_finished++;
     scheduler->ready.changed = true;
@@ -92,6 +97,15 @@ static void retire_batch(struct scheduler *scheduler, enum gpu_queue_kind which,
             scheduler->queues[i].free_since = now;
         }
     }
+}
+
+// The limit is for each job. Only those with loops can use much of it unforeseen.
+static uint64_t time_left(const struct batch *batch, uint64_t limit)
+{
+    if (!batch->job) {
+        return limit * larger(batch->looping_count, 1);
+    }
+    return limit - smaller(batch->job->gpu_ns, limit) + (batch->is_warm_up ? WARM_UP_NS : 0);
 }
 
 // The queue whose running batch will be first to pass the time limit, and when; or NULL.
@@ -106,9 +120,7 @@ static struct batch_queue *most_urgent(struct scheduler *scheduler, uint64_t *de
         if (!batch) {
             continue;
         }
-        uint64_t spent = batch->job ? smaller(batch->job->gpu_ns, limit) : 0;
-        uint64_t due =
-            running_since(queue, batch) + limit - spent + (batch->is_warm_up ? WARM_UP_NS : 0);
+        uint64_t due = running_since(queue, batch) + time_left(batch, limit);
         // On one queue two batches can be due at once. The earlier one is running.
         if (due < *deadline || (urgent && due == *deadline &&
                                 batch->submitted_at < running_batch(urgent)->submitted_at)) {
@@ -130,7 +142,8 @@ enum status scheduler_retire(struct scheduler *scheduler, struct error *error)
             return error->status;
         }
     }
-    uint64_t now = uv_hrtime();
+    uint64_t now = scheduler->now = uv_hrtime();
+    scheduler->is_in_turn = true;
     for (int i = GPU_LATENCY; i <= GPU_BULK; i++) {
         while (scheduler->queues[i].retired < reached[i]) {
             retire_batch(scheduler, i, now);

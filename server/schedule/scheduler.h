@@ -4,24 +4,34 @@
 // queue takes one job at a time and times it: one that is large, or has a kernel not yet known to
 // be quick. Order holds across the queues because a bulk batch waits for the latency ones before
 // it, and a latency job waits while its context or one of its buffers has work in the bulk queue.
+//
+// Within a queue, a batch that spends much of its time on the bus starts beside the ones before it
+// unless they conflict, so that uploads, kernels and downloads overlap. Batches still retire in
+// order.
 #pragma once
 
 #include "server/base/limits.h"
+#include "server/schedule/fairness.h"
 #include "server/schedule/ready_queue.h"
 #include "server/schedule/recorder.h"
 
 struct batch {
     struct link jobs; // those that end with it
     size_t job_count;
+    size_t looping_count; // of those, with has_loops
     size_t command_count;
     size_t bundled_count;
+    double cost_ns;              // as estimated
+    bool overlaps;               // it follows only the batches that it conflicts with
     struct batch_record *record; // for the quarantine
     uint64_t submitted_at;
     // On the bulk queue, a batch is a part of one job.
     struct job *job;
     size_t first_command;
     size_t end_command;
+    bool is_timed;
     bool is_warm_up; // it only has the driver compile the job's kernels
+    struct footprint footprint;
 };
 
 struct batch_queue {
@@ -47,12 +57,16 @@ struct scheduler {
     bool is_contended; // several clients are connected, so a long copy should let others in
     struct batch_queue queues[GPU_QUEUES];
     struct ready_queue ready;
-    struct job *unfinished; // the bulk job that has parts yet to be submitted
-    bool has_passed_over;   // a job that the latency queue could not take may be waiting
-    bool isolating;         // an isolated job has started, and has not ended
-    double bulk_cost_ns;    // the estimate for the latest job on the bulk queue
+    struct fairness fairness;
+    uint64_t estimate_epoch; // rises with each measurement
+    struct job *unfinished;  // the bulk job that has parts yet to be submitted
+    bool has_passed_over;    // a job that the latency queue could not take may be waiting
+    bool isolating;          // an isolated job has started, and has not ended
+    double bulk_cost_ns;     // the estimate for the latest job on the bulk queue
     bool bulk_draws;
-    uint64_t intake_time; // one reading of the clock serves all the jobs of a turn
+    bool bulk_overlaps;
+    uint64_t now;    // one reading of the clock, by scheduler_retire, serves all the jobs of a turn
+    bool is_in_turn; // `now` is fresh
     uint64_t poll_until;
     uv_async_t wake;
     uv_timer_t deadline;
@@ -73,6 +87,11 @@ enum status scheduler_add(struct scheduler *scheduler, struct job *job);
 enum status scheduler_submit(struct scheduler *scheduler, struct error *error);
 enum status scheduler_retire(struct scheduler *scheduler, struct error *error);
 void scheduler_abandon(struct scheduler *scheduler, const struct error *cause);
+
+static inline bool scheduler_is_polling(const struct scheduler *scheduler)
+{
+    return scheduler->desc.polls && scheduler->now < scheduler->poll_until;
+}
 
 // False while the loop should keep polling. Otherwise it has arranged to be woken.
 bool scheduler_rest(struct scheduler *scheduler);

@@ -4,6 +4,11 @@
 #include "server/base/arithmetic.h"
 #include "server/schedule/recorder.h"
 
+// A smaller copy takes less time than passing the job to another engine and back.
+enum {
+    LEAST_ENGINE_COPY_BYTES = 1 << 20
+};
+
 // Where the job next goes on from one of the client's kernels to another.
 static size_t kernel_change(const struct job *job)
 {
@@ -50,9 +55,32 @@ static size_t end_of_slice(const struct job *job, size_t end)
     return end;
 }
 
-size_t split_part_end(const struct job *job, bool slices)
+unsigned split_engine(const struct job *job, size_t command)
+{
+    const struct command *copy = &job->arrays.commands.items[command];
+    const struct use *uses = job->arrays.uses.items + copy->first_use;
+    if (copy->kind != COMMAND_COPY || uses[0].range.size < LEAST_ENGINE_COPY_BYTES ||
+        !job_crosses_bus(uses[0].range, uses[1].range)) {
+        return 0;
+    }
+    return use_resource(&uses[0])->on_host ? GPU_DOWNLOADS : GPU_UPLOADS;
+}
+
+static size_t engine_change(const struct job *job, size_t end)
+{
+    size_t next = job->commands_submitted;
+    while (next < end && split_engine(job, next) == split_engine(job, job->commands_submitted)) {
+        next++;
+    }
+    return next;
+}
+
+size_t split_part_end(const struct job *job, bool by_engine, bool slices)
 {
     size_t end = smaller(end_of_reads(job), job->commands_submitted + RECORDER_COMMANDS);
+    if (by_engine) {
+        end = engine_change(job, end);
+    }
     if (slices && !job->wants_time) {
         end = end_of_slice(job, end);
     }

@@ -57,7 +57,7 @@ static uint64_t charge_for_id(const struct object *object)
 
 void client_adopt(struct client *client, uint32_t id, struct object *object)
 {
-    client->context.account->used += charge_for_id(object);
+    account_charge(client->context.account, charge_for_id(object));
     id_table_put(&client->ids, id, object);
 }
 
@@ -68,7 +68,8 @@ enum status client_release_request(const struct request *request, struct error *
     if (!object) {
         return error_set(error, STATUS_NOT_FOUND, "nothing has id %u", id);
     }
-    request->client->context.account->used -= charge_for_id(object);
+    plans_forget(&request->client->plans);
+    account_charge(request->client->context.account, -charge_for_id(object));
     object_release(object);
     return request_succeed(request);
 }

@@ -3,6 +3,8 @@
 
 #include "server/base/id_table.h"
 #include "server/net/peer.h"
+#include "server/session/plans.h"
+#include "server/session/prepared.h"
 #include "server/session/server.h"
 
 struct client {
@@ -15,6 +17,7 @@ struct client {
     bool greeted;
     size_t references; // the connection, and each job and stream
     struct id_table ids;
+    struct plans plans;
     struct link streams;
     msgpack_zone zone;
 
@@ -33,7 +36,7 @@ struct client {
 struct request {
     struct client *client;
     const struct frame *frame;
-    const msgpack_object *message;
+    const msgpack_object *message; // nil if the frame has fixed records
 };
 
 // A handler replies if it succeeds, and leaves the reply to its caller if it does not.
@@ -59,3 +62,8 @@ request_fn client_release_request;
 enum status request_succeed(const struct request *request);
 struct writer *request_begin_reply(const struct request *request, size_t *start);
 enum status request_end_reply(const struct request *request, size_t start);
+
+static inline struct prepared_scope client_scope(struct client *client)
+{
+    return (struct prepared_scope){&client->ids, &client->waiter, client->context.account};
+}

@@ -75,6 +75,13 @@ static void reply(struct job *job, const struct error *failure)
         connection_refuse(connection, job->tag, failure);
         return;
     }
+    if (job->replies_with_record) {
+        const struct done_record record = {job->queue_ns, job->gpu_ns};
+        const struct frame_header header = {FRAME_DONE_RECORD, .tag = job->tag,
+                                            .message_size = sizeof record};
+        connection_send_record(connection, header, &record);
+        return;
+    }
     size_t start;
     struct writer *writer = connection_begin_done(connection, &start);
     writer_array(writer, 2);
@@ -85,15 +92,21 @@ static void reply(struct job *job, const struct error *failure)
 
 static void complete(struct job *job, const struct error *failure)
 {
-    job_release_objects(job);
+    if (!job->plan) {
+        job_release_objects(job);
+    }
     reply(job, failure);
     job_release(job);
 }
 
 static void released(struct job *job)
 {
-    client_return_credit(client_of(job), job->bytes);
-    client_release(client_of(job));
+    struct client *client = client_of(job);
+    client_return_credit(client, job->bytes);
+    if (job->plan) {
+        plans_return(&client->plans, job);
+    }
+    client_release(client);
 }
 
 const struct job_operations delivery_operations = {

@@ -5,8 +5,9 @@
 #include <stdlib.h>
 
 #include "server/base/arithmetic.h"
+#include "server/session/client.h"
 #include "server/session/delivery.h"
-#include "server/session/prepared.h"
+#include "server/session/run_record.h"
 
 static const msgpack_object_array no_changes;
 
@@ -20,33 +21,43 @@ static enum status check_bulk(const struct job *job, uint32_t size)
     return STATUS_OK;
 }
 
-static enum status run(const struct request *request, struct prepared *prepared,
-                       msgpack_object_array changes, struct value deadline, struct error *error)
+// After a failure the job is still the caller's.
+static enum status submit(const struct request *request, struct job *job, uint64_t deadline_us)
 {
     struct client *client = request->client;
-    uint64_t microseconds = value_uint_or(deadline, 0, UINT64_MAX, error);
-    struct job *job = job_create(&client->context, &client->waiter, error);
-    if (!job) {
-        return error->status;
-    }
+    const struct frame_header *header = &request->frame->header;
     job->operations = &delivery_operations;
     job->submitter = client;
-    job->tag = request->frame->header.tag;
-    if (microseconds) {
+    job->tag = header->tag;
+    job->replies_with_record = header->type == FRAME_RUN_RECORD;
+    if (deadline_us) {
         job->deadline = (client->first_try ? client->first_try : uv_hrtime()) +
-                        smaller(microseconds, INT64_MAX / 1000) * 1000;
+                        smaller(deadline_us, INT64_MAX / 1000) * 1000;
     }
-    if (error->status || prepared_expand(prepared, changes, job) ||
-        check_bulk(job, request->frame->header.bulk_size) || delivery_submit(client, job)) {
-        job_discard(job);
-        return error->status;
+    if (check_bulk(job, header->bulk_size) || delivery_submit(client, job)) {
+        return job->error->status;
     }
-    job->areas[JOB_UPLOAD].slot = client->upload;
-    client->upload = (struct slot){0};
+    if (header->bulk_size) {
+        job->areas[JOB_UPLOAD].slot = client->upload;
+        client->upload = (struct slot){0};
+    }
     client->references++;
     client->job_count++;
     client->job_bytes += job->bytes;
     return STATUS_OK;
+}
+
+// Gives the job that it has submitted, or NULL.
+static struct job *run(const struct request *request, struct prepared *prepared,
+                       msgpack_object_array changes, uint64_t deadline_us, struct error *error)
+{
+    struct client *client = request->client;
+    struct job *job = error->status ? NULL : job_create(&client->context, &client->waiter, error);
+    if (job && (prepared_expand(prepared, changes, job) || submit(request, job, deadline_us))) {
+        job_discard(job);
+        return NULL;
+    }
+    return job;
 }
 
 enum status run_job_request(const struct request *request, struct error *error)
@@ -54,9 +65,11 @@ enum status run_job_request(const struct request *request, struct error *error)
     if (!client_has_credit(request->client)) {
         return task_busy(error);
     }
-    struct prepared *prepared = prepared_create(request->client, request->message, error);
+    struct prepared *prepared =
+        prepared_create(client_scope(request->client), request->message, error);
     if (prepared) {
-        run(request, prepared, no_changes, message_field(request->message, "deadline"), error);
+        struct value deadline = message_field(request->message, "deadline");
+        run(request, prepared, no_changes, value_uint_or(deadline, 0, UINT64_MAX, error), error);
         object_release(prepared);
     }
     return error->status;
@@ -72,7 +85,42 @@ enum status run_prepared_request(const struct request *request, struct error *er
     struct prepared *prepared = id_table_find(
         &request->client->ids, message_item(request->message, 0, "id"), OBJECT_PREPARED, error);
     struct value deadline = message_item(request->message, 2, "deadline");
-    return prepared ? run(request, prepared, changes, deadline, error) : error->status;
+    run(request, prepared, changes, value_uint_or(deadline, 0, UINT64_MAX, error), error);
+    return error->status;
+}
+
+enum status run_record_request(const struct request *request, struct error *error)
+{
+    struct client *client = request->client;
+    if (!client_has_credit(client)) {
+        return task_busy(error);
+    }
+    struct run given;
+    if (run_record_read(&given, request->frame->message, request->frame->header.message_size,
+                        error)) {
+        return error->status;
+    }
+    struct prepared *prepared = id_table_get(&client->ids, given.head.id, OBJECT_PREPARED, error);
+    if (!prepared) {
+        return error->status;
+    }
+    const struct run_changes changes = {given.records, given.record_count};
+    struct job *job = plans_take(&client->plans, client->context.device, prepared, changes);
+    if (job) {
+        client->server->planned_runs++;
+        job->error = error;
+        if (submit(request, job, given.head.deadline_us)) {
+            job->is_single_use = true;
+            plans_return(&client->plans, job);
+        }
+        return error->status;
+    }
+    job = run(request, prepared, run_record_changes(&given, &client->zone, error),
+              given.head.deadline_us, error);
+    if (job) {
+        plans_adopt(&client->plans, prepared, changes, job);
+    }
+    return error->status;
 }
 
 // Expanding the job once finds its mistakes now, and gets the built-ins' pipelines ready.
@@ -89,7 +137,8 @@ static enum status rehearse(struct client *client, struct prepared *prepared, st
 enum status run_prepare_request(const struct request *request, struct error *error)
 {
     uint32_t id = client_claim_id(request, error);
-    struct prepared *prepared = prepared_create(request->client, request->message, error);
+    struct prepared *prepared =
+        prepared_create(client_scope(request->client), request->message, error);
     if (!prepared) {
         return error->status;
     }

@@ -6,4 +6,5 @@
 request_fn run_job_request;
 request_fn run_prepare_request;
 request_fn run_prepared_request;
+request_fn run_record_request;
 request_fn run_cancel_request;

@@ -14,7 +14,7 @@ enum {
 static void destroy(struct object *object)
 {
     struct prepared *prepared = (struct prepared *)object;
-    prepared->client->context.account->used -= prepared->charge;
+    account_charge(prepared->scope.account, -prepared->charge);
     for (size_t i = 0; i < prepared->held.count; i++) {
         object_release(prepared->held.items[i]);
     }
@@ -62,8 +62,8 @@ static enum status assign(const struct prepared *prepared, const struct step *st
 {
     if (target.kind == TARGET_ARGUMENT) {
         argument_read(&values->arguments.items[step->first_argument + target.index],
-                      rule_of(step, target.index), value, &prepared->client->ids,
-                      &prepared->client->waiter, error);
+                      rule_of(step, target.index), value, prepared->scope.ids,
+                      prepared->scope.waiter, error);
     } else if (target.kind == TARGET_PARAMETER) {
         parameter_store(&step->kernel->interface.parameters.items[target.index], value,
                         values->constants.items + step->first_constant, error);
@@ -80,8 +80,8 @@ static enum status read_operation(struct prepared *prepared, struct step *step,
         step->builtin = builtin_find(operation, error);
         return error->status;
     }
-    step->kernel = id_table_find(&prepared->client->ids, message_field(message, "kernel"),
-                                 OBJECT_KERNEL, error);
+    step->kernel =
+        id_table_find(prepared->scope.ids, message_field(message, "kernel"), OBJECT_KERNEL, error);
     hold(prepared, step->kernel, error);
     return error->status;
 }
@@ -157,7 +157,7 @@ static enum status read_step(struct prepared *prepared, const msgpack_object *me
     return error->status ? within_step(prepared, step, error) : STATUS_OK;
 }
 
-static struct prepared *create(struct client *client, struct error *error)
+static struct prepared *create(struct prepared_scope scope, struct error *error)
 {
     struct prepared *prepared = calloc(1, sizeof *prepared);
     if (!prepared) {
@@ -165,14 +165,14 @@ static struct prepared *create(struct client *client, struct error *error)
         return NULL;
     }
     prepared->object = (struct object){OBJECT_PREPARED, 1, destroy};
-    prepared->client = client;
+    prepared->scope = scope;
     return prepared;
 }
 
-struct prepared *prepared_create(struct client *client, const msgpack_object *message,
+struct prepared *prepared_create(struct prepared_scope scope, const msgpack_object *message,
                                  struct error *error)
 {
-    struct prepared *prepared = create(client, error);
+    struct prepared *prepared = create(scope, error);
     if (!prepared) {
         return NULL;
     }
@@ -199,9 +199,9 @@ enum status prepared_charge(struct prepared *prepared, struct error *error)
         prepared->steps.count * sizeof(struct step) +
         prepared->targets.count * sizeof(struct target) +
         2 * (values->arguments.count * sizeof(struct argument) + values->constants.count);
-    if (!account_check(prepared->client->context.account, size, error)) {
+    if (!account_check(prepared->scope.account, size, error)) {
         prepared->charge = size;
-        prepared->client->context.account->used += size;
+        account_charge(prepared->scope.account, size);
     }
     return error->status;
 }
@@ -274,7 +274,7 @@ static enum status apply_changes(struct prepared *prepared, msgpack_object_array
 struct prepared *prepared_derive(struct prepared *base, msgpack_object_array changes,
                                  struct error *error)
 {
-    struct prepared *prepared = create(base->client, error);
+    struct prepared *prepared = create(base->scope, error);
     if (!prepared) {
         return NULL;
     }
@@ -324,8 +324,9 @@ enum status prepared_expand(struct prepared *prepared, msgpack_object_array chan
     job->bulk = prepared->timed;
     job->timed = prepared->timed;
     for (size_t i = 0; i < prepared->steps.count; i++) {
-        const struct step *step = &prepared->steps.items[i];
+        struct step *step = &prepared->steps.items[i];
         const struct argument *arguments = values->arguments.items + step->first_argument;
+        step->first_command = job->arrays.commands.count;
         if (step->kernel) {
             dispatch_expand(job, step->kernel, step->set_blocks, arguments,
                             values->constants.items + step->first_constant);
@@ -336,6 +337,7 @@ enum status prepared_expand(struct prepared *prepared, msgpack_object_array chan
             return within_step(prepared, step, job->error);
         }
         job_end_step(job);
+        step->end_command = job->arrays.commands.count;
     }
     return STATUS_OK;
 }

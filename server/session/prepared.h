@@ -2,8 +2,9 @@
 // prepared too, and used once.
 #pragma once
 
+#include "server/base/id_table.h"
 #include "server/ops/dispatch.h"
-#include "server/session/client.h"
+#include "server/resource/kernel.h"
 
 // A step has an argument for each that its built-in or kernel could take, in that one's order.
 struct step {
@@ -14,6 +15,8 @@ struct step {
     size_t target_count;
     size_t first_argument;
     size_t first_constant;
+    size_t first_command; // in the job of the latest expansion
+    size_t end_command;
 };
 
 // What a run may change.
@@ -27,9 +30,16 @@ struct changed_target {
     struct target target;
 };
 
+// What a prepared job needs of its client.
+struct prepared_scope {
+    struct id_table *ids;
+    struct waiter *waiter;
+    struct account *account;
+};
+
 struct prepared {
     struct object object;
-    struct client *client;
+    struct prepared_scope scope;
     uint64_t charge;
     bool timed;
     ARRAY(struct step) steps;
@@ -41,7 +51,7 @@ struct prepared {
 };
 
 // Reads the message of a `job` or a `prepare`. The caller gets one reference, or NULL.
-struct prepared *prepared_create(struct client *client, const msgpack_object *message,
+struct prepared *prepared_create(struct prepared_scope scope, const msgpack_object *message,
                                  struct error *error);
 
 // Charges the prepared job's memory to its client, for as long as it lives.
@@ -53,6 +63,21 @@ struct prepared *prepared_derive(struct prepared *base, msgpack_object_array cha
 
 // Whether a step has such an entry in its `args`, and it is one that a number can be given to.
 bool prepared_takes_number(const struct prepared *prepared, uint64_t step_index, uint64_t entry);
+
+// The kernel's parameter that an entry of a step's `args` sets. NULL if there is no such entry, or
+// it is of another kind.
+static inline const struct parameter *prepared_parameter(const struct prepared *prepared,
+                                                         size_t step_index, size_t entry)
+{
+    const struct step *step =
+        step_index < prepared->steps.count ? &prepared->steps.items[step_index] : NULL;
+    if (!step || !step->kernel || entry >= step->target_count) {
+        return NULL;
+    }
+    struct target target = prepared->targets.items[step->first_target + entry];
+    return target.kind == TARGET_PARAMETER ? &step->kernel->interface.parameters.items[target.index]
+                                           : NULL;
+}
 
 // Adds the steps to a job, with the `changes` of a `run`.
 enum status prepared_expand(struct prepared *prepared, msgpack_object_array changes,

@@ -24,16 +24,24 @@ static enum status hello_request(const struct request *request, struct error *er
     writer_field_uint(reply, "generation", server->generation);
     writer_field_string(reply, "device_type", server->device.info->type);
     bool can_share = server->device.info->can_import && !request->client->peer.token;
-    bool has_mailboxes = server->scheduler.desc.polls && !request->client->peer.token;
-    writer_field_array(reply, "features", 1 + can_share + has_mailboxes);
+    bool polls = server->scheduler.desc.polls && !request->client->peer.token;
+    writer_field_array(reply, "features", 2 + can_share + 2 * polls);
+    writer_string(reply, "records");
     writer_string(reply, "mips");
     if (can_share) {
         writer_string(reply, "shared_memory");
     }
-    if (has_mailboxes) {
+    if (polls) {
         writer_string(reply, "hatches");
+        writer_string(reply, "rings");
     }
     return request_end_reply(request, start);
+}
+
+static enum status rings_request(const struct request *request, struct error *error)
+{
+    connection_add_rings(&request->client->connection, request->frame->descriptor, error);
+    return error->status ? error->status : request_succeed(request);
 }
 
 static enum status mailboxes_request(const struct request *request, struct error *error)
@@ -48,7 +56,7 @@ static enum status info_request(const struct request *request, struct error *err
     const struct server *server = request->client->server;
     size_t start;
     struct writer *reply = request_begin_reply(request, &start);
-    writer_map(reply, 14);
+    writer_map(reply, 15);
     writer_field_string(reply, "version", KILN_RELEASE);
     writer_field_uint(reply, "protocol", PROTOCOL_VERSION);
     writer_field_uint(reply, "engine_pid", (uint64_t)getpid());
@@ -59,6 +67,7 @@ static enum status info_request(const struct request *request, struct error *err
     writer_field_uint(reply, "jobs", server->jobs_finished);
     writer_field_uint(reply, "batches", server->scheduler.batches_finished);
     writer_field_uint(reply, "bundled", server->scheduler.recorder.bundled_ever);
+    writer_field_uint(reply, "planned", server->planned_runs);
     writer_field_uint(reply, "compilations", server->compilations);
     writer_field_uint(reply, "restarts", server->shared->counters.restarts);
     writer_field_string(reply, "owner", request->client->context.owner->name);
@@ -138,6 +147,7 @@ static const struct request_kind {
     [FRAME_JOB] = {"job", run_job_request, .is_job = true},
     [FRAME_PREPARE] = {"prepare", run_prepare_request},
     [FRAME_RUN] = {"run", run_prepared_request, .is_job = true},
+    [FRAME_RUN_RECORD] = {"run_record", run_record_request, .is_job = true},
     [FRAME_ENTRIES] = {"entries", object_entries_request},
     [FRAME_STREAM] = {"stream", stream_request},
     [FRAME_CREDIT] = {"credit", stream_credit_request},
@@ -145,6 +155,7 @@ static const struct request_kind {
     [FRAME_CANCEL] = {"cancel", run_cancel_request},
     [FRAME_SHARE] = {"share", named_share_request},
     [FRAME_PEERS] = {"peers", peers_request},
+    [FRAME_RINGS] = {"rings", rings_request, .takes_descriptor = true},
     [FRAME_MAILBOXES] = {"hatches", mailboxes_request, .takes_descriptor = true},
     [FRAME_BUILTINS] = {"builtins", builtins_request},
     [FRAME_TOKEN] = {"token", tokens_create_request, .for_admins = true},

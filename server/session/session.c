@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "server/job/uniforms.h"
 #include "server/session/requests.h"
 #include "server/session/stream.h"
 
@@ -50,12 +49,14 @@ static bool take_frame(struct connection *connection, const struct frame *frame)
         return false;
     }
     struct error *error = &client->waiter.failure;
-    msgpack_object message;
+    msgpack_object message = {0};
+    bool has_records = frame->header.type == FRAME_RUN_RECORD;
     const struct request request = {client, frame, &message};
     if (client->waiter.fulfilled) {
         request_succeed(&request);
-    } else if (!error->status && !message_unpack(frame->message, frame->header.message_size,
-                                                 &client->zone, &message, error)) {
+    } else if (!error->status &&
+               (has_records || !message_unpack(frame->message, frame->header.message_size,
+                                               &client->zone, &message, error))) {
         requests_handle(&request, error);
     }
     msgpack_zone_clear(&client->zone);
@@ -88,8 +89,8 @@ static void on_closed(struct connection *connection)
     stream_end_all(client);
     ready_queue_drop(&client->server->scheduler.ready, &client->context);
     forget_frame(client);
+    plans_forget(&client->plans);
     id_table_free(&client->ids);
-    uniforms_forget(&client->context);
     msgpack_zone_destroy(&client->zone);
     list_remove(&client->link);
     client->context.owner->clients--;

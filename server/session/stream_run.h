@@ -1,7 +1,7 @@
 // One entry of a stream's cycle: a job, and those of its arguments that follow the frame.
 #pragma once
 
-#include "server/session/prepared.h"
+#include "server/session/client.h"
 
 struct stream_run {
     struct prepared *prepared;

@@ -20,6 +20,7 @@ set(client ${PROJECT_SOURCE_DIR}/client)
 
 add_fuzz_target(frame LIBRARIES proto)
 add_fuzz_target(channel LIBRARIES proto)
+add_fuzz_target(ring LIBRARIES engine)
 add_fuzz_target(job SOURCES job_mutator.c LIBRARIES engine REPLACES render_target_require shader_launch)
 add_fuzz_target(hlsl SOURCES compile.c ${client}/lib/shader/include_scan.c LIBRARIES compile
                 REPLACES slang_compile target_has)

@@ -17,6 +17,7 @@ from seeds import SEEDS  # noqa: E402
 # The executions of a short run, which take a few seconds for each target.
 SHORT_RUNS = {
     "frame": 200_000,
+    "ring": 20_000,
     "channel": 4000,
     "job": 30_000,
     "hlsl": 1500,

@@ -8,7 +8,7 @@
 #include "server/resource/kernel.h"
 #include "server/resource/render_target.h"
 #include "server/resource/texture.h"
-#include "server/session/prepared.h"
+#include "server/session/client.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/job_mutator.h"
 
@@ -242,7 +242,7 @@ static void decode(const msgpack_object *message)
 
     struct error error = {0};
     msgpack_object_array changes = value_array(message_field(message, "changes"), 300, &error);
-    struct prepared *prepared = prepared_create(&client, message, &error);
+    struct prepared *prepared = prepared_create(client_scope(&client), message, &error);
     assert((prepared == NULL) == (error.status != STATUS_OK));
     if (prepared) {
         count_names(prepared);

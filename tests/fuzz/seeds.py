@@ -30,6 +30,15 @@ def frame() -> Iterator[bytes]:
         yield 2 * (struct.pack("<cBxxIII", b"K", 10, 7, len(packed), 4) + packed + b"bulk")
 
 
+def ring() -> Iterator[bytes]:
+    """An action's number, a size and that many bytes: here open, append a run, poll and receive."""
+    for kinds in [0], [1, 2, 3], [4, 0, 0]:
+        run = struct.pack("<II", 1, 0)
+        for i, kind in enumerate(kinds):
+            run += struct.pack("<IHBBQ", 0, 1, kind, len(kinds) - 1 - i, 256)
+        yield bytes([0, 0, 5, len(run)]) + run + bytes([1, 0, 7, 0])
+
+
 def channel() -> Iterator[bytes]:
     token, call, answer, payload, records = (bytes([index]) for index in range(5))
     record = struct.pack(">H", 60) + bytes(range(60))
@@ -145,4 +154,4 @@ def files() -> Iterator[bytes]:
     yield json + b"\0" + (ROOT / "examples/paint/job.json").read_bytes()
 
 
-SEEDS = {maker.__name__: maker for maker in (frame, channel, job, hlsl, spirv, files)}
+SEEDS = {maker.__name__: maker for maker in (frame, ring, channel, job, hlsl, spirv, files)}

@@ -11,8 +11,8 @@ import msgpack
 HEADER = struct.Struct("<cBBxIII")
 HELLO, INFO, BUFFER, KERNEL, RELEASE, PUBLISH, OPEN, REMOVE, LIST, JOB, PREPARE, RUN = range(1, 13)
 ENTRIES, STREAM, CREDIT, STOP, CANCEL, SHARE, PEERS, TOKEN, TOKENS, REVOKE = range(13, 23)
-MAILBOXES, BUILTINS = 23, 24
-DONE, DATA, TICK = 128, 129, 130
+MAILBOXES, BUILTINS, RUN_RECORD, RINGS = range(23, 27)
+DONE, DATA, TICK, DONE_RECORD = 128, 129, 130, 140
 
 
 class RefusedError(Exception):
@@ -45,7 +45,9 @@ class Wire:
         bulk: bytes | memoryview = b"",
         descriptor: int | None = None,
     ) -> int:
-        tag, packed = next(self.tags), msgpack.packb(message)
+        tag = next(self.tags)
+        packed = message if kind == RUN_RECORD else msgpack.packb(message)
+        assert isinstance(packed, bytes)
         header = HEADER.pack(b"K", kind, descriptor is not None, tag, len(packed), len(bulk))
         if descriptor is not None:
             header = header[socket.send_fds(self.socket, [header], [descriptor]) :]
@@ -57,7 +59,11 @@ class Wire:
         if not (header := self.incoming.read(HEADER.size)):
             raise ConnectionResetError("the daemon closed the connection")
         _, kind, _, tag, size, bulk_size = HEADER.unpack(header)
-        message = msgpack.unpackb(self.incoming.read(size), unicode_errors="replace")
+        packed = self.incoming.read(size)
+        if kind == DONE_RECORD:
+            self.replies[tag] = [0, "", list(struct.unpack("<QQ", packed))]
+            return
+        message = msgpack.unpackb(packed, unicode_errors="replace")
         bulk = self.incoming.read(bulk_size)
         if kind == DATA:
             self.reads.setdefault(tag, []).append(bulk)

@@ -1,17 +1,23 @@
-// Encodes the caller's scalars exactly, so that the daemon can tell whether they fit a parameter.
+// Holds the caller's scalars exactly.
 #include "client/lib/base/numbers.h"
 
 #include <math.h>
 
-// A whole number goes as an integer, which is shorter, and is what counts and sizes must be.
-static void write_number(struct writer *writer, double number)
+static struct number from_integer(int64_t value)
 {
-    if (fabs(number) < 0x1p63 && (double)(int64_t)number == number &&
-        (number != 0 || !signbit(number))) {
-        writer_int(writer, (int64_t)number);
-    } else {
-        writer_double(writer, number);
+    return (struct number){value < 0 ? CHANGE_INT : CHANGE_UINT, (uint64_t)value};
+}
+
+// A whole number goes as an integer, which is shorter, and is what counts and sizes must be.
+static struct number from_double(double value)
+{
+    if (fabs(value) < 0x1p63 && (double)(int64_t)value == value &&
+        (value != 0 || !signbit(value))) {
+        return from_integer((int64_t)value);
     }
+    struct number number = {CHANGE_DOUBLE};
+    memcpy(&number.bits, &value, sizeof value);
+    return number;
 }
 
 static double half_value(uint16_t half)
@@ -25,7 +31,7 @@ static double half_value(uint16_t half)
     return half >> 15 ? -size : size;
 }
 
-static void write_scalar(struct writer *writer, kiln_type type, const void *bytes, size_t size)
+struct number number_read(kiln_type type, const void *values, size_t index)
 {
     // Narrow unsigned types are read as `bits`, since Kiln runs on little-endian machines only.
     union {
@@ -33,43 +39,53 @@ static void write_scalar(struct writer *writer, kiln_type type, const void *byte
         float single;
         double number;
     } scalar = {0};
-    memcpy(&scalar, bytes, size);
+    size_t size = kiln_type_size(type);
+    memcpy(&scalar, (const uint8_t *)values + index * size, size);
     uint64_t sign = UINT64_C(1) << (size * 8 - 1);
     switch (type) {
     case KILN_BOOL:
-        writer_bool(writer, scalar.bits != 0);
-        break;
+        return (struct number){CHANGE_BOOL, scalar.bits != 0};
     case KILN_INT8:
     case KILN_INT16:
     case KILN_INT32:
     case KILN_INT64:
-        writer_int(writer, (int64_t)((scalar.bits ^ sign) - sign));
-        break;
-    case KILN_UINT8:
-    case KILN_UINT16:
-    case KILN_UINT32:
-    case KILN_UINT64:
-        writer_uint(writer, scalar.bits);
-        break;
+        return from_integer((int64_t)((scalar.bits ^ sign) - sign));
     case KILN_FLOAT16:
-        write_number(writer, half_value((uint16_t)scalar.bits));
-        break;
+        return from_double(half_value((uint16_t)scalar.bits));
     case KILN_FLOAT32:
-        write_number(writer, scalar.single);
-        break;
+        return from_double(scalar.single);
     case KILN_FLOAT64:
-        write_number(writer, scalar.number);
-        break;
+        return from_double(scalar.number);
+    default:
+        return (struct number){CHANGE_UINT, scalar.bits};
     }
 }
 
-void numbers_write(struct writer *writer, kiln_type type, const void *values, size_t count)
+static void write_number(struct writer *writer, struct number number)
 {
-    size_t size = kiln_type_size(type);
+    double value;
+    switch (number.kind) {
+    case CHANGE_BOOL:
+        writer_bool(writer, number.bits);
+        break;
+    case CHANGE_INT:
+        writer_int(writer, (int64_t)number.bits);
+        break;
+    case CHANGE_DOUBLE:
+        memcpy(&value, &number.bits, sizeof value);
+        writer_double(writer, value);
+        break;
+    default:
+        writer_uint(writer, number.bits);
+    }
+}
+
+void numbers_write(struct writer *writer, const struct number *numbers, size_t count)
+{
     if (count != 1) {
         writer_array(writer, count);
     }
     for (size_t i = 0; i < count; i++) {
-        write_scalar(writer, type, (const uint8_t *)values + i * size, size);
+        write_number(writer, numbers[i]);
     }
 }

@@ -23,6 +23,7 @@ struct kiln_client {
     struct read_timer read_timer;
     bool shared_memory;
     bool has_mips;
+    bool takes_records; // the daemon does: see proto/record.h
 
     LIST_HEAD(, kiln_job) jobs;
     LIST_HEAD(, mirrored_run) mirrored_runs;

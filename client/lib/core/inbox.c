@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "client/lib/base/zone.h"
+#include "proto/record.h"
 
 enum {
     // A larger buffer takes more completions per call, and copies more of a large read's start.
@@ -79,6 +80,31 @@ static enum status take_data(struct inbox *inbox, struct request *request,
     return STATUS_OK;
 }
 
+static enum status complete(struct request *request, kiln_result outcome,
+                            const msgpack_object *result, struct error *error)
+{
+    if (outcome.status == KILN_OK && request->readbacks_owed) {
+        return error_set(error, STATUS_MALFORMED, "a job ended without %zu of its reads",
+                         request->readbacks_owed);
+    }
+    request_complete(request, outcome, result);
+    return STATUS_OK;
+}
+
+static enum status take_done_record(struct request *request, const uint8_t *bytes, size_t size,
+                                    struct error *error)
+{
+    struct done_record record;
+    if (size != sizeof record || request->type != FRAME_RUN_RECORD) {
+        return error_set(error, STATUS_MALFORMED, "a record of %zu bytes that was not asked for",
+                         size);
+    }
+    memcpy(&record, bytes, sizeof record);
+    const kiln_result outcome = {
+        .message = "", .queue_ns = record.queue_ns, .gpu_ns = record.gpu_ns};
+    return complete(request, outcome, NULL, error);
+}
+
 // `request` is NULL for tag 0, which says why the daemon is about to hang up.
 static enum status take_done(struct inbox *inbox, struct request *request,
                              const msgpack_object *message, struct error *error)
@@ -92,7 +118,8 @@ static enum status take_done(struct inbox *inbox, struct request *request,
         outcome.message = zone_string(inbox->zone, text, error);
     }
     const msgpack_object *result = message_item(message, 2, "result").object;
-    if (request && (request->type == FRAME_JOB || request->type == FRAME_RUN)) {
+    if (request && (request->type == FRAME_JOB || request->type == FRAME_RUN ||
+                    request->type == FRAME_RUN_RECORD)) {
         outcome.queue_ns = value_uint_or(message_item(result, 0, "queue_ns"), 0, UINT64_MAX, error);
         outcome.gpu_ns = value_uint_or(message_item(result, 1, "gpu_ns"), 0, UINT64_MAX, error);
     }
@@ -106,12 +133,7 @@ static enum status take_done(struct inbox *inbox, struct request *request,
                   "the daemon ended the connection: %s", outcome.message);
         return STATUS_OK;
     }
-    if (outcome.status == KILN_OK && request->readbacks_owed) {
-        return error_set(error, STATUS_MALFORMED, "a job ended without %zu of its reads",
-                         request->readbacks_owed);
-    }
-    request_complete(request, outcome, result);
-    return STATUS_OK;
+    return complete(request, outcome, result, error);
 }
 
 static enum status take_message(struct inbox *inbox, const struct frame_header *header,
@@ -119,12 +141,16 @@ static enum status take_message(struct inbox *inbox, const struct frame_header *
 {
     inbox->bulk_left = header->bulk_size;
     inbox->bulk_target = NULL;
-    if (header->type != FRAME_DONE && header->type != FRAME_DATA && header->type != FRAME_TICK) {
+    if (header->type != FRAME_DONE_RECORD && header->type != FRAME_DONE &&
+        header->type != FRAME_DATA && header->type != FRAME_TICK) {
         return STATUS_OK;
     }
     struct request *request = request_find(inbox->requests, header->tag);
     if (!request && (header->tag || header->type != FRAME_DONE)) {
         return error_set(error, STATUS_MALFORMED, "no request has the tag %u", header->tag);
+    }
+    if (header->type == FRAME_DONE_RECORD) {
+        return take_done_record(request, bytes, header->message_size, error);
     }
     msgpack_object message;
     msgpack_zone_clear(inbox->zone);

@@ -8,8 +8,8 @@
 #include "client/lib/base/clock.h"
 
 enum {
-    // A program that waits less often than this would not earn back what mailboxes cost to set up.
-    SPINS_BEFORE_MAILBOXES = 16,
+    // A program that waits less often than this would not earn back what rings cost to set up.
+    SPINS_BEFORE_RINGS = 16,
 };
 
 typedef bool condition_fn(const kiln_client *client, const void *context);
@@ -17,6 +17,12 @@ typedef bool condition_fn(const kiln_client *client, const void *context);
 static bool owns_socket(const kiln_client *client)
 {
     return client->connection.link.socket >= 0 && !connection_is_inherited(&client->connection);
+}
+
+static bool has_unsent(const kiln_client *client)
+{
+    return !outbox_is_empty(&client->connection.outbox) ||
+           link_has_unsent(&client->connection.link);
 }
 
 static void flush(kiln_client *client)
@@ -50,7 +56,7 @@ static int64_t check_read_timeout(kiln_client *client)
     if (!timer->deadline || timer->progress != progress(client)) {
         timer->progress = progress(client);
         timer->deadline = clock_after_ms(timer->limit_ms);
-    } else if (!clock_left(timer->deadline) &&
+    } else if (!clock_left(timer->deadline) && !link_close_ring(&client->connection.link) &&
                clock_poll(client->connection.link.socket, POLLIN, 0) == 0) {
         // The poll finds bytes that arrived while the program was busy elsewhere.
         error_set(&client->connection.failure, STATUS_UNREACHABLE,
@@ -73,14 +79,23 @@ static bool sleep_on_socket(kiln_client *client, int64_t deadline)
     return failed;
 }
 
+static enum status use_rings(void *link, const msgpack_object *result, struct error *error)
+{
+    (void)result, (void)error;
+    link_use_rings(link);
+    return STATUS_OK;
+}
+
 // If the offer fails or is refused, the client goes on using the socket alone.
-static void offer_mailboxes(kiln_client *client)
+static void offer_rings(kiln_client *client)
 {
     struct error error = {0};
-    struct request *request = request_begin(&client->requests, FRAME_MAILBOXES, &error);
+    struct request *request = request_begin(&client->requests, FRAME_RINGS, &error);
     if (request) {
         request->internal = true;
-        request->descriptor = link_add_mailboxes(&client->connection.link, &error);
+        request->parse = use_rings;
+        request->subject = &client->connection.link;
+        request->descriptor = link_add_rings(&client->connection.link, &error);
         writer_map(request->writer, 0);
         request_queue(request, NULL, NULL, &error);
         flush(client);
@@ -92,12 +107,14 @@ static void offer_mailboxes(kiln_client *client)
 static bool wait_once(kiln_client *client, int64_t deadline)
 {
     int64_t start = clock_now();
-    int64_t budget = kiln_events(client) & POLLOUT ? 0 : spin_budget(&client->spin);
-    if (budget && ++client->spin.count == SPINS_BEFORE_MAILBOXES) {
-        offer_mailboxes(client);
+    int64_t budget = has_unsent(client) ? 0 : spin_budget(&client->spin);
+    if (budget && ++client->spin.count == SPINS_BEFORE_RINGS) {
+        offer_rings(client);
     }
-    bool has_input = budget && link_spin(&client->connection.link, MIN(start + budget, deadline));
-    bool signalled = !has_input && sleep_on_socket(client, deadline);
+    bool has_input =
+        budget && link_spin(&client->connection.link, start, MIN(start + budget, deadline));
+    bool signalled = !has_input && !link_close_ring(&client->connection.link) &&
+                     sleep_on_socket(client, deadline);
     spin_learn(&client->spin, clock_now() - start);
     inbox_receive(&client->inbox);
     flush(client);
@@ -203,17 +220,26 @@ enum status call_finish(kiln_client *client, struct request *request, struct err
     return waiter_wait(client, &waiter, 0);
 }
 
+// A program that asks for the socket may sleep on it, and a reply in the ring would not wake it.
 int kiln_fd(const kiln_client *client)
 {
-    return client ? client->connection.link.socket : -1;
+    if (!client) {
+        return -1;
+    }
+    struct link *link = (struct link *)&client->connection.link;
+    if (!link->is_watched && owns_socket(client)) {
+        link->is_watched = true;
+        link_close_ring(link);
+    }
+    return link->socket;
 }
 
+// Replies that were left in the ring also ask for POLLOUT, which wakes the program at once.
 short kiln_events(const kiln_client *client)
 {
-    bool has_unsent =
-        client && owns_socket(client) &&
-        (!outbox_is_empty(&client->connection.outbox) || link_has_unsent(&client->connection.link));
-    return has_unsent ? POLLIN | POLLOUT : POLLIN;
+    bool is_due = client && owns_socket(client) &&
+                  (has_unsent(client) || ring_has_unread(&client->connection.link.in));
+    return is_due ? POLLIN | POLLOUT : POLLIN;
 }
 
 kiln_status kiln_flush(kiln_client *client)

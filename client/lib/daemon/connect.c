@@ -29,7 +29,8 @@ static enum status parse_hello(void *subject, const msgpack_object *result, stru
         client->shared_memory |=
             text_is(feature, "shared_memory") && !client->connection.link.tunnel;
         client->has_mips |= text_is(feature, "mips");
-        polls |= text_is(feature, "hatches") && !client->connection.link.tunnel;
+        client->takes_records |= text_is(feature, "records");
+        polls |= text_is(feature, "rings") && !client->connection.link.tunnel;
     }
     struct text device_type = value_text_or(message_field(result, "device_type"), "cpu", error);
     spin_init(&client->spin, polls, text_is(device_type, "cpu"));
@@ -71,6 +72,7 @@ static enum status open_connection(kiln_client *client, int64_t deadline, struct
 {
     client->shared_memory = false;
     client->has_mips = false;
+    client->takes_records = false;
     client->spin = (struct spin){0};
     client->read_timer = (struct read_timer){0};
     if (!client->info_strings) {

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "client/lib/base/descriptor.h"
-#include "client/lib/base/numbers.h"
 #include "client/lib/job/job.h"
 #include "proto/protocol.h"
 
@@ -68,7 +67,8 @@ static bool begin_change(kiln_argument *argument, enum argument_kind kind)
         job->changed.items[job->changed.count++] = argument;
         argument->changed = true;
     }
-    argument->value.bytes.count = 0;
+    argument->numbers.count = 0;
+    argument->text.bytes.count = 0;
     return true;
 }
 
@@ -141,13 +141,6 @@ void kiln_argument_follow(kiln_argument *argument, kiln_clock clock)
     argument->clock = names[clock];
 }
 
-static void end_change(const kiln_argument *argument)
-{
-    if (argument->value.failed) {
-        error_no_memory(&argument->step->job->error);
-    }
-}
-
 void kiln_argument_set(kiln_argument *argument, kiln_type type, const void *values, size_t count)
 {
     if (!begin_change(argument, ARGUMENT_VALUE)) {
@@ -162,9 +155,12 @@ void kiln_argument_set(kiln_argument *argument, kiln_type type, const void *valu
         error_set(error, STATUS_OVER_LIMIT,
                   "'%s' has %zu values, over the limit of %d: put them in a buffer", argument->name,
                   count, LIMIT_MESSAGE_VALUES);
+    } else if (!array_reserve(&argument->numbers, count)) {
+        error_no_memory(error);
     } else {
-        numbers_write(&argument->value, type, values, count);
-        end_change(argument);
+        for (size_t i = 0; i < count; i++) {
+            argument->numbers.items[argument->numbers.count++] = number_read(type, values, i);
+        }
     }
 }
 
@@ -191,8 +187,10 @@ kiln_argument *kiln_step_set_text(kiln_step *step, const char *name, const char 
         error_set(&step->job->error, STATUS_INVALID, "the text of '%s' is NULL", name);
         return NULL;
     }
-    writer_string(&argument->value, value);
-    end_change(argument);
+    writer_string(&argument->text, value);
+    if (argument->text.failed) {
+        error_no_memory(&step->job->error);
+    }
     return argument;
 }
 

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "client/lib/job/range.h"
+#include "client/lib/job/record.h"
 #include "proto/protocol.h"
 
 // `moved` is the bytes of the job's earlier steps of the same kind.
@@ -64,7 +65,11 @@ enum status encode_check(const kiln_job *job, struct error *error)
 
 static void write_value(struct writer *writer, const kiln_argument *argument)
 {
-    writer_raw(writer, argument->value.bytes.items, argument->value.bytes.count);
+    if (argument->text.bytes.count) {
+        writer_raw(writer, argument->text.bytes.items, argument->text.bytes.count);
+    } else {
+        numbers_write(writer, argument->numbers.items, argument->numbers.count);
+    }
 }
 
 static void write_step(struct writer *writer, const kiln_step *step)
@@ -135,13 +140,19 @@ void encode_hold_objects(struct request *request, const kiln_job *job)
 
 struct request *encode_run(const kiln_job *job, void *receiver, bool borrows, struct error *error)
 {
+    enum frame_type type = job->prepared ? FRAME_RUN : FRAME_JOB;
+    bool has_records = record_suits(job);
     struct request *request =
-        request_begin(&job->client->requests, job->prepared ? FRAME_RUN : FRAME_JOB, error);
+        request_begin(&job->client->requests, has_records ? FRAME_RUN_RECORD : type, error);
     if (!request) {
         return NULL;
     }
     request->job_number = job->number;
-    (job->prepared ? write_run : encode_job)(request->writer, job);
+    if (has_records) {
+        record_write_run(request->writer, job);
+    } else {
+        (job->prepared ? write_run : encode_job)(request->writer, job);
+    }
     // The request copies what it needs, so a job may change or be destroyed while a run is pending.
     encode_hold_objects(request, job);
     for (size_t i = 0; i < job->steps.count; i++) {

@@ -21,7 +21,8 @@ kiln_job *kiln_job_create(kiln_client *client)
 static void argument_free(kiln_argument *argument)
 {
     object_release((struct object *)argument->buffer);
-    writer_free(&argument->value);
+    free(argument->numbers.items);
+    writer_free(&argument->text);
     free(argument);
 }
 

@@ -1,6 +1,7 @@
 // A job as the caller describes it: steps, and their arguments.
 #pragma once
 
+#include "client/lib/base/numbers.h"
 #include "client/lib/base/texture.h"
 #include "client/lib/core/client.h"
 #include "client/lib/resource/buffer.h"
@@ -24,8 +25,9 @@ struct kiln_argument {
     bool cropped;
     struct box box;
 
-    struct writer value; // or a value, as msgpack
-    const char *clock;   // the protocol's name for what it follows in a stream, or NULL
+    ARRAY(struct number) numbers; // or a value: these, unless it has a text
+    struct writer text;           // as msgpack
+    const char *clock;            // the protocol's name for what it follows in a stream, or NULL
     char name[];
 };
 

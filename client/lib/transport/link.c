@@ -14,9 +14,13 @@
 #include "client/lib/base/clock.h"
 #include "proto/memfd.h"
 
-// How often the mailbox is polled for each poll of the socket, which takes a system call.
 enum {
-    MAILBOX_POLLS = 256
+    RING_POLLS = 32, // for each reading of the clock
+    // A thread that has its core to itself polls this long before it first offers the core to
+    // others. Offering takes a system call, during which a reply goes unseen.
+    PATIENCE_NS = 60000,
+    CROWDED_YIELD_NS = 5000, // an offer that takes this long was taken up
+    CROWDED_YIELDS = 64,     // after such a one, so many more are made at once
 };
 
 // The thread shares only the sending half of the channel with the client's own.
@@ -79,44 +83,62 @@ enum status link_secure(struct link *link, struct channel *channel, struct error
     return channel->beat_ms ? start_heartbeats(tunnel, error) : STATUS_OK;
 }
 
-int link_add_mailboxes(struct link *link, struct error *error)
+int link_add_rings(struct link *link, struct error *error)
 {
-    int memfd = memfd_make(sizeof *link->mailboxes, error);
+    int memfd = memfd_make(sizeof *link->rings, error);
     if (memfd < 0) {
         return -1;
     }
-    struct mailboxes *mailboxes =
-        mmap(NULL, sizeof *mailboxes, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
-    if (mailboxes == MAP_FAILED) {
+    struct rings *rings = mmap(NULL, sizeof *rings, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
+    if (rings == MAP_FAILED) {
         error_no_memory(error);
         close(memfd);
         return -1;
     }
-    link->mailboxes = mailboxes;
-    link->out.mailbox = &mailboxes->requests;
-    link->in.mailbox = &mailboxes->replies;
+    link->rings = rings;
     return memfd;
+}
+
+void link_use_rings(struct link *link)
+{
+    link->out.ring = &link->rings->requests;
+    link->in.ring = &link->rings->replies;
+}
+
+bool link_close_ring(struct link *link)
+{
+    ring_close(&link->in);
+    return ring_has_unread(&link->in);
 }
 
 static bool has_input(struct link *link)
 {
-    for (int i = 0; link->mailboxes && i < MAILBOX_POLLS; i++) {
-        if (mailbox_is_filled(&link->in)) {
+    if (!link->in.is_open) {
+        ring_open(&link->in);
+        return ring_has_unread(&link->in) || poll(&(struct pollfd){link->socket, POLLIN}, 1, 0) > 0;
+    }
+    for (int i = 0; i < RING_POLLS; i++) {
+        ring_poll(&link->in);
+        if (ring_has_unread(&link->in) || !link->in.is_open) {
             return true;
         }
     }
-    return poll(&(struct pollfd){link->socket, POLLIN}, 1, 0) > 0;
+    return false;
 }
 
-bool link_spin(struct link *link, int64_t deadline)
+bool link_spin(struct link *link, int64_t start, int64_t deadline)
 {
-    mailbox_open(&link->in);
     bool found;
-    while (!(found = has_input(link)) && clock_now() < deadline) {
-        sched_yield(); // many clients on few cores must not starve the daemon
+    for (int64_t now = start; !(found = has_input(link)) && now < deadline; now = clock_now()) {
+        // Many clients on few cores must not starve each other, or the daemon.
+        if (link->crowding || now > start + PATIENCE_NS) {
+            sched_yield();
+            link->crowding = clock_now() > now + CROWDED_YIELD_NS
+                                 ? CROWDED_YIELDS
+                                 : link->crowding - (link->crowding > 0);
+        }
     }
-    mailbox_close(&link->in);
-    return found || mailbox_has_unread(&link->in);
+    return (link->is_watched && link_close_ring(link)) || found;
 }
 
 static ssize_t tunnel_send(struct tunnel *tunnel, struct iovec part)
@@ -131,7 +153,7 @@ static ssize_t tunnel_send(struct tunnel *tunnel, struct iovec part)
 ssize_t link_send(struct link *link, struct iovec part, int descriptor)
 {
     ssize_t size = link->tunnel ? tunnel_send(link->tunnel, part)
-                                : mailbox_send(&link->out, link->socket, &part, 1, descriptor);
+                                : ring_send(&link->out, link->socket, &part, 1, descriptor);
     link->sent += size > 0 ? (size_t)size : 0;
     return size;
 }
@@ -164,7 +186,7 @@ bool link_has_unsent(const struct link *link)
 ssize_t link_receive(struct link *link, void *data, size_t room, bool *has_more)
 {
     if (!link->tunnel) {
-        ssize_t size = mailbox_receive(&link->in, link->socket, data, room, NULL);
+        ssize_t size = ring_receive(&link->in, link->socket, data, room, NULL);
         link->received += size > 0 ? (size_t)size : 0;
         *has_more = size == (ssize_t)room;
         return size;
@@ -188,8 +210,8 @@ void link_close(struct link *link, bool is_inherited)
         channel_free(tunnel->channel);
         free(tunnel);
     }
-    if (link->mailboxes) {
-        munmap(link->mailboxes, sizeof *link->mailboxes);
+    if (link->rings) {
+        munmap(link->rings, sizeof *link->rings);
     }
     if (link->socket >= 0) {
         if (!is_inherited) {

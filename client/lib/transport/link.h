@@ -3,26 +3,33 @@
 
 #include "proto/channel.h"
 #include "proto/error.h"
-#include "proto/mailbox.h"
+#include "proto/ring.h"
 
 struct link {
     int socket;            // non-blocking, or -1
     struct tunnel *tunnel; // NULL on a Unix socket
     uint64_t sent;         // bytes that link_send has taken
     uint64_t received;     // bytes from the daemon, its heartbeats included
-    struct mailboxes *mailboxes;
-    struct mailbox_writer out;
-    struct mailbox_reader in;
+    struct rings *rings;
+    struct ring_writer out;
+    struct ring_reader in;
+    // The program may sleep on the socket by itself, so the ring is open only during link_spin.
+    bool is_watched;
+    uint32_t crowding; // not 0 if other threads have lately waited for this core
 };
 
 // Takes over the channel, even on failure, and starts its heartbeats.
 enum status link_secure(struct link *link, struct channel *channel, struct error *error);
 
-// Returns the descriptor to send to the daemon, or -1.
-int link_add_mailboxes(struct link *link, struct error *error);
+// Returns the descriptor to send to the daemon, or -1. Call link_use_rings once it has agreed.
+int link_add_rings(struct link *link, struct error *error);
+void link_use_rings(struct link *link);
 
-// Polls without sleeping, until the deadline. True if there is something for link_receive.
-bool link_spin(struct link *link, int64_t deadline);
+// Polls without sleeping, from now until the deadline. True if there is something for link_receive.
+bool link_spin(struct link *link, int64_t start, int64_t deadline);
+
+// Has the daemon use the socket from now on. True if link_receive has bytes that came before.
+bool link_close_ring(struct link *link);
 
 // As socket_send. What it takes must count as sent, though some may wait for link_flush.
 ssize_t link_send(struct link *link, struct iovec part, int descriptor);

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import msgpack
 import pytest
 from harness import BUILD, KILN, ROOT, Command, eventually
-from wire import HEADER, PREPARE, RUN
+from wire import HEADER, PREPARE, RUN_RECORD
 
 
 def bench(kiln, *flags):
@@ -107,10 +107,11 @@ def relay_requests(client, upstream, spoil):
             if not header:
                 break
             magic, kind, count, tag, size, bulk_size = HEADER.unpack(header)
-            message = msgpack.unpackb(client.recv(size, socket.MSG_WAITALL))
+            packed = bytearray(client.recv(size, socket.MSG_WAITALL))
             bulk = client.recv(bulk_size, socket.MSG_WAITALL) if bulk_size else b""
+            message = packed if kind == RUN_RECORD else msgpack.unpackb(packed)
             spoil(kind, message)
-            packed = msgpack.packb(message)
+            packed = message if kind == RUN_RECORD else msgpack.packb(message)
             header = HEADER.pack(magic, kind, count, tag, len(packed), bulk_size)
             socket.send_fds(upstream, [header], descriptors)
             upstream.sendall(packed + bulk)
@@ -159,8 +160,8 @@ def last_row_missing(kind, message):
 
 
 def always_the_first_slot(kind, message):
-    if kind == RUN:
-        del message[1:]
+    if kind == RUN_RECORD:
+        del message[8:]
 
 
 @pytest.mark.parametrize("spoil", [wrong_offset, last_row_missing, always_the_first_slot])

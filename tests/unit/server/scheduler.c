@@ -11,13 +11,17 @@
 #define SECOND (1000 * MILLISECOND)
 
 enum {
-    MOST_JOBS = 512
+    MOST_JOBS = 4096,
+    CONTEXTS = 9, // the last has an owner of its own
+    BUFFERS = 4,
 };
 
 struct gpu_queue {
     uint64_t submitted;
     uint64_t reached;
-    uint64_t follows; // the batch of the other queue that the last submit waits for
+    uint64_t follows;                // the batch of the other queue that the last submit waits for
+    uint32_t order;                  // the batches of this queue that it waits for
+    unsigned flags[GPU_QUEUE_DEPTH]; // by serial
     unsigned barriers;
 };
 
@@ -30,9 +34,10 @@ static struct world {
     struct limits limits;
     struct scheduler scheduler;
     struct gpu_queue queues[GPU_QUEUES];
-    struct owner owner;
-    struct context contexts[2];
-    struct buffer buffers[2];
+    struct owner owners[2];
+    struct context contexts[CONTEXTS];
+    struct buffer buffers[BUFFERS];
+    uint64_t duration; // of every timed batch
     struct kernel kernel;
     struct error error;
     bool holds_back; // the jobs' may_start says no
@@ -61,10 +66,16 @@ enum status create_queue(struct gpu *gpu, enum gpu_queue_kind kind, void (*wake)
 }
 
 // The callers of these pass more arguments, which the stand-ins do not need.
-enum status begin_batch(void) REPLACES(gpu_queue_begin);
-enum status begin_batch(void)
+enum status begin_batch(struct gpu_queue *queue, unsigned flags) REPLACES(gpu_queue_begin);
+enum status begin_batch(struct gpu_queue *queue, unsigned flags)
 {
+    queue->flags[(queue->submitted + 1) % GPU_QUEUE_DEPTH] = flags;
     return STATUS_OK;
+}
+
+void record_copy(void) REPLACES(gpu_record_copy);
+void record_copy(void)
+{
 }
 
 void record_fill(void) REPLACES(gpu_record_fill);
@@ -85,7 +96,7 @@ void record_dispatch(void)
 uint64_t batch_duration(void) REPLACES(gpu_queue_duration_ns);
 uint64_t batch_duration(void)
 {
-    return 1000;
+    return world.duration;
 }
 
 void record_barrier(struct gpu_queue *queue) REPLACES(gpu_record_barrier);
@@ -94,12 +105,13 @@ void record_barrier(struct gpu_queue *queue)
     queue->barriers++;
 }
 
-enum status submit_batch(struct gpu_queue *queue, const struct gpu_queue *after, uint64_t serial)
+enum status submit_batch(struct gpu_queue *queue, struct gpu_order order)
     REPLACES(gpu_queue_submit);
-enum status submit_batch(struct gpu_queue *queue, const struct gpu_queue *after, uint64_t serial)
+enum status submit_batch(struct gpu_queue *queue, struct gpu_order order)
 {
     queue->submitted++;
-    queue->follows = after ? serial : 0;
+    queue->follows = order.other ? order.other->submitted : 0;
+    queue->order = order.follows;
     return STATUS_OK;
 }
 
@@ -155,11 +167,17 @@ static struct job *add(int context, int buffer, bool bulk)
     return job;
 }
 
+static struct job *create_groups(int context, uint32_t groups)
+{
+    struct job *job = create(context);
+    job_launch(job,
+               &(struct launch){&world.kernel.program, &world.kernel, .groups = {groups, 1, 1}});
+    return job;
+}
+
 static struct job *create_dispatch(void)
 {
-    struct job *job = create(0);
-    job_launch(job, &(struct launch){&world.kernel.program, &world.kernel, .groups = {1, 1, 1}});
-    return job;
+    return create_groups(0, 1);
 }
 
 // One turn of the engine's loop.
@@ -174,6 +192,26 @@ static void end_batch(enum gpu_queue_kind kind)
     assert_true(world.queues[kind].reached < world.queues[kind].submitted);
     world.queues[kind].reached++;
     assert_int_equal(turn(), STATUS_OK);
+}
+
+// Ends the queue's batches, each after `each` nanoseconds, until so many jobs have ended.
+static void run_until(enum gpu_queue_kind kind, uint32_t count, uint64_t each)
+{
+    turn();
+    while (world.ended_count < count) {
+        world.now += each;
+        end_batch(kind);
+    }
+}
+
+// How many of the jobs that have ended have at least this number.
+static uint32_t ended_from(uint32_t first)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < world.ended_count; i++) {
+        count += world.ended[i] >= first;
+    }
+    return count;
 }
 
 static void assert_submitted(uint64_t latency, uint64_t bulk)
@@ -194,8 +232,11 @@ static int set_up(void **state)
     uv_loop_init(&world.loop);
     device_init(&world.device, &world.loop);
     world.device.info = &world.info;
-    for (int i = 0; i < 2; i++) {
-        context_init(&world.contexts[i], &world.device, NULL, &world.owner);
+    world.duration = 1000;
+    for (int i = 0; i < CONTEXTS; i++) {
+        context_init(&world.contexts[i], &world.device, NULL, &world.owners[i == CONTEXTS - 1]);
+    }
+    for (int i = 0; i < BUFFERS; i++) {
         world.buffers[i].resource = (struct resource){{OBJECT_RESOURCE, 1}, .size = 256};
     }
     const struct scheduler_desc desc = {&world.device, &world.quarantine, &world.limits};
@@ -352,6 +393,135 @@ static void a_kernel_on_probation_has_the_gpu_to_itself(void **state)
     end_batch(GPU_LATENCY);
 }
 
+static void a_kernel_that_is_run_far_larger_is_timed_again(void **state)
+{
+    (void)state;
+    scheduler_add(&world.scheduler, create_groups(0, 10));
+    run_until(GPU_BULK, 1, 0);
+    scheduler_add(&world.scheduler, create_groups(0, 30));
+    run_until(GPU_LATENCY, 2, 0);
+    world.duration = SECOND;
+    for (uint32_t count = 3; count < 5; count++) {
+        scheduler_add(&world.scheduler, create_groups(0, 50));
+        run_until(GPU_BULK, count, 0);
+    }
+    scheduler_add(&world.scheduler, create_groups(0, 10));
+    run_until(GPU_LATENCY, 5, 0);
+    assert_submitted(2, 3);
+}
+
+static void a_kernel_that_turns_slow_holds_few_and_restarts_nothing(void **state)
+{
+    (void)state;
+    scheduler_add(&world.scheduler, create_dispatch());
+    run_until(GPU_BULK, 1, 0);
+    for (int i = 0; i < 100; i++) {
+        struct job *job = create_dispatch();
+        job->has_loops = true;
+        scheduler_add(&world.scheduler, job);
+    }
+    turn();
+    world.now += 8 * SECOND;
+    assert_int_equal(turn(), STATUS_OK);
+    end_batch(GPU_LATENCY);
+    end_batch(GPU_LATENCY);
+    assert_int_equal(world.ended_count, 1 + 16);
+    world.duration = SECOND;
+    run_until(GPU_BULK, 101, SECOND);
+}
+
+// One owner has eight contexts, and the other one. Returns the other's share of the first jobs.
+static double share_of_lone_context(enum gpu_queue_kind kind)
+{
+    const uint32_t each = kind == GPU_BULK ? 50 : 400;
+    for (int context = 0; context < CONTEXTS; context++) {
+        for (uint32_t i = 0; i < each; i++) {
+            add(context, 0, kind == GPU_BULK)->cost_ns = 10000;
+        }
+    }
+    run_until(kind, each, MILLISECOND);
+    double share = (double)ended_from((CONTEXTS - 1) * each) / world.ended_count;
+    run_until(kind, world.job_count, MILLISECOND);
+    return share;
+}
+
+static void more_contexts_get_no_more_of_the_bulk_queue(void **state)
+{
+    (void)state;
+    assert_float_equal(share_of_lone_context(GPU_BULK), 0.5, 0.06);
+}
+
+static void more_contexts_get_no_more_of_the_latency_queue(void **state)
+{
+    (void)state;
+    assert_float_equal(share_of_lone_context(GPU_LATENCY), 0.5, 0.02);
+}
+
+static void weights_divide_the_bulk_queue(void **state)
+{
+    (void)state;
+    world.owners[1].share.weight = 3;
+    assert_float_equal(share_of_lone_context(GPU_BULK), 0.75, 0.06);
+}
+
+static void weights_divide_the_latency_queue(void **state)
+{
+    (void)state;
+    world.owners[0].share.weight = 3;
+    assert_float_equal(share_of_lone_context(GPU_LATENCY), 0.25, 0.02);
+}
+
+static void bulk_turns_go_by_time_and_not_by_jobs(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 2000; i++) {
+        add(i / 1000, 0, true)->cost_ns = SECOND;
+    }
+    turn();
+    while (world.ended_count < 550) {
+        const struct batch_queue *queue = &world.scheduler.queues[GPU_BULK];
+        bool is_long = queue->batches[queue->submitted % GPU_QUEUE_DEPTH].job->tag < 1000;
+        world.now += is_long ? 100 * MILLISECOND : 10 * MILLISECOND;
+        end_batch(GPU_BULK);
+    }
+    assert_in_range(ended_from(1000), 495, 505);
+    run_until(GPU_BULK, 2000, 0);
+}
+
+// Queues a job that uploads into one buffer, fills another, and downloads that.
+static void add_round_trip(int context, uint64_t offset)
+{
+    const uint64_t size = 8 << 20;
+    struct range ranges[BUFFERS];
+    for (int i = 0; i < BUFFERS; i++) {
+        world.buffers[i].resource.on_host = i == 0 || i == 3;
+        ranges[i] = (struct range){&world.buffers[i], offset, size};
+    }
+    struct job *job = create(context);
+    job_copy(job, ranges[1], ranges[0]);
+    job_copy(job, ranges[2], ranges[1]);
+    job_copy(job, ranges[3], ranges[2]);
+    assert_int_equal(scheduler_add(&world.scheduler, job), STATUS_OK);
+}
+
+static void transfers_overlap_unless_they_conflict(void **state)
+{
+    (void)state;
+    const struct gpu_queue *bulk = &world.queues[GPU_BULK];
+    world.info.overlaps = world.info.has_copy_engines = true;
+    add_round_trip(0, 0);
+    add_round_trip(0, 8 << 20);
+    add_round_trip(0, 8 << 20);
+    turn();
+    assert_submitted(0, 6);
+    assert_memory_equal(bulk->flags + 1, ((unsigned[]){GPU_UPLOADS, 0, GPU_DOWNLOADS}),
+                        3 * sizeof(unsigned));
+    assert_int_equal(bulk->order, 1); // a download follows only its own job's kernel
+    end_batch(GPU_BULK);
+    assert_int_equal(bulk->order, 6); // the third upload follows the second job's upload and kernel
+    run_until(GPU_BULK, 3, 0);
+}
+
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
 int main(void)
@@ -366,6 +536,14 @@ int main(void)
         TEST(a_job_that_may_not_start_expires_at_its_deadline),
         TEST(an_overdue_job_is_told_from_those_that_it_takes_with_it),
         TEST(a_kernel_on_probation_has_the_gpu_to_itself),
+        TEST(a_kernel_that_is_run_far_larger_is_timed_again),
+        TEST(a_kernel_that_turns_slow_holds_few_and_restarts_nothing),
+        TEST(more_contexts_get_no_more_of_the_bulk_queue),
+        TEST(more_contexts_get_no_more_of_the_latency_queue),
+        TEST(weights_divide_the_bulk_queue),
+        TEST(weights_divide_the_latency_queue),
+        TEST(bulk_turns_go_by_time_and_not_by_jobs),
+        TEST(transfers_overlap_unless_they_conflict),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
