@@ -21,6 +21,8 @@ add_executable(bench_sharing programs/kiln_sharing.c programs/neighbour.c ../../
 target_link_libraries(bench_sharing PRIVATE bench_scene kiln_static)
 add_executable(bench_growth programs/kiln_growth.c)
 target_link_libraries(bench_growth PRIVATE bench_scene kiln_static)
+add_executable(bench_frame programs/kiln_frame.c)
+target_link_libraries(bench_frame PRIVATE bench_scene kiln_static)
 add_executable(bench_start programs/kiln_start.c)
 target_link_libraries(bench_start PRIVATE bench_scene kiln_shared)
 set_target_properties(bench_start PROPERTIES BUILD_RPATH_USE_ORIGIN ON)

@@ -12,6 +12,7 @@ import against
 import chart
 import suite_cloud
 import suite_depth
+import suite_dotnet
 import suite_growth
 import suite_hologram
 import suite_primitives
@@ -29,6 +30,7 @@ SUITES = {
     "primitives": suite_primitives.run,
     "transfer": suite_transfer.run,
     "python": suite_python.run,
+    "dotnet": suite_dotnet.run,
 }
 
 
