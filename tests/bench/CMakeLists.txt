@@ -1,15 +1,25 @@
 find_package(Vulkan REQUIRED)
 find_program(GLSLC glslc REQUIRED)
 
-add_custom_command(
-    OUTPUT depth.comp.inc
-    COMMAND ${GLSLC} -O -Werror --target-env=vulkan1.2 -mfmt=c -o depth.comp.inc
-            ${CMAKE_CURRENT_SOURCE_DIR}/peers/depth.comp
-    DEPENDS peers/depth.comp)
+# The remaining arguments go to glslc.
+function(add_vulkan_peer name source shader)
+    add_custom_command(
+        OUTPUT ${shader}
+        COMMAND ${GLSLC} -O -Werror --target-env=vulkan1.2 -mfmt=c ${ARGN} -o ${shader}
+                ${CMAKE_CURRENT_SOURCE_DIR}/peers/depth.comp
+        DEPENDS peers/depth.comp)
+    add_executable(${name} ${source} peers/vulkan_device.c peers/depth_maps.c ${shader})
+    target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(${name} PRIVATE proto Vulkan::Vulkan Threads::Threads)
+endfunction()
 
-add_executable(bench_vulkan peers/vulkan_depth.c peers/vulkan_device.c depth.comp.inc)
-target_include_directories(bench_vulkan PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(bench_vulkan PRIVATE proto Vulkan::Vulkan)
+find_package(Threads REQUIRED)
+add_vulkan_peer(bench_vulkan peers/vulkan_depth.c depth.comp.inc)
+add_vulkan_peer(bench_bare peers/bare_loop.c bare.comp.inc -DBARE_LOOP)
+target_sources(bench_bare PRIVATE ../../client/cli/bench/histogram.c)
+
+add_executable(bench_chain programs/kiln_chain.c)
+target_link_libraries(bench_chain PRIVATE bench_scene kiln_static)
 
 add_executable(bench_cloud programs/kiln_cloud.c)
 target_link_libraries(bench_cloud PRIVATE bench_scene kiln_static m)
@@ -47,5 +57,6 @@ find_program(NVCC nvcc PATHS /usr/local/cuda/bin)
 if(NVCC)
     set(KILN_CUDA_ARCH sm_90 CACHE STRING "The GPU that the CUDA peers are built for, beside PTX")
     add_cuda_peer(bench_cub peers/cub_peer.cu)
-    add_cuda_peer(bench_cuda peers/cuda_depth.cu peers/cuda_slot.h)
+    add_cuda_peer(bench_cuda peers/cuda_depth.cu peers/cuda_slot.h peers/cuda_common.h)
+    add_cuda_peer(bench_cuda_chain peers/cuda_chain.cu peers/cuda_common.h programs/chain.h)
 endif()

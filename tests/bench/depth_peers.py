@@ -4,7 +4,7 @@ import statistics
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import nvidia
@@ -99,6 +99,9 @@ class CudaPeer(Peer):
 
     def modes_for(self, work: Work) -> Sequence[str]:
         """A mode is a way to launch, a number of streams and a signal: see cuda_slot.h."""
+        if work.side > SMALL_SIDE and work.in_flight > 1:
+            each = work.in_flight + 1
+            return [f"mapped {each} flag", f"mapped {each} event", f"copies {each} event"]
         if work.side > SMALL_SIDE:
             return ["mapped 1 flag", "mapped 1 query", "copies 1 query"]
         modes = ["mapped 1 flag", "mapped 1 write", "graph 1 flag", "overlapped 1 flag"]
@@ -118,6 +121,14 @@ class CudaPeer(Peer):
         for report in reports:
             self.check(report)
         return float(statistics.median(report["ms"] for report in reports))
+
+
+class BareLoop(Peer):
+    """Its clients are threads of one process."""
+
+    def measure(self, work: Work, mode: str, seconds: float) -> Report:
+        report = super().measure(replace(work, processes=1), str(work.processes), seconds)
+        return report | {"mode": mode}
 
 
 def python_runs(code: str) -> bool:
@@ -144,6 +155,9 @@ def start_peer(key: str, setup: Setup, results: Results) -> Iterator[Peer]:
         if key == "vulkan":
             program = setup.build / "tests" / "bench_vulkan"
             yield Peer("plain Vulkan", setup, results, workers(program), ["mapped"])
+        elif key == "bare":
+            program = setup.build / "tests" / "bench_bare"
+            yield BareLoop("bare loop", setup, results, workers(program), [""])
         elif key == "wgpu":
             if not python_runs("import wgpu"):
                 raise AbsentError(f"wgpu-py is left out: {PEER_PYTHON} lacks it.")

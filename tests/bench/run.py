@@ -17,12 +17,14 @@ import suite_growth
 import suite_hologram
 import suite_primitives
 import suite_python
+import suite_resident
 import suite_sharing
 import suite_transfer
 from suite import PEERS, Report, Results, Row, private_daemon
 
 SUITES = {
     "depth": suite_depth.run,
+    "resident": suite_resident.run,
     "sharing": suite_sharing.run,
     "growth": suite_growth.run,
     "cloud": suite_cloud.run,

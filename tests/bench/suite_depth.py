@@ -5,15 +5,26 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import nvidia
-from depth_peers import SMALL_SIDE, AbsentError, CheckError, CudaPeer, Peer, Work, start_peer
+from depth_peers import (
+    SMALL_SIDE,
+    AbsentError,
+    BareLoop,
+    CheckError,
+    CudaPeer,
+    Peer,
+    Work,
+    start_peer,
+)
 from suite import MeasureError, Report, Results, Setup, private_daemon
 
-PEERS = ("mps", "cuda", "cupy", "vulkan", "wgpu")  # the strongest first, in case a run is cut off
+# The strongest first, in case a run is cut off.
+PEERS = ("mps", "bare", "cuda", "cupy", "vulkan", "wgpu")
 IN_FLIGHT = 16
 BUSY = Work(SMALL_SIDE, 8, IN_FLIGHT)
 USERS_KERNELS = [Work(SMALL_SIDE, 8, IN_FLIGHT, kernel) for kernel in ("--hlsl", "--scattered")]
 WAITING = Work(SMALL_SIDE, 8, 1)
 ALONE = Work(SMALL_SIDE, 1, 1)
+MEDIUM = [Work(128, 8, 4), Work(512, 8, 1)]
 LARGE = [Work(1024, 1, 1), Work(4096, 1, 1)]
 WEIGHED = Work(SMALL_SIDE, 16, IN_FLIGHT)
 CROWD = Work(SMALL_SIDE, 256, IN_FLIGHT)
@@ -79,7 +90,7 @@ def run_kiln(setup: Setup, results: Results) -> None:
     busy = take(results, "Kiln", BUSY, warmed)
     for work in (WAITING, ALONE):
         take(results, "Kiln", work, full)
-    for work in (*USERS_KERNELS, *LARGE):
+    for work in (*USERS_KERNELS, *MEDIUM, *LARGE):
         take(results, "Kiln", work, warmed)
     if setup.brief:
         return
@@ -107,13 +118,14 @@ def run_crowds(peer: Peer, mode: str, counts: tuple[int, ...], idle_mebibytes: i
         except MeasureError as error:
             peer.results.notes.append(f"{peer.name} cannot run {clients} clients: {error}")
             return
-        if work == WEIGHED and nvidia.SMI:  # just these workers live, and they keep their memory
+        # Just these workers live, and they keep their memory.
+        if work == WEIGHED and nvidia.SMI and not isinstance(peer, BareLoop):
             peer.results.record(*MEMORY_ROW, peer.name, nvidia.used_mebibytes() - idle_mebibytes)
 
 
 def large_works(key: str, setup: Setup) -> list[Work]:
-    if key == "mps":
-        return []  # it adds nothing to one client's transfers
+    if key in ("mps", "bare"):
+        return MEDIUM  # it adds nothing to one client's transfers
     if key == "wgpu" and setup.kiln("info")["device"]["type"] == "cpu":
         return LARGE[:1]  # lavapipe's bindings stop at 128 MiB, and wgpu holds to that
     return LARGE
@@ -128,7 +140,7 @@ def run_peer(key: str, setup: Setup, results: Results) -> None:
         if isinstance(peer, CudaPeer) and not setup.brief:
             with results.attempt(f"{peer.name}: {FIRST_RESULT_ROW[0]}"):
                 results.record(*FIRST_RESULT_ROW, peer.name, peer.first_result_ms())
-        if busy and key in ("cuda", "mps", "cupy") and not setup.brief:
+        if busy and key in ("cuda", "mps", "bare", "cupy") and not setup.brief:
             counts = (WEIGHED.processes,) if key == "cupy" else CUDA_CLIENTS
             run_crowds(peer, busy["mode"], counts, idle_mebibytes)
         for work in large_works(key, setup):

@@ -160,13 +160,6 @@ struct Load {
     }
 };
 
-static const char *is_under_mps()
-{
-    int enabled;
-    require(cudaDeviceGetAttribute(&enabled, cudaDevAttrMpsEnabled, 0));
-    return enabled ? "true" : "false";
-}
-
 // Does the least that gives a result: no stream, event or device memory.
 static void time_first_job()
 {

@@ -2,17 +2,12 @@
 #pragma once
 
 #include <cudaTypedefs.h>
-#include <err.h>
-#include <sched.h>
 
-#include <algorithm>
-#include <chrono>
+#include "cuda_common.h"
 
 constexpr unsigned threads = 256;
 constexpr unsigned group_pixels = 4 * threads;
 constexpr float offset = 10;
-constexpr double spin_seconds = 30e-6; // then it yields, for when clients outnumber the cores
-constexpr double patience_seconds = 10;
 
 enum class Launch {
     mapped,     // a kernel that works on pinned memory in place
@@ -67,19 +62,6 @@ static __global__ void depth(const float4 *depths, float4 *positions, unsigned w
             *flag = 1;
         }
     }
-}
-
-static void require(cudaError_t status)
-{
-    if (status != cudaSuccess) {
-        errx(1, "CUDA: %s", cudaGetErrorString(status));
-    }
-}
-
-static double now()
-{
-    using namespace std::chrono;
-    return duration<double>(steady_clock::now().time_since_epoch()).count();
 }
 
 // The runtime has no call for this, and looking it up saves linking to the driver.
@@ -209,15 +191,7 @@ struct Slot {
 
     void await(const Mode &mode) const
     {
-        for (double start = now(); !is_done(mode);) {
-            double waited = now() - start;
-            if (waited > patience_seconds) {
-                errx(1, "a job did not end: %s", cudaGetErrorString(cudaStreamQuery(stream)));
-            }
-            if (waited > spin_seconds) {
-                sched_yield();
-            }
-        }
+        await_job(stream, [&] { return is_done(mode); });
     }
 
     bool is_right(size_t from, size_t count) const

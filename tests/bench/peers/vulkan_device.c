@@ -35,17 +35,20 @@ static void choose_physical(struct device *device)
     errx(1, "there is no Vulkan device");
 }
 
-static uint32_t compute_family(VkPhysicalDevice physical)
+static uint32_t compute_family(VkPhysicalDevice physical, VkQueueFlags avoided)
 {
     VkQueueFamilyProperties families[16];
     uint32_t count = COUNT_OF(families);
     vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
     for (uint32_t i = 0; i < count; i++) {
-        if (families[i].queueFlags & VK_QUEUE_COMPUTE_BIT) {
+        if ((families[i].queueFlags & (VK_QUEUE_COMPUTE_BIT | avoided)) == VK_QUEUE_COMPUTE_BIT) {
             return i;
         }
     }
-    errx(1, "the device has no compute queue");
+    if (!avoided) {
+        errx(1, "the device has no compute queue");
+    }
+    return compute_family(physical, 0);
 }
 
 static void create_logical(struct device *device, uint32_t family)
@@ -82,9 +85,9 @@ static void create_commands(struct device *device, uint32_t family)
     VkCommandBufferAllocateInfo commands = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
         .commandPool = device->pool,
-        .commandBufferCount = 1,
+        .commandBufferCount = DEVICE_COMMAND_BUFFERS,
     };
-    REQUIRE(vkAllocateCommandBuffers(device->handle, &commands, &device->commands));
+    REQUIRE(vkAllocateCommandBuffers(device->handle, &commands, device->commands));
     VkSemaphoreTypeCreateInfo type = {
         .sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
         .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE,
@@ -93,7 +96,7 @@ static void create_commands(struct device *device, uint32_t family)
     REQUIRE(vkCreateSemaphore(device->handle, &timeline, NULL, &device->timeline));
 }
 
-struct device device_open(void)
+struct device device_open(VkQueueFlags avoided)
 {
     struct device device = {0};
     VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO,
@@ -102,7 +105,7 @@ struct device device_open(void)
                                  .pApplicationInfo = &application};
     REQUIRE(vkCreateInstance(&info, NULL, &device.instance));
     choose_physical(&device);
-    uint32_t family = compute_family(device.physical);
+    uint32_t family = compute_family(device.physical, avoided);
     create_logical(&device, family);
     create_commands(&device, family);
     return device;
@@ -116,7 +119,27 @@ void device_close(struct device *device)
     vkDestroyInstance(device->instance, NULL);
 }
 
-void device_run(struct device *device)
+void commands_begin(VkCommandBuffer commands, const struct pipeline *pipeline,
+                    VkCommandBufferUsageFlags usage)
+{
+    VkCommandBufferBeginInfo begin = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, .flags = usage};
+    REQUIRE(vkBeginCommandBuffer(commands, &begin));
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline->handle);
+}
+
+void commands_end(VkCommandBuffer commands)
+{
+    VkMemoryBarrier to_host = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+        .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
+        .dstAccessMask = VK_ACCESS_HOST_READ_BIT,
+    };
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT,
+                         0, 1, &to_host, 0, NULL, 0, NULL);
+    REQUIRE(vkEndCommandBuffer(commands));
+}
+
+void device_submit(struct device *device, VkCommandBuffer commands)
 {
     device->submitted++;
     VkTimelineSemaphoreSubmitInfo signal = {
@@ -128,17 +151,21 @@ void device_run(struct device *device)
         .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
         .pNext = &signal,
         .commandBufferCount = 1,
-        .pCommandBuffers = &device->commands,
+        .pCommandBuffers = &commands,
         .signalSemaphoreCount = 1,
         .pSignalSemaphores = &device->timeline,
     };
     REQUIRE(vkQueueSubmit(device->queue, 1, &submit, VK_NULL_HANDLE));
-    for (uint64_t finished = 0; finished < device->submitted;) {
-        if (device->is_cpu) {
-            sched_yield(); // the device needs this core
-        }
-        REQUIRE(vkGetSemaphoreCounterValue(device->handle, device->timeline, &finished));
+}
+
+uint64_t device_poll(const struct device *device)
+{
+    if (device->is_cpu) {
+        sched_yield(); // the device needs this core
     }
+    uint64_t finished;
+    REQUIRE(vkGetSemaphoreCounterValue(device->handle, device->timeline, &finished));
+    return finished;
 }
 
 static uint32_t cached_host_type(VkPhysicalDevice physical, uint32_t allowed)

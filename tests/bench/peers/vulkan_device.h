@@ -7,6 +7,10 @@
 
 #define REQUIRE(call) device_require(call, #call)
 
+enum {
+    DEVICE_COMMAND_BUFFERS = 2
+};
+
 struct device {
     VkInstance instance;
     VkPhysicalDevice physical;
@@ -14,7 +18,7 @@ struct device {
     bool is_cpu;
     VkQueue queue;
     VkCommandPool pool;
-    VkCommandBuffer commands;
+    VkCommandBuffer commands[DEVICE_COMMAND_BUFFERS];
     VkSemaphore timeline;
     uint64_t submitted;
 };
@@ -34,11 +38,17 @@ struct pipeline {
 
 void device_require(VkResult result, const char *call);
 
-struct device device_open(void);
+// Takes the first compute queue that lacks `avoided`, if there is one.
+struct device device_open(VkQueueFlags avoided);
 void device_close(struct device *device);
 
-// Submits `commands` as last recorded, and polls until they are done.
-void device_run(struct device *device);
+void commands_begin(VkCommandBuffer commands, const struct pipeline *pipeline,
+                    VkCommandBufferUsageFlags usage);
+void commands_end(VkCommandBuffer commands);
+
+// Submits are numbered from 1, and device_poll gives the number of the last that has ended.
+void device_submit(struct device *device, VkCommandBuffer commands);
+uint64_t device_poll(const struct device *device);
 
 struct host_buffer host_buffer_create(const struct device *device, size_t size);
 void host_buffer_destroy(const struct device *device, struct host_buffer *buffer);

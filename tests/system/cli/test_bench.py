@@ -257,3 +257,28 @@ def test_vulkan_peer_checks_out():
     report = json.loads(done.stdout.removeprefix("ready"))
     assert report["jobs"] >= 3
     assert report["wrong"] == 0
+
+
+def test_bare_loop_checks_out():
+    done = subprocess.run(
+        [BUILD / "tests" / "bench_bare"],
+        input="64 32 30 0.05 2\ngo\n",
+        env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    report = json.loads(done.stdout.splitlines()[-1])
+    assert report["jobs"] >= 60
+    assert report["wrong"] == 0
+
+
+def test_the_resident_suite_tells_wrong_results(daemon):
+    def wrong(address):
+        command = [BUILD / "tests" / "bench_chain", address]
+        output = subprocess.check_output(command, input="2 3 0.05\ngo\n", text=True)
+        return json.loads(output.splitlines()[-1])["wrong"]
+
+    assert wrong(daemon.address) == 0
+    with faulty(daemon, setting("Multiplier", 11)) as stand_in:
+        assert wrong(stand_in.address) > 0
