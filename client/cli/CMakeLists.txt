@@ -6,12 +6,13 @@ pkg_check_modules(EXR REQUIRED OpenEXR>=3.1)
 # The rest of OpenEXR is C++, and would only slow the start of every command.
 list(FILTER EXR_LINK_LIBRARIES INCLUDE REGEX OpenEXRCore)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 
 # The parts that need no daemon, which the unit tests link too.
 add_library(cli_data STATIC)
 target_include_directories(cli_data PUBLIC ${PROJECT_SOURCE_DIR}/client/include)
 target_link_libraries(cli_data PUBLIC proto
-    PRIVATE PkgConfig::SPNG PkgConfig::JPEG PkgConfig::TIFF ${EXR_LINK_LIBRARIES})
+    PRIVATE PkgConfig::SPNG PkgConfig::JPEG PkgConfig::TIFF PkgConfig::YAML ${EXR_LINK_LIBRARIES})
 target_include_directories(cli_data SYSTEM PRIVATE ${EXR_INCLUDE_DIRS})
 
 add_executable(kiln main.c)
@@ -25,6 +26,7 @@ add_subdirectory(geometry)  # clouds, meshes and poses
 add_subdirectory(formats)   # files, read into arrays and written from them
 add_subdirectory(core)      # the command line, the connection, reports
 add_subdirectory(resources) # the daemon's buffers, textures and kernels
+add_subdirectory(calibration) # cameras and their poses, from files
 add_subdirectory(depth)     # converting depth maps
 add_subdirectory(render)    # cameras, pictures and terrain surfaces
 add_subdirectory(bench)     # the load that `kiln bench` generates

@@ -1,2 +1,2 @@
 target_sources(kiln PRIVATE
-    convert.c map.c paths.c sequence.c step.c stream.c)
+    convert.c frame.c map.c paths.c sequence.c settings.c step.c stream.c warnings.c workers.c)

@@ -1,47 +1,29 @@
-// Has the daemon turn one depth map after another into a grid or a cloud.
+// Has the daemon turn one depth frame after another into a grid or a cloud.
 #pragma once
 
-#include "client/cli/depth/settings.h"
+#include "client/cli/depth/frame.h"
 #include "client/cli/formats/output.h"
 
 enum {
-    POINT_BYTES = 12,
-    POINT_COLOR_BYTES = 4,
     HOLE_KINDS = 5
 };
 
-// What the GPU made of a map. It lies in shared memory, until the converter's next run.
-struct depth_result {
-    uint32_t width;
-    uint32_t height;
-    uint32_t count;
-    uint8_t *points;
-    const uint8_t *colors; // NULL unless they were asked for
-    uint32_t dropped[HOLE_KINDS];
-    double scale;
-};
+// The names of the arguments by which the built-ins take or give a cloud's attributes.
+extern const char *const cloud_argument_names[MODEL_ATTRIBUTES];
 
-// Set `settings` and `client`, and zero the rest. The buffers are freed with the client.
+// Set up the frame, and zero the rest.
 struct depth_converter {
-    const struct depth_settings *settings;
-    kiln_client *client;
-    kiln_buffer *input;
-    kiln_buffer *colors;
+    struct depth_frame frame;
     kiln_buffer *output;
-    struct depth_result result;
+    struct model result; // borrows the output's memory until the next run
+    uint32_t dropped[HOLE_KINDS];
 };
 
-// Where to put the bytes of a map with this type and shape, or NULL on failure.
-void *depth_converter_input(struct depth_converter *converter, const struct depth_map *map,
-                            struct error *error);
+// Has a bit for each attribute that the settings give a frame's points.
+unsigned depth_attribute_bits(const struct depth_settings *settings);
 
-// Reads the picture that colours this map's points, and those of later maps of its size.
-enum status depth_converter_color(struct depth_converter *converter, const struct depth_map *map,
-                                  const char *path, struct error *error);
-
-// Converts the map or, if it has no data, the bytes at depth_converter_input. Blocks. Each
-// converter may be used on a thread of its own.
-enum status depth_converter_run(struct depth_converter *converter, const struct depth_map *map,
+// Converts the frame; blocks. `pose` may be NULL.
+enum status depth_converter_run(struct depth_converter *converter, const struct pose *pose,
                                 struct error *error);
 
 // Fails if the result has no points, and says what dropped them.

@@ -80,8 +80,16 @@ static enum status note_inputs(struct depth_names *names, struct error *error)
     for (size_t i = 0; i < names->inputs->list.count && !error->status; i++) {
         note_input(names, names->inputs->list.items[i], error);
     }
-    if (settings->pose_is_file) {
-        note_input(names, settings->pose_text, error);
+    const char *others[] = {
+        settings->pose.is_file ? settings->pose.text : NULL,
+        settings->color_transform.is_file ? settings->color_transform.text : NULL,
+        settings->camera.file,
+        settings->color_camera.file,
+    };
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        if (others[i] && access(others[i], F_OK) == 0) {
+            note_input(names, others[i], error);
+        }
     }
     for (uint64_t i = 0; settings->color && i < known_frames(names) && !error->status; i++) {
         char path[PATH_MAX];
