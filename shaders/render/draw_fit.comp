@@ -30,7 +30,7 @@ const float NEAR_CUBES = 1.0 / 64, NEAR_MESH = 1.0 / 4096; // the near plane's d
 
 // Cubes are fitted to the spacing that this share of the points do not exceed. At OVERLAP times the
 // distance to the nearest neighbour, cubes strewn at random on a surface leave few gaps.
-const float SPACING_SHARE = 0.75, OVERLAP = 2.2;
+const float SPACING_SHARE = 0.9, OVERLAP = 2.2;
 
 layout(local_size_x = THREADS) in;
 
