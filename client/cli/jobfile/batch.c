@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "client/cli/jobfile/drawn.h"
 #include "client/cli/jobfile/readback.h"
 #include "client/cli/jobfile/resource.h"
 
@@ -79,6 +80,7 @@ static void record_run(struct batch *batch, const struct step *step, uint64_t it
         if (!step->kernel && strcmp(step->builtin, "draw") == 0 &&
             strcmp(binding->name, "positions") == 0) {
             record_elements(batch, added, binding->to);
+            drawn_bind(binding->to.resource, step, added);
         }
     }
     for (size_t i = 0; i < step->parameters.list.count; i++) {

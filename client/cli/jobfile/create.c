@@ -3,6 +3,7 @@
 
 #include "client/cli/formats/format.h"
 #include "client/cli/jobfile/contents.h"
+#include "client/cli/jobfile/drawn.h"
 #include "client/cli/jobfile/resource.h"
 #include "client/cli/resources/binding.h"
 #include "client/cli/resources/named.h"
@@ -200,7 +201,9 @@ static enum status make_buffer(struct plan *plan, struct resource *resource, con
     struct error *error = plan->error;
     const struct node *contents = resource->contents;
     struct ndarray array = {0};
-    if (path && format_read_file(path, &array, error)) {
+    bool may_be_model = resource->drawn && !resource->element && !resource->variable;
+    if (path && (may_be_model ? drawn_read(plan, resource, path, &array)
+                              : format_read_file(path, &array, error))) {
         node_locate_error(contents, error);
         goto done;
     }

@@ -1,4 +1,6 @@
 // Ties the steps of a job file to kernels, whose variables give the resources their types.
+#include <string.h>
+
 #include "client/cli/array/interface.h"
 #include "client/cli/jobfile/parameter.h"
 #include "client/cli/jobfile/resource.h"
@@ -88,6 +90,11 @@ static enum status link_step(struct plan *plan, struct step *step)
     }
     if (error->status) {
         return error->status;
+    }
+    for (size_t i = 0;
+         !step->kernel && strcmp(step->builtin, "draw") == 0 && i < step->bindings.count; i++) {
+        const struct step_binding *binding = &step->bindings.items[i];
+        binding->to.resource->drawn |= strcmp(binding->name, "positions") == 0;
     }
     return parameters_gather(plan, node_member(step->node, "set"), interface, &step->parameters);
 }

@@ -48,12 +48,14 @@ struct resource {
     bool used;
     bool appended;                 // a read gives only what the counter counts
     bool consumed;                 // its counter starts at what it is given
+    bool drawn;                    // it is a draw step's positions
     bool counts;                   // with no other type, it holds uint
     const kiln_resource *variable; // the shader's that gives it a type, or NULL
 
     const kiln_resource *element; // a buffer's type: the variable's, or one that the file states
     struct shape shape;           // of the file that gave it its type, if one did
     kiln_buffer *buffer;
+    kiln_buffer *point_colors, *normals, *triangles; // that its file had, if it is drawn
 };
 
 // A resource, or its counter.
