@@ -15,7 +15,8 @@ LAYERS = {
     "proto": ".",
     "server": """
         base spirv gpu store
-        compile/common compile/reflect compile/passes compile/glsl compile/hlsl compile
+        compile/common compile/reflect compile/passes compile/loops
+        compile/glsl compile/hlsl compile
         resource job
         ops ops/transfer ops/array ops/depth ops/fusion ops/render ops/terrain
         schedule named net session monitor daemon

@@ -15,6 +15,6 @@ struct bundle_shape {
 
 // The kernel is a built-in or has been through the passes, binds only buffers, and has groups one
 // thread deep. This fails for the few that declare their ids or handle pointers in unusual ways.
-// For any thread. It uses an arena, so the caller keeps large kernels away.
+// For any thread.
 enum status bundle_rewrite(struct text spirv, struct bundle_shape shape, struct writer *result,
                            struct error *error);

@@ -2,8 +2,10 @@
 #include "server/compile/pipeline.h"
 
 #include "proto/protocol.h"
+#include "server/compile/bundle.h"
 #include "server/compile/glsl/glsl.h"
 #include "server/compile/hlsl/hlsl.h"
+#include "server/compile/loops/guard.h"
 #include "server/compile/passes/passes.h"
 #include "server/compile/reflect/reflect.h"
 #include "server/spirv/binary.h"
@@ -17,7 +19,8 @@ static pass *const passes[] = {
     pass_check_features,     pass_check_limits,
     pass_resolve_formats,    pass_bind,
     pass_match_direct3d,     pass_expand_copies,
-    pass_zero_variables,     pass_clamp_indices,
+    pass_guard_loops,        pass_zero_variables,
+    pass_clamp_indices,
 };
 
 // Runs the front end for the request's language. The SPIR-V is not validated yet.
@@ -82,15 +85,45 @@ static void begin_reply(struct writer *writer, enum status status, const char *t
     writer_string(writer, text);
 }
 
+static void write_batched(const struct compilation *compilation, struct writer *writer)
+{
+    enum {
+        LARGEST_BYTES = 256 << 10 // a larger kernel's jobs are not small
+    };
+    struct binding_count bindings = compilation_count_bindings(compilation);
+    struct bundle_shape shape = {compilation->target.bundle_width, bindings.all};
+    if (!shape.width || bindings.storage_buffers + bindings.uniform_blocks < bindings.all ||
+        compilation->interface.group_size[2] > 1 || compilation->spirv.size > LARGEST_BYTES) {
+        writer_nil(writer);
+        return;
+    }
+    struct writer code = {0};
+    struct error error = {0};
+    writer_map(writer, 1);
+    if (bundle_rewrite(compilation->spirv, shape, &code, &error)) {
+        writer_field_string(writer, "refusal", error.message);
+    } else {
+        writer_string(writer, "spirv");
+        writer_binary(writer, code.bytes.items, code.bytes.count);
+    }
+    writer_free(&code);
+}
+
 static void write_result(const struct compilation *compilation, struct writer *writer)
 {
     begin_reply(writer, STATUS_OK, "");
-    writer_map(writer, 3);
+    writer_map(writer, 5);
     writer_string(writer, "interface");
     interface_write(&compilation->interface, writer);
     writer_field_uint(writer, "push_size", compilation->push_size);
+    writer_field_array(writer, "loops", compilation->loops.count);
+    for (size_t i = 0; i < compilation->loops.count; i++) {
+        writer_string(writer, compilation->loops.items[i]);
+    }
     writer_string(writer, "spirv");
     writer_binary(writer, compilation->spirv.data, compilation->spirv.size);
+    writer_string(writer, "batched");
+    write_batched(compilation, writer);
 }
 
 static void write_entries(struct compilation *compilation, struct writer *writer,

@@ -203,6 +203,7 @@ static enum status open_device(struct engine *engine, struct error *error)
                          "the GPU has gone; restart kilnd to use the CPU instead");
     }
     server->shared->has_had_gpu = !info->is_cpu;
+    server->device.loop_checks = settings->loop_checks;
     server->memory_limit =
         server->limits->client_memory ? server->limits->client_memory : info->memory;
     log_line("generation %" PRIu64 " runs on %s (%s), driver %s", server->generation, info->name,

@@ -8,15 +8,10 @@
 
 #include "proto/address.h"
 #include "server/base/limits.h"
+#include "server/base/when.h"
 
 enum {
     SETTINGS_MAX_ADDRESSES = 8
-};
-
-enum when {
-    WHEN_AUTO,
-    WHEN_ALWAYS,
-    WHEN_NEVER
 };
 
 // The table in settings.c says what each means.
@@ -38,6 +33,7 @@ struct settings {
     double engine_timeout;
     double idle_exit; // 0 for never
 
+    enum when loop_checks;
     enum when bundling;
     enum when polling;
     enum when overlap;

@@ -336,6 +336,10 @@ void gpu_record_draw(struct gpu_queue *queue, const struct gpu_render_target *re
 // The number of the last batch that has ended. Failure means that the device is lost.
 enum status gpu_queue_poll(struct gpu_queue *queue, uint64_t *serial, struct error *error);
 
+// Fails if the driver has killed a batch that has just ended, which polling need not show. It costs
+// a submit.
+enum status gpu_queue_confirm(struct gpu_queue *queue, uint64_t serial, struct error *error);
+
 // Has `wake` called once that batch has ended, or the device is lost.
 void gpu_queue_watch(struct gpu_queue *queue, uint64_t serial);
 

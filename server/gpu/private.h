@@ -92,10 +92,15 @@ struct engine_queue {
     uint32_t family;  // its place in used_families
 };
 
+enum {
+    CONFIRMING_SLOT = GPU_QUEUE_DEPTH, // its commands never change: see gpu_queue_confirm
+    COMMAND_SLOTS
+};
+
 // For one family. A batch takes the lowest slot that is free, so that few are ever used.
 struct command_buffers {
-    VkCommandPool pools[GPU_QUEUE_DEPTH];
-    VkCommandBuffer buffers[GPU_QUEUE_DEPTH];
+    VkCommandPool pools[COMMAND_SLOTS];
+    VkCommandBuffer buffers[COMMAND_SLOTS];
 };
 
 struct gpu_batch {

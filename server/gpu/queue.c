@@ -13,6 +13,34 @@ static uint32_t first_query(uint64_t serial)
     return (uint32_t)(serial % GPU_QUEUE_DEPTH) * 2;
 }
 
+// One barrier shows the batch's writes both to the CPU and to its Vulkan queue's later batches.
+static void record_full_barrier(VkCommandBuffer commands)
+{
+    const VkMemoryBarrier barrier = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+        .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+        .dstAccessMask =
+            VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT | VK_ACCESS_HOST_READ_BIT,
+    };
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1,
+                         &barrier, 0, NULL, 0, NULL);
+}
+
+// A driver may skip the submit of a command buffer that is empty.
+static enum status record_confirmation(VkCommandBuffer commands, struct error *error)
+{
+    const VkCommandBufferBeginInfo begin = {
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+        .flags = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT,
+    };
+    if (vulkan_check(vkBeginCommandBuffer(commands, &begin), "begin a batch", error)) {
+        return error->status;
+    }
+    record_full_barrier(commands);
+    return vulkan_check(vkEndCommandBuffer(commands), "record a batch", error);
+}
+
 static enum status create_commands(VkDevice device, struct command_buffers *commands,
                                    uint32_t family, struct error *error)
 {
@@ -21,7 +49,7 @@ static enum status create_commands(VkDevice device, struct command_buffers *comm
         .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
         .queueFamilyIndex = family,
     };
-    for (int i = 0; i < GPU_QUEUE_DEPTH; i++) {
+    for (int i = 0; i < COMMAND_SLOTS; i++) {
         if (vulkan_check(vkCreateCommandPool(device, &pool, NULL, &commands->pools[i]),
                          "make a command pool", error)) {
             return error->status;
@@ -36,7 +64,7 @@ static enum status create_commands(VkDevice device, struct command_buffers *comm
             return error->status;
         }
     }
-    return STATUS_OK;
+    return record_confirmation(commands->buffers[CONFIRMING_SLOT], error);
 }
 
 static enum status create_engine(const struct gpu *gpu, struct engine_queue *engine,
@@ -106,10 +134,12 @@ void gpu_queue_destroy(struct gpu_queue *queue)
     for (int i = 0; i < ENGINES; i++) {
         vkDestroySemaphore(device, queue->engines[i].timeline, NULL);
     }
-    for (int i = 0; i < GPU_QUEUE_DEPTH; i++) {
-        for (int family = 0; family < MOST_USED_FAMILIES; family++) {
+    for (int family = 0; family < MOST_USED_FAMILIES; family++) {
+        for (int i = 0; i < COMMAND_SLOTS; i++) {
             vkDestroyCommandPool(device, queue->command_buffers[family].pools[i], NULL);
         }
+    }
+    for (int i = 0; i < GPU_QUEUE_DEPTH; i++) {
         descriptors_free_views(queue->gpu, &queue->batches[i]);
         free(queue->batches[i].texel_views.items);
     }
@@ -183,16 +213,7 @@ static void record_ending(struct gpu_queue *queue)
                                   sizeof(uint64_t),
                                   VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
     }
-    // One barrier shows the batch's writes both to the CPU and to its Vulkan queue's later batches.
-    const VkMemoryBarrier barrier = {
-        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
-        .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
-        .dstAccessMask =
-            VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT | VK_ACCESS_HOST_READ_BIT,
-    };
-    vkCmdPipelineBarrier(queue->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1,
-                         &barrier, 0, NULL, 0, NULL);
+    record_full_barrier(queue->commands);
     queue->gpu->in_bundled_level = false;
 }
 
@@ -316,6 +337,30 @@ enum status gpu_queue_poll(struct gpu_queue *queue, uint64_t *serial, struct err
         finish(queue, batch);
     }
     *serial = queue->finished;
+    return vulkan_check(result, "finish a batch", error);
+}
+
+// Linux signals a killed job's semaphore as if it had run. Intel's driver reports the loss to a
+// wait, and AMD's only to the next submit of commands to the same queue.
+enum status gpu_queue_confirm(struct gpu_queue *queue, uint64_t serial, struct error *error)
+{
+    const struct engine_queue *engine =
+        &queue->engines[queue->batches[serial % GPU_QUEUE_DEPTH].engine];
+    const VkSemaphoreWaitInfo wait = {
+        .sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
+        .semaphoreCount = 1,
+        .pSemaphores = &engine->timeline,
+        .pValues = &serial,
+    };
+    const VkSubmitInfo submit = {
+        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+        .commandBufferCount = 1,
+        .pCommandBuffers = &queue->command_buffers[engine->family].buffers[CONFIRMING_SLOT],
+    };
+    VkResult result = vkWaitSemaphores(queue->gpu->device, &wait, 0);
+    if (result >= VK_SUCCESS) {
+        result = vkQueueSubmit(engine->queue, 1, &submit, VK_NULL_HANDLE);
+    }
     return vulkan_check(result, "finish a batch", error);
 }
 

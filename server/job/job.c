@@ -60,6 +60,7 @@ void job_reset(struct job *job)
     job->deadline = UINT64_MAX;
     job->clear_ns = 0;
     job->gpu_ns = 0;
+    job->is_stopped = false;
     job->commands_submitted = 0;
     job->readbacks_sent = 0;
 }
@@ -180,7 +181,7 @@ static void add_command(struct job *job, struct command command, const struct us
     job->timed |= command.program != NULL;
     if (command.kernel) {
         object_retain(command.kernel);
-        job->has_loops = true;
+        job->has_loops |= command.kernel->interface.checks_loops;
         job->has_suspects |= command.kernel->suspected;
     }
 }

@@ -136,7 +136,8 @@ struct job {
     uint64_t estimate_epoch;
 
     bool is_single_use; // it cannot be a plan's
-    bool has_loops;     // in a client's kernel, so that its values decide how long it runs
+    bool has_loops;     // with checks, in a client's kernel: its values decide how long it runs
+    bool is_stopped;    // through those checks, so it will fail
     bool is_repeat;     // it has run before with just these values
     bool replies_with_record;
     bool clears_scratch;
@@ -154,6 +155,8 @@ struct job {
     uint64_t deadline; // for its start
     uint64_t queue_ns;
     uint64_t gpu_ns;
+    uint64_t reported_ns; // besides, in its running batch: see schedule/time_limit.h
+    uint64_t reported_at;
     size_t commands_submitted;
     size_t readbacks_sent;
 

@@ -161,9 +161,14 @@ static void after_saving(struct commit *commit)
     conclude(((struct saving *)commit)->job, &commit->task.error);
 }
 
-// Only a job that never started fails here, and it has nothing to save.
+// A job that was stopped is undone. Any other that fails never started, and has nothing to save.
 static void complete(struct job *job, const struct error *failure)
 {
+    if (job->is_stopped && job->arrays.snapshots.count) {
+        struct error error = *failure;
+        conclude(job, &error);
+        return;
+    }
     if (failure || job->arrays.snapshots.count == 0) {
         job->wrapped->complete(job, failure);
         return;

@@ -3,6 +3,7 @@
 
 #include "server/base/arithmetic.h"
 #include "server/job/binding.h"
+#include "server/job/loop_checks.h"
 #include "server/ops/indirect.h"
 
 enum {
@@ -104,6 +105,9 @@ void dispatch_expand(struct job *job, struct kernel *kernel, uint32_t set_blocks
     }
     if (binding_resolve(job, interface, set_blocks, arguments + FIRST_RESOURCE, constants, uses)) {
         return;
+    }
+    if (interface->checks_loops) {
+        uses[launch.use_count - 1] = loop_checks_bind(job);
     }
     if (launch.indirect) {
         uses[launch.use_count++] = (struct use){indirect_clamp(job, arguments[INDIRECT].range)};

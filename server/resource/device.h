@@ -3,12 +3,14 @@
 #pragma once
 
 #include "server/base/task.h"
+#include "server/base/when.h"
 #include "server/resource/pool.h"
 
 struct device {
     struct gpu *gpu;
     const struct gpu_info *info;
     uint32_t loop_limit; // after this many iterations the driver ends a thread's loops; 0 for never
+    enum when loop_checks; // whether clients' kernels get them
     struct tasks tasks;
     struct pool pool;
     uint64_t memory_used; // by buffers and textures

@@ -196,6 +196,9 @@ enum status interface_read(struct interface *interface, const msgpack_object *re
             describe_sampler(interface, &interface->resources[i]);
         }
     }
+    interface->loop_places = list(result, "loops", error);
+    interface->checks_loops = interface->loop_places.size > 0;
+    interface->binding_count += interface->checks_loops;
     if (interface->binding_count > LIMIT_KERNEL_RESOURCES) {
         error_set(error, STATUS_OVER_LIMIT, "it has %u bindings", interface->binding_count);
     }
@@ -220,6 +223,13 @@ void interface_free(struct interface *interface)
 {
     free(interface->parameters.items);
     free(interface->symbols.items);
+}
+
+struct text interface_loop_place(const struct interface *interface, uint32_t number)
+{
+    bool is_listed = number >= 1 && number <= interface->loop_places.size;
+    struct value place = {is_listed ? &interface->loop_places.ptr[number - 1] : NULL, "place"};
+    return value_text_or(place, "an unknown line", &(struct error){0});
 }
 
 static void refuse_name(const struct interface *interface, struct text name, struct error *error)

@@ -55,7 +55,9 @@ struct interface {
     uint32_t constants_size;
     uint32_t resource_count;
     uint32_t block_count;   // of uniforms
-    uint32_t binding_count; // the resources, then their counters
+    uint32_t binding_count; // the resources, then their counters, then the loop checks' status
+    bool checks_loops;
+    msgpack_object_array loop_places;
     struct kernel_resource resources[LIMIT_KERNEL_RESOURCES];
     ARRAY(struct parameter) parameters;
     ARRAY(struct symbol) symbols; // in order of name
@@ -70,6 +72,9 @@ void interface_free(struct interface *interface);
 // may share its name with its only member: `as_resource` says which of them is meant.
 const struct symbol *interface_find(const struct interface *interface, struct text name,
                                     bool as_resource, struct error *error);
+
+// The FILE:LINE of a loop that has a check. They are numbered from 1.
+struct text interface_loop_place(const struct interface *interface, uint32_t number);
 
 // Lays a number, or an array of them, out in a step's constants.
 enum status parameter_store(const struct parameter *parameter, const msgpack_object *value,

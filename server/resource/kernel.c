@@ -54,9 +54,13 @@ static enum status create_pipeline(struct kernel *kernel, const struct device *d
         desc.bindings[i] = kernel->interface.resources[i].kind;
     }
     program_create(&kernel->program, device->gpu, &desc, error);
-    kernel->program.code_owner = &kernel->object;
-    if (kernel->interface.group_size[2] > 1) {
-        kernel->program.width = 0;
+    struct program *program = &kernel->program;
+    const msgpack_object *batched = message_field(kernel->result, "batched").object;
+    program->code_owner = &kernel->object;
+    program->batched_code = value_text_or(message_field(batched, "spirv"), "", error);
+    program->refusal = value_text_or(message_field(batched, "refusal"), "", error);
+    if (!program->batched_code.size && !program->refusal.size) {
+        program->width = 0;
     }
     return error->status;
 }

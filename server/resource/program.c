@@ -7,8 +7,6 @@
 enum {
     // A batched variant costs the driver a compilation, on another thread.
     REPEATS_FOR_BATCHED = 64,
-    // The rewriting happens in the engine, so it is kept small.
-    LARGEST_REWRITTEN_BYTES = 256 << 10,
 };
 
 struct batched_task {
@@ -22,7 +20,7 @@ enum status program_create(struct program *program, struct gpu *gpu,
                            const struct gpu_pipeline_desc *desc, struct error *error)
 {
     program->desc = *desc;
-    program->width = desc->code_size <= LARGEST_REWRITTEN_BYTES ? gpu_bundle_width(gpu, desc) : 0;
+    program->width = gpu_bundle_width(gpu, desc);
     return gpu_pipeline_create(gpu, desc, &program->pipeline, error);
 }
 
@@ -32,15 +30,30 @@ void program_free(struct program *program)
     gpu_pipeline_destroy(program->batched);
 }
 
+// Only the compiler process ever parses a client's SPIR-V.
+static enum status write_batched_code(const struct program *program, struct writer *code,
+                                      struct error *error)
+{
+    const struct gpu_pipeline_desc *desc = &program->desc;
+    if (!program->code_owner) {
+        return bundle_rewrite((struct text){(const char *)desc->code, desc->code_size},
+                              (struct bundle_shape){program->width, desc->binding_count}, code,
+                              error);
+    }
+    if (program->refusal.size) {
+        return error_set(error, STATUS_UNSUPPORTED, "%.*s", TEXT_ARGUMENTS(program->refusal));
+    }
+    writer_raw(code, program->batched_code.data, program->batched_code.size); // which aligns it
+    return code->failed ? error_no_memory(error) : STATUS_OK;
+}
+
 static void create_batched(struct task *task)
 {
     struct batched_task *work = (struct batched_task *)task;
     struct gpu_pipeline_desc desc = work->program->desc;
     desc.width = work->program->width;
     struct writer code = {0};
-    if (!bundle_rewrite((struct text){(const char *)desc.code, desc.code_size},
-                        (struct bundle_shape){desc.width, desc.binding_count}, &code,
-                        &task->error)) {
+    if (!write_batched_code(work->program, &code, &task->error)) {
         desc.code = (const uint32_t *)code.bytes.items;
         desc.code_size = code.bytes.count;
         gpu_pipeline_create(work->gpu, &desc, &work->batched, &task->error);

@@ -5,6 +5,7 @@
 // bundle of jobs in one dispatch: see compile/bundle.h.
 #pragma once
 
+#include "proto/text.h"
 #include "server/resource/device.h"
 
 enum {
@@ -24,7 +25,10 @@ struct program {
     uint32_t width; // of the table that the batched variant sees; 0 if there can be none
 
     struct gpu_pipeline_desc desc;
-    struct object *code_owner; // keeps desc.code alive, unless that is static
+    // Of a client's kernel. A built-in's code is static, and is rewritten when that is needed.
+    struct object *code_owner; // keeps desc.code and the next two alive
+    struct text batched_code;  // from the compiler
+    struct text refusal;       // or why it could not make that
     uint64_t last_batch;
     uint64_t repeats;
     struct timing timings[PROGRAM_TIMINGS]; // the latest first

@@ -130,6 +130,9 @@ bool bulk_submit(struct scheduler *scheduler, struct error *error)
                                       batches_in_flight(scheduler, GPU_BULK))) {
         return false;
     }
+    if (job->is_stopped) {
+        job->commands_submitted = job->arrays.commands.count; // an empty batch ends it in its turn
+    }
     struct batch_queue *queue = &scheduler->queues[GPU_BULK];
     struct batch *batch = queue_batch(queue, queue->submitted + 1);
     if (batch_open(scheduler, GPU_BULK, plan_part(scheduler, batch, job), error)) {

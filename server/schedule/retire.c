@@ -1,32 +1,23 @@
 // Waits for batches, and ends their jobs, well or badly.
 #include "server/base/arithmetic.h"
+#include "server/job/loop_checks.h"
 #include "server/schedule/estimate.h"
 #include "server/schedule/scheduler.h"
 #include "server/schedule/suspects.h"
+#include "server/schedule/time_limit.h"
 
 enum {
     // How long the loop stays awake after a batch, for the request that its results will bring.
     LINGER_NS = 200000,
     // A latency batch that takes this long has a kernel in it that has become slow.
     SURPRISE_NS = 20000000,
+    // No driver kills a job that has taken less than this. The shortest default is Intel's 640 ms.
+    KILLABLE_NS = 250000000,
 };
-
-// What a CPU device gets beyond the time limit, to compile a job's kernels.
-#define WARM_UP_NS UINT64_C(60000000000)
-
-static struct batch *running_batch(struct batch_queue *queue)
-{
-    return queue->retired < queue->submitted ? queue_batch(queue, queue->retired + 1) : NULL;
-}
-
-static uint64_t running_since(const struct batch_queue *queue, const struct batch *batch)
-{
-    return larger(queue->free_since, batch->submitted_at);
-}
 
 static void report_progress(struct job *job, size_t commands)
 {
-    if (job->operations->progress) {
+    if (job->operations->progress && !job->is_stopped) {
         job->operations->progress(job, commands);
     }
 }
@@ -34,7 +25,7 @@ static void report_progress(struct job *job, size_t commands)
 static void retire_latency(struct scheduler *scheduler, struct batch *batch, uint64_t nanoseconds)
 {
     list_for_each (struct job, job, &batch->jobs, link) {
-        if (nanoseconds > SURPRISE_NS) {
+        if (nanoseconds > SURPRISE_NS || job->is_stopped) {
             estimate_forget(job);
             scheduler->estimate_epoch++;
         }
@@ -47,7 +38,10 @@ static void retire_latency(struct scheduler *scheduler, struct batch *batch, uin
 static void retire_bulk(struct scheduler *scheduler, struct batch *batch, uint64_t nanoseconds)
 {
     struct job *job = batch->job;
-    if (batch->is_timed) {
+    if (job->is_stopped) {
+        estimate_forget(job);
+        scheduler->estimate_epoch++;
+    } else if (batch->is_timed) {
         estimate_learn(job, batch->first_command, batch->end_command, nanoseconds);
         scheduler->estimate_epoch++;
     }
@@ -66,13 +60,25 @@ static void retire_bulk(struct scheduler *scheduler, struct batch *batch, uint64
     }
 }
 
+static void complete(const struct scheduler *scheduler, struct job *job)
+{
+    if (!job->is_stopped) {
+        job->operations->complete(job, NULL);
+        return;
+    }
+    struct error failure = {0};
+    loop_checks_explain(job, scheduler->desc.limits->job_timeout, &failure);
+    job->operations->complete(job, &failure);
+}
+
 static void retire_batch(struct scheduler *scheduler, enum gpu_queue_kind which, uint64_t now)
 {
     struct batch_queue *queue = &scheduler->queues[which];
     struct batch *batch = queue_batch(queue, ++queue->retired);
-    uint64_t elapsed = now - running_since(queue, batch);
+    uint64_t elapsed = now - queue_running_since(queue, batch);
     recorder_learn(&scheduler->recorder, batch->bundled_count, batch->command_count,
-                   queue->busy_at - smaller(queue->busy_at, running_since(queue, batch)));
+                   queue->busy_at - smaller(queue->busy_at, queue_running_since(queue, batch)));
+    time_limit_end_batch(scheduler, batch, now);
     if (which == GPU_LATENCY) {
         retire_latency(scheduler, batch, elapsed);
     } else if (!batch->is_warm_up) {
@@ -82,7 +88,7 @@ static void retire_batch(struct scheduler *scheduler, enum gpu_queue_kind which,
     }
     list_for_each (struct job, job, &batch->jobs, link) {
         list_remove(&job->link);
-        job->operations->complete(job, NULL);
+        complete(scheduler, job);
     }
     batch->job_count = 0;
     batch->looping_count = 0;
@@ -99,36 +105,17 @@ static void retire_batch(struct scheduler *scheduler, enum gpu_queue_kind which,
     }
 }
 
-// The limit is for each job. Only those with loops can use much of it unforeseen.
-static uint64_t time_left(const struct batch *batch, uint64_t limit)
+// A batch that the driver has killed ends like any other, so a long one's end is not taken on
+// trust.
+static enum status confirm_ends(const struct batch_queue *queue, uint64_t reached, uint64_t now,
+                                struct error *error)
 {
-    if (!batch->job) {
-        return limit * larger(batch->looping_count, 1);
-    }
-    return limit - smaller(batch->job->gpu_ns, limit) + (batch->is_warm_up ? WARM_UP_NS : 0);
-}
-
-// The queue whose running batch will be first to pass the time limit, and when; or NULL.
-static struct batch_queue *most_urgent(struct scheduler *scheduler, uint64_t *deadline)
-{
-    uint64_t limit = (uint64_t)(scheduler->desc.limits->job_timeout * 1e9);
-    struct batch_queue *urgent = NULL;
-    *deadline = UINT64_MAX;
-    for (struct batch_queue *queue = scheduler->queues; queue < scheduler->queues + GPU_QUEUES;
-         queue++) {
-        const struct batch *batch = running_batch(queue);
-        if (!batch) {
-            continue;
-        }
-        uint64_t due = running_since(queue, batch) + time_left(batch, limit);
-        // On one queue two batches can be due at once. The earlier one is running.
-        if (due < *deadline || (urgent && due == *deadline &&
-                                batch->submitted_at < running_batch(urgent)->submitted_at)) {
-            *deadline = due;
-            urgent = queue;
+    for (uint64_t serial = queue->retired + 1; serial <= reached && !error->status; serial++) {
+        if (now - queue->batches[serial % GPU_QUEUE_DEPTH].submitted_at >= KILLABLE_NS) {
+            gpu_queue_confirm(queue->gpu, serial, error);
         }
     }
-    return urgent;
+    return error->status;
 }
 
 enum status scheduler_retire(struct scheduler *scheduler, struct error *error)
@@ -138,12 +125,17 @@ enum status scheduler_retire(struct scheduler *scheduler, struct error *error)
     uint64_t reached[GPU_QUEUES] = {0};
     for (int i = GPU_BULK; i >= GPU_LATENCY; i--) {
         struct batch_queue *queue = &scheduler->queues[i];
-        if (running_batch(queue) && gpu_queue_poll(queue->gpu, &reached[i], error)) {
+        if (queue_running_batch(queue) && gpu_queue_poll(queue->gpu, &reached[i], error)) {
             return error->status;
         }
     }
     uint64_t now = scheduler->now = uv_hrtime();
     scheduler->is_in_turn = true;
+    for (int i = GPU_LATENCY; i <= GPU_BULK; i++) {
+        if (confirm_ends(&scheduler->queues[i], reached[i], now, error)) {
+            return error->status;
+        }
+    }
     for (int i = GPU_LATENCY; i <= GPU_BULK; i++) {
         while (scheduler->queues[i].retired < reached[i]) {
             retire_batch(scheduler, i, now);
@@ -151,13 +143,7 @@ enum status scheduler_retire(struct scheduler *scheduler, struct error *error)
         scheduler->queues[i].busy_at = now;
     }
     ready_queue_expire(&scheduler->ready, now);
-    uint64_t deadline;
-    if (most_urgent(scheduler, &deadline) && now >= deadline) {
-        return error_set(error, STATUS_TIMED_OUT,
-                         "a job ran past the time limit of %g s (kilnd --job-timeout)",
-                         scheduler->desc.limits->job_timeout);
-    }
-    return STATUS_OK;
+    return time_limit_enforce(scheduler, now, error);
 }
 
 // Waking the loop is enough: its turn looks at the clock.
@@ -174,14 +160,13 @@ bool scheduler_rest(struct scheduler *scheduler)
     }
     for (struct batch_queue *queue = scheduler->queues; queue < scheduler->queues + GPU_QUEUES;
          queue++) {
-        if (running_batch(queue)) {
+        if (queue_running_batch(queue)) {
             gpu_queue_watch(queue->gpu, queue->retired + 1);
         }
     }
-    uint64_t deadline;
-    most_urgent(scheduler, &deadline);
-    deadline =
-        smaller(deadline, scheduler->ready.job_count ? scheduler->ready.next_expiry : UINT64_MAX);
+    uint64_t deadline =
+        smaller(time_limit_next_look(scheduler),
+                scheduler->ready.job_count ? scheduler->ready.next_expiry : UINT64_MAX);
     if (deadline != UINT64_MAX) {
         uint64_t milliseconds = (deadline - smaller(now, deadline)) / 1000000 + 1;
         uv_timer_start(&scheduler->deadline, on_deadline, milliseconds, 0);
@@ -191,19 +176,12 @@ bool scheduler_rest(struct scheduler *scheduler)
     return true;
 }
 
-// NULL if the batch has none, or several.
-static struct job *only_job(const struct batch *batch)
-{
-    return batch->job_count == 1 ? list_first(&batch->jobs, struct job, link) : batch->job;
-}
-
 // A batch that is overdue is at fault, whatever else is on the GPU.
 static struct job *overdue_job(struct scheduler *scheduler)
 {
-    uint64_t deadline;
-    const struct batch *batch = running_batch(most_urgent(scheduler, &deadline));
+    const struct batch *batch = time_limit_most_urgent(scheduler);
     quarantine_single_out(scheduler->desc.quarantine, *batch->record);
-    return only_job(batch);
+    return batch_only_job(batch);
 }
 
 // For any other failure, only a job that had the whole GPU to itself is.
@@ -213,7 +191,7 @@ static struct job *lone_job(struct scheduler *scheduler)
     for (struct batch_queue *queue = scheduler->queues; queue < scheduler->queues + GPU_QUEUES;
          queue++) {
         for (uint64_t serial = queue->retired + 1; serial <= queue->submitted; serial++) {
-            struct job *job = only_job(queue_batch(queue, serial));
+            struct job *job = batch_only_job(queue_batch(queue, serial));
             if (!job || (lone && job != lone)) {
                 return NULL;
             }

@@ -10,6 +10,7 @@
 // order.
 #pragma once
 
+#include "server/base/arithmetic.h"
 #include "server/base/limits.h"
 #include "server/schedule/fairness.h"
 #include "server/schedule/ready_queue.h"
@@ -40,6 +41,7 @@ struct batch_queue {
     uint64_t retired;
     uint64_t busy_at;    // when a batch was last found still running
     uint64_t free_since; // when the batch that is now first got its turn
+    uint64_t looked_at;  // by time_limit.c
     struct batch batches[GPU_QUEUE_DEPTH];
 };
 
@@ -68,6 +70,7 @@ struct scheduler {
     uint64_t now;    // one reading of the clock, by scheduler_retire, serves all the jobs of a turn
     bool is_in_turn; // `now` is fresh
     uint64_t poll_until;
+    uint64_t patient_until; // no batch is overdue before this
     uv_async_t wake;
     uv_timer_t deadline;
     uint64_t batches_finished;
@@ -101,4 +104,22 @@ bool scheduler_is_idle(const struct scheduler *scheduler);
 static inline struct batch *queue_batch(struct batch_queue *queue, uint64_t serial)
 {
     return &queue->batches[serial % GPU_QUEUE_DEPTH];
+}
+
+// The oldest that has not been retired, or NULL.
+static inline struct batch *queue_running_batch(struct batch_queue *queue)
+{
+    return queue->retired < queue->submitted ? queue_batch(queue, queue->retired + 1) : NULL;
+}
+
+static inline uint64_t queue_running_since(const struct batch_queue *queue,
+                                           const struct batch *batch)
+{
+    return larger(queue->free_since, batch->submitted_at);
+}
+
+// NULL if the batch has none, or several.
+static inline struct job *batch_only_job(const struct batch *batch)
+{
+    return batch->job_count == 1 ? list_first(&batch->jobs, struct job, link) : batch->job;
 }

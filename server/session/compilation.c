@@ -1,12 +1,16 @@
-// The task that has a compiler process, and then the driver, turn a request into a cached kernel.
+// The task that turns a request into a cached kernel. It takes the compiler's reply from the state
+// folder, or else from a new compiler process, and has the driver build it.
 #include "server/session/compilation.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "proto/socket.h"
 #include "server/base/control.h"
+#include "server/base/log.h"
 #include "server/compile/compiler.h"
 #include "server/resource/kernel.h"
+#include "server/store/cache.h"
 
 // The supervisor runs only some at once, and the rest wait in its socket, which holds this many.
 enum {
@@ -19,9 +23,52 @@ struct compilation {
     struct connection compiler;
     char file[256]; // its name, for messages
     uint64_t started_ms;
+    uint8_t request_type;
+    struct writer request;
+    struct cache_key cache_key;
     struct writer reply;
     struct kernel *kernel;
 };
+
+struct saving {
+    struct task task;
+    int store;
+    uint64_t bound;
+    struct cache_key key;
+    struct writer reply;
+};
+
+static void write_reply(struct task *task)
+{
+    struct saving *saving = (struct saving *)task;
+    cache_write(saving->store, &saving->key, saving->reply.bytes.items, saving->reply.bytes.count,
+                saving->bound, &task->error);
+}
+
+static void end_saving(struct task *task)
+{
+    if (task->error.status) {
+        log_warning("a compiled kernel is not kept: %s", task->error.message);
+    }
+    writer_free(&((struct saving *)task)->reply);
+    task_end(task);
+}
+
+// A task of its own takes the reply over, so that no client waits for the disk.
+static void save_reply(struct compilation *compilation)
+{
+    struct server *server = compilation->server;
+    struct saving *saving =
+        task_create(&server->device.tasks, (struct task_key){"cache"}, sizeof *saving);
+    if (saving) {
+        saving->store = server->store;
+        saving->bound = server->limits->kernel_cache;
+        saving->key = compilation->cache_key;
+        saving->reply = compilation->reply;
+        compilation->reply = (struct writer){0};
+        task_run(&saving->task, write_reply, end_saving);
+    }
+}
 
 static struct compilation *compilation_of(struct connection *connection)
 {
@@ -47,6 +94,10 @@ static void finish(struct task *task)
         kernel->suspected = quarantine_knows(&server->shared->quarantine, kernel->fingerprint);
         kernel_cache_add(&server->device, kernel);
     }
+    if (kernel && compilation->reply.bytes.count) {
+        save_reply(compilation);
+    }
+    writer_free(&compilation->request);
     writer_free(&compilation->reply);
     server->compilers_running--;
     task_end(task);
@@ -86,7 +137,7 @@ static void on_closed(struct connection *connection)
 static void write_target(struct writer *writer, const struct server *server)
 {
     const struct gpu_info *device = server->device.info;
-    writer_map(writer, 12);
+    writer_map(writer, 14);
     writer_field_array(writer, "group_size", 3);
     for (int axis = 0; axis < 3; axis++) {
         writer_uint(writer, device->group_size[axis]);
@@ -101,6 +152,11 @@ static void write_target(struct writer *writer, const struct server *server)
     writer_field_uint(writer, "storage_images", device->storage_images);
     writer_field_uint(writer, "samplers", device->samplers);
     writer_field_uint(writer, "loop_limit", server->device.loop_limit);
+    writer_field_uint(writer, "loop_checks", server->device.loop_checks);
+    writer_field_uint(writer, "bundle_width",
+                      server->scheduler.desc.bundles
+                          ? gpu_bundle_width(server->device.gpu, &(struct gpu_pipeline_desc){0})
+                          : 0);
     writer_field_array(writer, "features", device->feature_count);
     for (size_t i = 0; i < device->feature_count; i++) {
         writer_string(writer, device->features[i]);
@@ -128,6 +184,39 @@ static enum status connect_compiler(struct compilation *compilation, struct erro
     return error->status;
 }
 
+// An entry that is missing, damaged or refused is compiled afresh.
+static void build_from_disk(struct task *task)
+{
+    struct compilation *compilation = (struct compilation *)task;
+    const struct server *server = compilation->server;
+    compilation->cache_key =
+        cache_key_for(compilation->request_type, compilation->request.bytes.items,
+                      compilation->request.bytes.count);
+    struct error ignored = {0};
+    void *reply;
+    size_t size;
+    if (!cache_read(server->store, &compilation->cache_key, &reply, &size, &ignored)) {
+        compilation->kernel = kernel_create(&server->device, reply, size, &ignored);
+        free(reply);
+    }
+}
+
+static void compile_if_needed(struct task *task)
+{
+    struct compilation *compilation = (struct compilation *)task;
+    if (compilation->kernel || connect_compiler(compilation, &task->error)) {
+        finish(task);
+        return;
+    }
+    compilation->started_ms = uv_now(task->tasks->loop);
+    compilation->server->compilations++;
+    size_t start;
+    writer_raw(connection_begin_frame(&compilation->compiler, &start),
+               compilation->request.bytes.items, compilation->request.bytes.count);
+    connection_end_frame(&compilation->compiler, start,
+                         (struct frame_header){.type = compilation->request_type, .tag = 1});
+}
+
 enum status compilation_start(const struct request *request, const struct source *source,
                               struct task_key key, struct kernel_use use, struct error *error)
 {
@@ -144,23 +233,19 @@ enum status compilation_start(const struct request *request, const struct source
         return error_no_memory(error);
     }
     compilation->server = server;
-    if (connect_compiler(compilation, error)) {
+    compilation->request_type = request->frame->header.type;
+    writer_array(&compilation->request, 2);
+    source_write(source, &compilation->request);
+    write_target(&compilation->request, server);
+    if (compilation->request.failed) {
+        writer_free(&compilation->request);
         task_end(&compilation->task);
-        return error->status;
+        return error_no_memory(error);
     }
     snprintf(compilation->file, sizeof compilation->file, "%.*s",
              TEXT_ARGUMENTS(source_file_name(source)));
     compilation->task.suspect = use;
-    compilation->started_ms = uv_now(server->device.tasks.loop);
     server->compilers_running++;
-    server->compilations++;
-
-    size_t start;
-    struct writer *writer = connection_begin_frame(&compilation->compiler, &start);
-    writer_array(writer, 2);
-    source_write(source, writer);
-    write_target(writer, server);
-    connection_end_frame(&compilation->compiler, start,
-                         (struct frame_header){.type = request->frame->header.type, .tag = 1});
+    task_run(&compilation->task, build_from_disk, compile_if_needed);
     return task_join(&request->client->waiter, key, error);
 }

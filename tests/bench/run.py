@@ -15,6 +15,7 @@ import suite_depth
 import suite_dotnet
 import suite_growth
 import suite_hologram
+import suite_loops
 import suite_primitives
 import suite_python
 import suite_resident
@@ -30,6 +31,7 @@ SUITES = {
     "cloud": suite_cloud.run,
     "hologram": suite_hologram.run,
     "primitives": suite_primitives.run,
+    "loops": suite_loops.run,
     "transfer": suite_transfer.run,
     "python": suite_python.run,
     "dotnet": suite_dotnet.run,

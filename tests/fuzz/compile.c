@@ -1,7 +1,6 @@
 // Runs the compiler in this process, for the targets that fuzz it.
 #include "tests/fuzz/compile.h"
 
-#include "server/compile/bundle.h"
 #include "server/compile/pipeline.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/compile/target.h"
@@ -23,21 +22,18 @@ static const struct target common_device = {.group_size = {1024, 1024, 64},
                                             .uniform_size = 65536,
                                             .uniform_blocks = 8,
                                             .storage_buffers = 16,
-                                            .loop_limit = 65535};
+                                            .loop_limit = 65535,
+                                            .loop_checks = WHEN_ALWAYS,
+                                            .bundle_width = 8};
 
-// The engine may go on to rewrite a finished kernel. That may refuse, but must say why.
-static void bundle(const msgpack_object *result)
+// The rewriting for bundles may refuse a kernel, but must say why.
+static void check_batched(const msgpack_object *result)
 {
     struct error error = {0};
-    struct text spirv = value_text_or(message_field(result, "spirv"), "", &error);
-    assert(!error.status);
-    if (spirv.size) {
-        struct writer variant = {0};
-        bundle_rewrite(spirv, (struct bundle_shape){.width = 8, .push_binding = 64}, &variant,
-                       &error);
-        assert(error.status ? error.message[0] : variant.bytes.count > spirv.size);
-        writer_free(&variant);
-    }
+    const msgpack_object *batched = message_field(result, "batched").object;
+    struct text spirv = value_text_or(message_field(batched, "spirv"), "", &error);
+    struct text refusal = value_text_or(message_field(batched, "refusal"), "", &error);
+    assert(!error.status && (!batched || spirv.size || refusal.size));
 }
 
 void fuzz_compile(enum frame_type type, struct writer *request, bool has_features)
@@ -63,7 +59,7 @@ void fuzz_compile(enum frame_type type, struct writer *request, bool has_feature
     assert(!error.status);
     assert(status ? text.size > 0 : message_item(&message, 2, "result").object != NULL);
     if (status == STATUS_OK) {
-        bundle(message_item(&message, 2, "result").object);
+        check_batched(message_item(&message, 2, "result").object);
     }
 
     msgpack_zone_free(zone);

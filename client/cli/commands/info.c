@@ -29,7 +29,7 @@ static void print_text(const struct invocation *call, const kiln_info *info)
         printf("\nKernels run on the CPU, not on a GPU, so they are much slower.\n");
     }
     if (info->loop_limit) {
-        printf("This driver silently ends a thread's loops after %" PRIu32 " turns in all.\n",
+        printf("This driver ends a thread's loops after %" PRIu32 " turns in all.\n",
                info->loop_limit);
     }
 }

@@ -16,6 +16,7 @@ struct compilation {
     bool has_other_entries;
     struct interface interface;
     uint32_t push_size;
+    string_list loops; // each one's FILE:LINE, if the kernel has loop checks
     struct text spirv;
 };
 
@@ -23,3 +24,12 @@ struct compilation {
 typedef enum status pass(struct compilation *compilation, struct error *error);
 
 void compilation_warn(struct compilation *compilation, const char *sentence);
+
+// What the kernel binds so far: its resources, their counters, and what passes have added.
+struct binding_count {
+    uint32_t all;
+    uint32_t storage_buffers;
+    uint32_t uniform_blocks;
+};
+
+struct binding_count compilation_count_bindings(const struct compilation *compilation);

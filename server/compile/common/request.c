@@ -188,6 +188,10 @@ enum status target_read(const msgpack_object *message, struct target *target, st
     target->storage_images = read_optional_limit(message_field(message, "storage_images"), error);
     target->samplers = read_optional_limit(message_field(message, "samplers"), error);
     target->loop_limit = read_limit(message_field(message, "loop_limit"), error);
+    target->loop_checks =
+        value_uint_or(message_field(message, "loop_checks"), WHEN_AUTO, WHEN_NEVER, error);
+    target->bundle_width =
+        value_uint_or(message_field(message, "bundle_width"), 0, UINT32_MAX, error);
     target->features = value_array(message_field(message, "features"), SIZE_MAX, error);
     return error_within(error, "the compiler's target");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/message.h"
+#include "server/base/when.h"
 #include "server/compile/common/string_list.h"
 #include "server/spirv/arena.h"
 
@@ -39,6 +40,8 @@ struct target {
     uint32_t storage_buffers;
     uint32_t sampled_images, storage_images, samplers;
     uint32_t loop_limit; // 0 for none
+    enum when loop_checks;
+    uint32_t bundle_width; // as in bundle.h; 0 if no batched variant is wanted
     msgpack_object_array features;
 };
 

@@ -73,9 +73,12 @@ static enum status check(const char *what, uint64_t amount, uint32_t limit, stru
     return STATUS_OK;
 }
 
-static enum status check_memory(const struct compilation *compilation, struct error *error)
+struct memory_use {
+    uint64_t group, thread, largest_value;
+};
+
+static struct memory_use measure_memory(const struct module *module)
 {
-    const struct module *module = &compilation->module;
     struct footprint *known = arena_allocate(module->arena, module->ids.count, sizeof *known);
     struct footprint group = {0, 1};
     struct footprint thread = {0, 1};
@@ -95,9 +98,20 @@ static enum status check_memory(const struct compilation *compilation, struct er
             known[item->id] = measure(module, item, known);
         }
     }
-    check("bytes of shared memory", group.size, compilation->target.group_memory, error);
-    check("bytes of variables in each thread", thread.size, MOST_THREAD_BYTES, error);
-    check("bytes for one value", largest_value, MOST_THREAD_BYTES, error);
+    return (struct memory_use){group.size, thread.size, largest_value};
+}
+
+uint64_t limits_group_bytes(const struct module *module)
+{
+    return measure_memory(module).group;
+}
+
+static enum status check_memory(const struct compilation *compilation, struct error *error)
+{
+    struct memory_use use = measure_memory(&compilation->module);
+    check("bytes of shared memory", use.group, compilation->target.group_memory, error);
+    check("bytes of variables in each thread", use.thread, MOST_THREAD_BYTES, error);
+    check("bytes for one value", use.largest_value, MOST_THREAD_BYTES, error);
     return error->status;
 }
 
@@ -133,25 +147,7 @@ static enum status check_resources(const struct compilation *compilation, struct
     return error->status;
 }
 
-static bool has_loop(const struct module *module)
-{
-    for (struct instruction *item = module->first; item; item = item->next) {
-        if (item->op == SpvOpLoopMerge) {
-            return true;
-        }
-    }
-    return false;
-}
-
 enum status pass_check_limits(struct compilation *compilation, struct error *error)
 {
-    if (compilation->target.loop_limit && has_loop(&compilation->module)) {
-        compilation_warn(
-            compilation,
-            arena_print(compilation->arena,
-                        "this kernel has a loop, and the device's driver silently ends "
-                        "a thread's loops after %u turns in all",
-                        compilation->target.loop_limit));
-    }
     return check_resources(compilation, error) ? error->status : check_memory(compilation, error);
 }

@@ -31,8 +31,11 @@ pass pass_prune;
 // Refuses what is not known to be safe, or what the device lacks.
 pass pass_check_features;
 
-// Refuses a kernel that is too large for the device, and warns of its limit on loops.
+// Refuses a kernel that is too large for the device.
 pass pass_check_limits;
+
+// The bytes of shared memory that a module takes.
+uint64_t limits_group_bytes(const struct module *module);
 
 // Records the format that each storage image requires, and makes HLSL's images formatless.
 pass pass_resolve_formats;

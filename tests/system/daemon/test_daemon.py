@@ -89,8 +89,8 @@ def test_a_killed_engine_is_replaced(start):
 
 
 @pytest.mark.usefixtures("on_cpu")
-def test_a_runaway_kernel_is_stopped(start):
-    limited = start("--device", "cpu", "--job-timeout", "2")
+def test_a_runaway_kernel_without_checks_costs_a_restart(start):
+    limited = start("--device", "cpu", "--job-timeout", "2", "--loop-checks", "never")
     with closing(Wire(limited.socket)) as wire:
         load(wire, SLOW)
         wire.call(BUFFER, {"id": 1, "size": 256})

@@ -48,7 +48,7 @@ def run_away(daemon, source=GATE, with_innocent=False):
 
 
 def test_a_kernel_is_refused_after_two_restarts_until_it_changes(start):
-    daemon = start("--job-timeout", "1")
+    daemon = start("--job-timeout", "1", "--loop-checks", "never")
     run_away(daemon)
     run_away(daemon)
     with closing(Wire(daemon.socket)) as wire:
@@ -60,7 +60,7 @@ def test_a_kernel_is_refused_after_two_restarts_until_it_changes(start):
 
 
 def test_of_two_kernels_in_a_job_only_the_guilty_one_is_refused(start):
-    daemon = start("--job-timeout", "1")
+    daemon = start("--job-timeout", "1", "--loop-checks", "never")
     for _ in range(3):  # the first time, neither ran alone
         run_away(daemon, with_innocent=True)
     with closing(Wire(daemon.socket)) as wire:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from protocol import BAD_SHADER, INVALID, NOT_FOUND, OVER_LIMIT, UNSUPPORTED
 from spirv import assemble, glslc
-from wire import BUFFER, INFO, KERNEL, RELEASE, RefusedError
+from wire import BUFFER, KERNEL, RELEASE, RefusedError
 
 HEAD = "#version 450\nlayout(local_size_x = 1) in;\n"
 OUT = "layout(set = 3, binding = 9) buffer Out { float result[]; };\n"
@@ -274,14 +274,6 @@ def test_overrunning_a_buffer_reads_zero_and_writes_nothing(wire, index):
     source = """layout(push_constant) uniform P { uint i; };
     void main() { result[i + 2] = 5; result[0] = result[i + 1]; }"""
     assert Kernel(wire, HEAD + OUT + source).result(4, {"i": index}) == [0, -99, -99, -99]
-
-
-def test_a_loop_warns_only_where_the_driver_cuts_it(wire):
-    limit = wire.call(INFO, {})["device"]["loop_limit"]
-    source = "void main() { for (int i = 0; i < result.length(); i++) result[i] = i; }"
-    warnings = Kernel(wire, HEAD + OUT + source).interface["warnings"]
-    assert [str(limit) in warning for warning in warnings] == ([True] if limit else [])
-    assert Kernel(wire, AXPY).interface["warnings"] == []
 
 
 def with_includes(inner):

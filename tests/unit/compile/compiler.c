@@ -111,17 +111,40 @@ static void describes_a_kernel(void **state)
     struct text spirv = value_text(message_field(answer->result, "spirv"), &error);
     assert_true(spirv.size > 20);
     assert_memory_equal(spirv.data, "\x03\x02\x23\x07", 4);
-    const msgpack_object *warnings = message_field(answer->interface, "warnings").object;
-    struct text warning = value_text(message_item(warnings, 0, "warning"), &error);
-    assert_non_null(memmem(warning.data, warning.size, "777 turns", 9));
+    assert_int_equal(message_field(answer->interface, "warnings").object->via.array.size, 0);
 }
 
-static void a_loop_that_is_never_reached_gives_no_warning(void **state)
+static void only_loops_that_may_be_long_get_checks(void **state)
 {
+    static const struct {
+        const char *code;
+        bool has_checks;
+    } cases[] = {
+        {"for (int i = 0; i < 16; i++) result[i]++;", false},
+        {"for (uint s = 128; s > 0; s >>= 1) { result[s]++; barrier(); }", false},
+        {"for (int y = -2; y <= 2; y++) for (int x = 2; x >= -2; x--) result[x + y]++;", false},
+        {"for (int i = 0; i < 100000; i++) result[i]++;", true},
+        {"for (uint i = 9; i >= 0; i--) result[i]++;", true},
+        {"for (int i = 0; i != 9; i += 2) result[i]++;", true},
+        {"for (int i = 0; i < 9; i++) i -= int(result[i]);", true},
+        {"for (uint i = 0; i < 9; i++) step_back(i);", true},
+        {"int i = 0; while (i < 9) { if (result[i] > 0) continue; i++; }", true},
+        {"for (uint i = result[0]; i < 9; i *= 2) result[i]++;", true},
+        {"spin();", true},
+    };
     struct answer *answer = *state;
-    expect(answer, HEAD OUT "void spin() { for (;;) result[0]++; } void main() { result[0] = 1; }",
-           "", STATUS_OK, "");
-    assert_int_equal(message_field(answer->interface, "warnings").object->via.array.size, 0);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char source[512];
+        snprintf(source, sizeof source,
+                 HEAD OUT "void spin() { for (;;) result[0]++; }"
+                          "void step_back(inout uint i) { i--; } void main() { %s }",
+                 cases[i].code);
+        expect(answer, source, "", STATUS_OK, "");
+        const msgpack_object *loops = message_field(answer->result, "loops").object;
+        if ((loops->via.array.size > 0) != cases[i].has_checks) {
+            fail_msg("wrong for: %s", cases[i].code);
+        }
+    }
 }
 
 static void holds_kernels_to_the_target(void **state)
@@ -178,7 +201,7 @@ int main(void)
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(describes_a_kernel, &answer),
-        cmocka_unit_test_prestate(a_loop_that_is_never_reached_gives_no_warning, &answer),
+        cmocka_unit_test_prestate(only_loops_that_may_be_long_get_checks, &answer),
         cmocka_unit_test_prestate(holds_kernels_to_the_target, &answer),
         cmocka_unit_test_prestate(optional_features_follow_the_target, &answer),
         cmocka_unit_test_prestate(answers_a_cut_request, &answer),

@@ -8,7 +8,7 @@
 static inline void write_target(struct writer *writer, const struct target *limits,
                                 const char *feature)
 {
-    writer_map(writer, 9);
+    writer_map(writer, 11);
     writer_field_array(writer, "group_size", 3);
     for (size_t axis = 0; axis < 3; axis++) {
         writer_uint(writer, limits->group_size[axis]);
@@ -20,6 +20,8 @@ static inline void write_target(struct writer *writer, const struct target *limi
     writer_field_uint(writer, "uniform_blocks", limits->uniform_blocks);
     writer_field_uint(writer, "storage_buffers", limits->storage_buffers);
     writer_field_uint(writer, "loop_limit", limits->loop_limit);
+    writer_field_uint(writer, "loop_checks", limits->loop_checks);
+    writer_field_uint(writer, "bundle_width", limits->bundle_width);
     writer_field_array(writer, "features", 1);
     writer_string(writer, feature);
 }

@@ -115,6 +115,12 @@ enum status submit_batch(struct gpu_queue *queue, struct gpu_order order)
     return STATUS_OK;
 }
 
+enum status confirm_batch(void) REPLACES(gpu_queue_confirm);
+enum status confirm_batch(void)
+{
+    return STATUS_OK;
+}
+
 enum status poll_queue(struct gpu_queue *queue, uint64_t *serial) REPLACES(gpu_queue_poll);
 enum status poll_queue(struct gpu_queue *queue, uint64_t *serial)
 {
