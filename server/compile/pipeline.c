@@ -9,6 +9,7 @@
 #include "server/compile/passes/passes.h"
 #include "server/compile/reflect/reflect.h"
 #include "server/spirv/binary.h"
+#include "server/compile/loops/work.h"
 
 static pass *const passes[] = {
     pass_restore_hlsl_names, pass_strip,
@@ -109,13 +110,24 @@ static void write_batched(const struct compilation *compilation, struct writer *
     writer_free(&code);
 }
 
-static void write_result(const struct compilation *compilation, struct writer *writer)
+// Grows with what a driver makes of the kernel once it has inlined and unrolled it, and has written
+// out the zeroing of its variables.
+static uint64_t weigh(struct compilation *compilation)
+{
+    struct module *module = &compilation->module;
+    struct loop_forest forest = loop_forest_find(module);
+    const struct instruction *entry = module_definition(module, compilation->entry->operands[1]);
+    return work_measure(&forest, entry, UINT32_MAX).instructions + limits_measure_memory(module).thread;
+}
+
+static void write_result(struct compilation *compilation, struct writer *writer)
 {
     begin_reply(writer, STATUS_OK, "");
-    writer_map(writer, 5);
+    writer_map(writer, 6);
     writer_string(writer, "interface");
     interface_write(&compilation->interface, writer);
     writer_field_uint(writer, "push_size", compilation->push_size);
+    writer_field_uint(writer, "weight", weigh(compilation));
     writer_field_array(writer, "loops", compilation->loops.count);
     for (size_t i = 0; i < compilation->loops.count; i++) {
         writer_string(writer, compilation->loops.items[i]);

@@ -167,6 +167,7 @@ enum status gpu_create(const struct gpu_desc *desc, struct gpu **result, struct 
     if (!gpu) {
         return error_no_memory(error);
     }
+    gpu->is_spare = desc->is_spare;
     if (instance_create(gpu, desc->validate, error) || selection_choose(gpu, desc->device, error)) {
         goto fail;
     }

@@ -79,6 +79,7 @@ struct gpu_desc {
     bool import;         // try to use clients' memory in place
     bool overlap;        // open the Vulkan queues that let batches run side by side
     bool overlap_always; // even if the device has too few, so that they only take turns
+    bool is_spare; // it is opened beside the daemon's own, for a while
 };
 
 enum status gpu_create(const struct gpu_desc *desc, struct gpu **result,
@@ -213,6 +214,17 @@ void *gpu_cache_save(struct gpu *gpu, size_t *size);
 // Finds the number of iterations after which the driver ends a thread's loops, or 0 if it never
 // does. Slow.
 enum status gpu_probe_loop_limit(struct gpu *gpu, uint32_t *limit, struct error *error);
+
+// What a driver may specialise a kernel for. `image` is zero unless the binding is one.
+struct gpu_stand_in {
+    struct gpu_image_desc image;
+    struct gpu_view view;
+};
+
+// Has a second CPU device compile a kernel for such bindings, which leaves the machine code in
+// Mesa's cache on disk. If that fails, or the cache is off, the first dispatch compiles it. Slow.
+void gpu_precompile(const struct gpu *gpu, const struct gpu_pipeline_desc *desc,
+                    const struct gpu_stand_in *stand_ins);
 
 // ---- Drawing
 

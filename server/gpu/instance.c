@@ -116,7 +116,9 @@ void instance_destroy(struct gpu *gpu)
 #ifdef __SANITIZE_ADDRESS__
     // Once the driver is unloaded, all that its globals held looks leaked. So check now, not at
     // exit.
+    if (!gpu->is_spare) {
     __lsan_do_leak_check();
+}
 #endif
     vkDestroyInstance(gpu->instance, NULL);
 }

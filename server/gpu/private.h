@@ -29,6 +29,7 @@ enum {
 
 struct gpu {
     struct gpu_info info;
+    bool is_spare;
     VkInstance instance;
     VkDebugUtilsMessengerEXT messenger;
     VkPhysicalDevice physical;

@@ -5,6 +5,7 @@
 #include "server/job/binding.h"
 #include "server/job/loop_checks.h"
 #include "server/ops/indirect.h"
+#include "server/job/precompile.h"
 
 enum {
     THREADS,
@@ -103,7 +104,8 @@ void dispatch_expand(struct job *job, struct kernel *kernel, uint32_t set_blocks
         error_set(job->error, STATUS_INVALID, "give one of '@threads', '@groups' and '@indirect'");
         return;
     }
-    if (binding_resolve(job, interface, set_blocks, arguments + FIRST_RESOURCE, constants, uses)) {
+    if (binding_resolve(job, interface, set_blocks, arguments + FIRST_RESOURCE, constants, uses) ||
+ precompile_require(job, kernel, uses)) {
         return;
     }
     if (interface->checks_loops) {

@@ -3,9 +3,11 @@
 
 #include <stdlib.h>
 
-// How many kernels stay compiled while nobody holds them. Each costs tens of kilobytes.
 enum {
-    CACHED_KERNELS = 512
+    // How many kernels stay compiled while nobody holds them. Each costs tens of kilobytes.
+    CACHED_KERNELS = 512,
+    // Lavapipe compiles a lighter kernel within about 0.1 s, and precompiling takes 0.02 s more.
+    PRECOMPILED_WEIGHT = 300,
 };
 
 static void destroy(struct object *object)
@@ -54,6 +56,7 @@ static enum status create_pipeline(struct kernel *kernel, const struct device *d
         desc.bindings[i] = kernel->interface.resources[i].kind;
     }
     program_create(&kernel->program, device->gpu, &desc, error);
+    kernel->needs_precompiling = device->info->is_cpu && value_uint_or(message_field(kernel->result, "weight"), 0, UINT64_MAX, error) >= PRECOMPILED_WEIGHT;
     struct program *program = &kernel->program;
     const msgpack_object *batched = message_field(kernel->result, "batched").object;
     program->code_owner = &kernel->object;

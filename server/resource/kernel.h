@@ -15,6 +15,7 @@ struct kernel {
     struct program program;
     uint32_t *code;
     struct interface interface;
+    bool needs_precompiling; // see job/precompile.h
     bool warm; // a CPU device has compiled it
 
     // The compiler's reply, which the interface points into.

@@ -251,7 +251,7 @@ enum status pass_guard_loops(struct compilation *compilation, struct error *erro
     guard.detects_cut = target->loop_limit != 0;
     guard.polls = !guard.detects_cut || target->loop_checks == WHEN_ALWAYS;
     guard.groups_agree =
-        work.has_barrier && limits_group_bytes(module) + PROPOSAL_BYTES <= target->group_memory;
+        work.has_barrier && limits_measure_memory(module).group + PROPOSAL_BYTES <= target->group_memory;
     guard.library = (struct library){&guard.emitter, .binding = bindings.all};
     if (library_open(&guard.library, (struct text){(const char *)checks_code, sizeof checks_code},
                      error)) {

@@ -73,11 +73,7 @@ static enum status check(const char *what, uint64_t amount, uint32_t limit, stru
     return STATUS_OK;
 }
 
-struct memory_use {
-    uint64_t group, thread, largest_value;
-};
-
-static struct memory_use measure_memory(const struct module *module)
+struct memory_use limits_measure_memory(const struct module *module)
 {
     struct footprint *known = arena_allocate(module->arena, module->ids.count, sizeof *known);
     struct footprint group = {0, 1};
@@ -101,14 +97,9 @@ static struct memory_use measure_memory(const struct module *module)
     return (struct memory_use){group.size, thread.size, largest_value};
 }
 
-uint64_t limits_group_bytes(const struct module *module)
-{
-    return measure_memory(module).group;
-}
-
 static enum status check_memory(const struct compilation *compilation, struct error *error)
 {
-    struct memory_use use = measure_memory(&compilation->module);
+    struct memory_use use = limits_measure_memory(&compilation->module);
     check("bytes of shared memory", use.group, compilation->target.group_memory, error);
     check("bytes of variables in each thread", use.thread, MOST_THREAD_BYTES, error);
     check("bytes for one value", use.largest_value, MOST_THREAD_BYTES, error);

@@ -34,8 +34,14 @@ pass pass_check_features;
 // Refuses a kernel that is too large for the device.
 pass pass_check_limits;
 
-// The bytes of shared memory that a module takes.
-uint64_t limits_group_bytes(const struct module *module);
+// In bytes.
+struct memory_use {
+    uint64_t group;  // shared variables
+    uint64_t thread; // global and local ones
+    uint64_t largest_value;
+};
+
+struct memory_use limits_measure_memory(const struct module *module);
 
 // Records the format that each storage image requires, and makes HLSL's images formatless.
 pass pass_resolve_formats;

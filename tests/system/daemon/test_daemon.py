@@ -140,6 +140,32 @@ def test_compiling_at_the_first_dispatch_is_not_the_jobs_time(start):
         assert wire.job(step, read({"id": 1, "size": 4})) == [struct.pack("f", os.getpid())]
 
 
+def cpu_ticks(stat):
+    return sum(map(int, stat.read_text().rpartition(")")[2].split()[11:13]))
+
+
+@pytest.mark.usefixtures("on_cpu")
+def test_the_cpu_drivers_compiling_holds_nobody_else(start, tmp_path, monkeypatch):
+    monkeypatch.setenv("MESA_SHADER_CACHE_DIR", str(tmp_path))
+    source = SLOW.split("void main")[0] + (
+        "layout(binding = 1) uniform sampler2D picture; void main() { float local[256];"
+        "local[int(values[1])] = 7; values[0] = local[int(texture(picture, vec2(0)).x)]; }"
+    )
+    daemon = start()
+    engine = Path(f"/proc/{info(daemon)['engine_pid']}")
+    with closing(Wire(daemon.socket)) as wire:
+        load(wire, source)
+        wire.call(BUFFER, {"id": 1, "size": 256})
+        wire.call(BUFFER, {"id": 2, "texture": "2d", "format": "rgba8", "extent": [5, 3]})
+        args = {"@groups": 1, "values": {"id": 1}, "picture": {"id": 2}}
+        step = {"op": "dispatch", "kernel": KERNEL_ID, "args": args}
+        threads = list(engine.glob("task/*/stat"))  # the queue's is among them
+        before = cpu_ticks(engine / "stat"), sum(map(cpu_ticks, threads))
+        assert wire.job(step, read({"id": 1, "size": 4})) == [struct.pack("f", 7)]
+        after = cpu_ticks(engine / "stat"), sum(map(cpu_ticks, threads))
+    assert after[1] - before[1] < (after[0] - before[0]) / 2
+
+
 def test_a_stalled_or_crashing_compiler_harms_nobody_else(start):
     daemon = start()
     supervisor = daemon.process.pid
