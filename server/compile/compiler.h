@@ -7,9 +7,9 @@
 //             loop_limit, loop_checks?, bundle_width?, features: [...]}: the device's limits, and
 //             those optional features of it that are switched on, by their Vulkan names
 // It answers with one `done` frame, whose result is {interface, push_size, weight, loops, spirv,
-// batched}. In that module the entry point is "main", resource i of the interface is binding i of set 0, and
-// specialisation constants have their final values. The counters of those resources that have one
-// follow, in order.
+// batched}. In that module the entry point is "main", resource i of the interface is binding i of
+// set 0, and specialisation constants have their final values. The counters of those resources that
+// have one follow, in order.
 //   weight   a rough measure of the driver's work in compiling it, in instructions
 //   loops    each loop's FILE:LINE. If there are any, the last binding is that of loops/status.h
 //   batched  the variant of bundle.h as {spirv}, or {refusal}; nil for a kind of kernel that has

@@ -6,10 +6,10 @@
 #include "server/compile/glsl/glsl.h"
 #include "server/compile/hlsl/hlsl.h"
 #include "server/compile/loops/guard.h"
+#include "server/compile/loops/work.h"
 #include "server/compile/passes/passes.h"
 #include "server/compile/reflect/reflect.h"
 #include "server/spirv/binary.h"
-#include "server/compile/loops/work.h"
 
 static pass *const passes[] = {
     pass_restore_hlsl_names, pass_strip,
@@ -117,7 +117,8 @@ static uint64_t weigh(struct compilation *compilation)
     struct module *module = &compilation->module;
     struct loop_forest forest = loop_forest_find(module);
     const struct instruction *entry = module_definition(module, compilation->entry->operands[1]);
-    return work_measure(&forest, entry, UINT32_MAX).instructions + limits_measure_memory(module).thread;
+    return work_measure(&forest, entry, UINT32_MAX).instructions +
+           limits_measure_memory(module).thread;
 }
 
 static void write_result(struct compilation *compilation, struct writer *writer)

@@ -79,7 +79,7 @@ struct gpu_desc {
     bool import;         // try to use clients' memory in place
     bool overlap;        // open the Vulkan queues that let batches run side by side
     bool overlap_always; // even if the device has too few, so that they only take turns
-    bool is_spare; // it is opened beside the daemon's own, for a while
+    bool is_spare;       // it is opened beside the daemon's own, for a while
 };
 
 enum status gpu_create(const struct gpu_desc *desc, struct gpu **result,

@@ -117,8 +117,8 @@ void instance_destroy(struct gpu *gpu)
     // Once the driver is unloaded, all that its globals held looks leaked. So check now, not at
     // exit.
     if (!gpu->is_spare) {
-    __lsan_do_leak_check();
-}
+        __lsan_do_leak_check();
+    }
 #endif
     vkDestroyInstance(gpu->instance, NULL);
 }

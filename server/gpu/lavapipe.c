@@ -21,8 +21,9 @@ static void signal_end(void *ended)
 }
 
 // Makes one dispatch on a queue of its own, and waits for it. Its images must be new.
-static enum status run(struct gpu *gpu, const struct gpu_pipeline *pipeline, const struct gpu_bound *bindings,
-                       const void *push, uint32_t groups, struct error *error)
+static enum status run(struct gpu *gpu, const struct gpu_pipeline *pipeline,
+                       const struct gpu_bound *bindings, uint32_t binding_count, const void *push,
+                       uint32_t groups, struct error *error)
 {
     sem_t ended;
     sem_init(&ended, 0, 0);
@@ -31,7 +32,7 @@ static enum status run(struct gpu *gpu, const struct gpu_pipeline *pipeline, con
         gpu_queue_begin(queue, 0, error)) {
         goto done;
     }
-    for (uint32_t i = 0; i < pipeline->binding_count; i++) {
+    for (uint32_t i = 0; i < binding_count; i++) {
         if (bindings[i].image) {
             gpu_record_first_use(queue, bindings[i].image);
         }
@@ -57,7 +58,7 @@ enum status gpu_probe_loop_limit(struct gpu *gpu, uint32_t *limit, struct error 
     struct gpu_span result = {.size = 2 * sizeof(uint32_t)};
     if (!gpu_pipeline_create(gpu, &desc, &pipeline, error) &&
         !gpu_block_create(gpu, GPU_HOST, result.size, &result.block, error) &&
-        !run(gpu, pipeline, &(struct gpu_bound){result}, &(uint32_t){ITERATIONS}, 1, error)) {
+        !run(gpu, pipeline, &(struct gpu_bound){result}, 1, &(uint32_t){ITERATIONS}, 1, error)) {
         uint32_t iterations = *(const uint32_t *)gpu_span_data(result);
         *limit = iterations < ITERATIONS ? iterations : 0;
     }
@@ -79,7 +80,7 @@ void gpu_precompile(const struct gpu *gpu, const struct gpu_pipeline_desc *desc,
     struct gpu_pipeline *pipeline = NULL;
     struct gpu_span span = {.size = STAND_IN_BYTES};
     struct gpu_image *images[LIMIT_KERNEL_RESOURCES] = {0};
-    struct gpu_bound bindings[LIMIT_KERNEL_RESOURCES];
+    struct gpu_bound bindings[LIMIT_KERNEL_RESOURCES] = {0};
     gpu_block_create(spare, GPU_DEVICE, span.size, &span.block, &error);
     for (uint32_t i = 0; i < desc->binding_count && !error.status; i++) {
         if (stand_ins[i].image.mips) {
@@ -88,7 +89,7 @@ void gpu_precompile(const struct gpu *gpu, const struct gpu_pipeline_desc *desc,
         bindings[i] = (struct gpu_bound){span, images[i], stand_ins[i].view};
     }
     if (!error.status && !gpu_pipeline_create(spare, desc, &pipeline, &error)) {
-        run(spare, pipeline, bindings, push, 0, &error);
+        run(spare, pipeline, bindings, desc->binding_count, push, 0, &error);
     }
     for (uint32_t i = 0; i < desc->binding_count; i++) {
         gpu_image_destroy(images[i]);

@@ -4,8 +4,8 @@
 #include "server/base/arithmetic.h"
 #include "server/job/binding.h"
 #include "server/job/loop_checks.h"
-#include "server/ops/indirect.h"
 #include "server/job/precompile.h"
+#include "server/ops/indirect.h"
 
 enum {
     THREADS,
@@ -105,7 +105,7 @@ void dispatch_expand(struct job *job, struct kernel *kernel, uint32_t set_blocks
         return;
     }
     if (binding_resolve(job, interface, set_blocks, arguments + FIRST_RESOURCE, constants, uses) ||
- precompile_require(job, kernel, uses)) {
+        precompile_require(job, kernel, uses)) {
         return;
     }
     if (interface->checks_loops) {

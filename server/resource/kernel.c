@@ -56,7 +56,9 @@ static enum status create_pipeline(struct kernel *kernel, const struct device *d
         desc.bindings[i] = kernel->interface.resources[i].kind;
     }
     program_create(&kernel->program, device->gpu, &desc, error);
-    kernel->needs_precompiling = device->info->is_cpu && value_uint_or(message_field(kernel->result, "weight"), 0, UINT64_MAX, error) >= PRECOMPILED_WEIGHT;
+    kernel->needs_precompiling =
+        device->info->is_cpu && value_uint_or(message_field(kernel->result, "weight"), 0,
+                                              UINT64_MAX, error) >= PRECOMPILED_WEIGHT;
     struct program *program = &kernel->program;
     const msgpack_object *batched = message_field(kernel->result, "batched").object;
     program->code_owner = &kernel->object;

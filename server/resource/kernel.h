@@ -16,7 +16,7 @@ struct kernel {
     uint32_t *code;
     struct interface interface;
     bool needs_precompiling; // see job/precompile.h
-    bool warm; // a CPU device has compiled it
+    bool warm;               // a CPU device has compiled it
 
     // The compiler's reply, which the interface points into.
     void *reply;

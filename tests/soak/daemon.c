@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "client/cli/support/clock.h"
+#include "tests/soak/nuisance.h"
 
 enum {
     PATH_BYTES = 64
@@ -52,13 +53,14 @@ static noreturn void become_daemon(const struct daemon *daemon, const char *prog
 {
     char state[PATH_BYTES];
     char log[PATH_BYTES];
-    char patience[16];
+    char timeout[16];
     snprintf(state, sizeof state, "%s/state", daemon->folder);
     snprintf(log, sizeof log, "%s/kilnd.log", daemon->folder);
-    snprintf(patience, sizeof patience, "%u", daemon->board->sizes.patience_s);
+    snprintf(timeout, sizeof timeout, "%u", daemon->board->sizes.job_timeout_s);
     dup2(open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600), STDERR_FILENO);
     execl(program, program, "--device", "cpu", "--listen", daemon->board->unix_address, "--listen",
-          daemon->board->tcp_address, "--state-dir", state, "--job-timeout", patience, NULL);
+          daemon->board->tcp_address, "--state-dir", state, "--job-timeout", timeout,
+          "--client-memory", NUISANCE_MEMORY_LIMIT, NULL);
     soak_fail("cannot run %s: %s", program, strerror(errno));
 }
 

@@ -4,7 +4,8 @@
 //   calm     kills clients on that same engine, so that a leak has nowhere to hide
 //   storm    kills the engine too
 //
-// After each, the clients leave, and the daemon must hold what it held before them.
+// Greedy and runaway clients come and go in each, and must restart nothing.
+// After each round, the clients leave, and the daemon must hold what it held before them.
 #include <getopt.h>
 #include <inttypes.h>
 #include <signal.h>
@@ -19,6 +20,7 @@
 #include "client/cli/support/clock.h"
 #include "proto/array.h"
 #include "tests/soak/daemon.h"
+#include "tests/soak/nuisance.h"
 #include "tests/soak/work.h"
 
 enum {
@@ -28,7 +30,7 @@ enum {
 
 struct round {
     const char *name;
-    uint32_t jobs, client_kills, engine_kills;
+    uint32_t jobs, client_kills, nuisances, engine_kills;
 };
 
 struct conductor {
@@ -38,6 +40,8 @@ struct conductor {
     uint32_t clients_running;
     uint32_t victims_started;
     uint32_t victims_killed;
+    uint32_t nuisances_started;
+    pid_t nuisance;           // they come one at a time; 0 between them
     uint32_t late_recoveries; // these fail the soak only at its end, so that the rest is still seen
     double slowest_recovery;
 };
@@ -72,12 +76,14 @@ static void report_hang(int signal)
 
 // ---- Rounds
 
-static void spawn(struct board *board, void (*work)(struct board *, uint32_t), uint32_t number)
+static pid_t spawn(struct board *board, void (*work)(struct board *, uint32_t), uint32_t number)
 {
-    if (fork_bound(SIGKILL) == 0) {
+    pid_t child = fork_bound(SIGKILL);
+    if (child == 0) {
         work(board, number);
         _exit(EXIT_SUCCESS);
     }
+    return child;
 }
 
 static void reap_and_rest(struct conductor *conductor)
@@ -89,6 +95,8 @@ static void reap_and_rest(struct conductor *conductor)
         } else if (WIFSIGNALED(ending) && WTERMSIG(ending) == SIGKILL &&
                    conductor->victims_killed < conductor->victims_started) {
             conductor->victims_killed++;
+        } else if (ending == 0 && child == conductor->nuisance) {
+            conductor->nuisance = 0;
         } else if (ending == 0) {
             conductor->clients_running--;
         } else {
@@ -117,12 +125,13 @@ static void kill_engine(struct conductor *conductor)
 }
 
 // Kills are spread over the round's jobs. The engine is spared until every client has had a job
-// checked since the last time, so each restart is seen by all.
+// checked since the last time, so each restart is seen by all, and while a nuisance is at work.
 static void play(struct conductor *conductor, struct round round)
 {
     struct board *board = conductor->board;
     uint64_t first_job = board->checked;
     uint32_t first_victim = conductor->victims_started;
+    uint32_t first_nuisance = conductor->nuisances_started;
     board->round_is_over = false;
     for (; conductor->clients_running < board->sizes.clients; conductor->clients_running++) {
         spawn(board, work_as_client, conductor->clients_running);
@@ -133,12 +142,19 @@ static void play(struct conductor *conductor, struct round round)
                conductor->victims_started - conductor->victims_killed < VICTIMS_AT_ONCE) {
             spawn(board, work_as_victim, SOAK_MOST_CLIENTS + conductor->victims_started++);
         }
-        if (board->kills + 0.5 < progress * round.engine_kills && all_have_recovered(board)) {
+        if (!conductor->nuisance && board->kills + 0.5 < progress * round.engine_kills &&
+            all_have_recovered(board)) {
             kill_engine(conductor);
+        }
+        if (!conductor->nuisance &&
+            conductor->nuisances_started - first_nuisance < progress * round.nuisances) {
+            conductor->nuisance = spawn(board, nuisance_be, conductor->nuisances_started++);
         }
         reap_and_rest(conductor);
         board->round_is_over = progress == 1 && board->kills == round.engine_kills &&
-                               conductor->victims_killed == first_victim + round.client_kills;
+                               conductor->victims_killed == first_victim + round.client_kills &&
+                               conductor->nuisances_started == first_nuisance + round.nuisances &&
+                               !conductor->nuisance;
     }
     while (conductor->clients_running) {
         reap_and_rest(conductor);
@@ -202,10 +218,13 @@ static void conduct(struct conductor *conductor)
     const struct sizes *sizes = &conductor->board->sizes;
     uint32_t jobs = sizes->jobs / 10;
     uint32_t kills = sizes->client_kills / 10;
+    uint32_t warming = MIN(sizes->nuisances, 3); // those that load kernels, which stay loaded
+    uint32_t nuisances = sizes->nuisances - warming;
     const struct round rounds[] = {
-        {"warm-up", jobs, kills},
-        {"calm", 3 * jobs, 6 * kills},
-        {"storm", sizes->jobs - 4 * jobs, sizes->client_kills - 7 * kills, sizes->engine_kills},
+        {"warm-up", jobs, kills, warming},
+        {"calm", 3 * jobs, 6 * kills, nuisances / 2},
+        {"storm", sizes->jobs - 4 * jobs, sizes->client_kills - 7 * kills,
+         nuisances - nuisances / 2, sizes->engine_kills},
     };
     work_publish(conductor->board, conductor->daemon.client);
     work_audit(conductor->board, conductor->daemon.client);
@@ -235,6 +254,8 @@ static const struct {
     {"jobs", AT(jobs), 1000000, "to check, at the least"},
     {"client-kills", AT(client_kills), 1000, "further clients, killed in mid-job"},
     {"engine-kills", AT(engine_kills), 50, "with SIGKILL"},
+    {"nuisances", AT(nuisances), 64, "greedy and runaway clients, one at a time"},
+    {"job-timeout", AT(job_timeout_s), 5, "the daemon's, which every eighth of those uses up"},
     {"recovery-ms", AT(recovery_ms), 2000, "from a kill until a job is done, at the most"},
     {"slack-mib", AT(slack_mib), 16, "that resident memory may grow by after the warm-up"},
     {"patience", AT(patience_s), 60, "seconds without progress that count as a hang"},
@@ -312,6 +333,7 @@ int main(int count, char **arguments)
            board->durable_checks);
     printf("%u clients killed, %u engine kills, slowest recovery %.3f s\n",
            conductor.victims_killed, board->kills, conductor.slowest_recovery);
+    printf("%u greedy and runaway clients\n", conductor.nuisances_started);
     if (conductor.late_recoveries) {
         soak_fail("%u recoveries took over %u ms", conductor.late_recoveries,
                   board->sizes.recovery_ms);

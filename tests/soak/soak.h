@@ -17,6 +17,8 @@ struct sizes {
     uint32_t jobs;
     uint32_t client_kills;
     uint32_t engine_kills;
+    uint32_t nuisances;
+    uint32_t job_timeout_s;
     uint32_t recovery_ms;
     uint32_t slack_mib;
     uint32_t patience_s;

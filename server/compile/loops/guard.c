@@ -250,8 +250,8 @@ enum status pass_guard_loops(struct compilation *compilation, struct error *erro
     // Where the driver ends every thread's loops soon, stopping the later groups is enough.
     guard.detects_cut = target->loop_limit != 0;
     guard.polls = !guard.detects_cut || target->loop_checks == WHEN_ALWAYS;
-    guard.groups_agree =
-        work.has_barrier && limits_measure_memory(module).group + PROPOSAL_BYTES <= target->group_memory;
+    guard.groups_agree = work.has_barrier && limits_measure_memory(module).group + PROPOSAL_BYTES <=
+                                                 target->group_memory;
     guard.library = (struct library){&guard.emitter, .binding = bindings.all};
     if (library_open(&guard.library, (struct text){(const char *)checks_code, sizeof checks_code},
                      error)) {

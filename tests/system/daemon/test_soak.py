@@ -11,7 +11,9 @@ from harness import BUILD, KILND
 @pytest.mark.usefixtures("on_cpu")
 def test_nothing_is_wrong_or_left_behind_when_clients_and_engines_are_killed():
     sizes = {"clients": 16, "writers": 2, "jobs": 4000, "client-kills": 40, "engine-kills": 3}
-    limits = {"recovery-ms": 120_000, "patience": 180}  # no test may depend on the machine's speed
+    sizes["nuisances"] = 7  # the next would use up the time limit
+    # No test may depend on the machine's speed.
+    limits = {"recovery-ms": 120_000, "job-timeout": 120, "patience": 180}
     options = [f"--{name}={value}" for name, value in {**sizes, **limits}.items()]
     # The sanitizer holds freed memory back, which would look like a leak.
     sanitizer = f"{os.environ.get('ASAN_OPTIONS', '')}:quarantine_size_mb=1"
@@ -27,3 +29,4 @@ def test_nothing_is_wrong_or_left_behind_when_clients_and_engines_are_killed():
     assert int(re.search(r"(\d+) jobs checked", done.stdout)[1]) >= sizes["jobs"]
     assert int(re.search(r"(\d+) durable updates", done.stdout)[1]) > 0
     assert "40 clients killed, 3 engine kills" in done.stdout
+    assert "7 greedy and runaway clients" in done.stdout
