@@ -13,7 +13,6 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_NAME libkiln1)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SECTION libs)
 set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The C library that runs compute jobs on a Kiln daemon.")
-# CPack's own shlibs would also offer kilnd's private copy of Slang to other packages.
 file(CONFIGURE OUTPUT shlibs CONTENT "libkiln 1 libkiln1 (>= ${PROJECT_VERSION})\n")
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_BINARY_DIR}/shlibs)
 

@@ -15,8 +15,9 @@ LAYERS = {
     "proto": ".",
     "server": """
         base spirv gpu store
-        compile/common compile/reflect compile/passes compile/loops
-        compile/glsl compile/hlsl compile
+        compile/common compile/reflect compile/passes compile/loops compile/glsl
+        compile/hlsl/preprocess compile/hlsl/emit compile/hlsl/values compile/hlsl/intrinsics
+        compile/hlsl/parse compile/hlsl compile
         resource job
         ops ops/transfer ops/array ops/depth ops/fusion ops/render ops/terrain
         schedule named net session monitor daemon

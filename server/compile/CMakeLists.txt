@@ -2,10 +2,8 @@
 pkg_check_modules(SHADERC REQUIRED IMPORTED_TARGET GLOBAL shaderc_combined)
 pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET GLOBAL libseccomp)
 
-include(${PROJECT_SOURCE_DIR}/cmake/Slang.cmake)
-
-# Turns each file into NAME.inc, a list of its bytes for hlsl/embedded.c.
-foreach(name HLSLSupport.cginc UnityCG.cginc prelude.slang)
+# Turns each file into NAME.inc, a list of its bytes for hlsl/preprocess/embedded.c.
+foreach(name HLSLSupport.cginc UnityCG.cginc UnityShaderVariables.cginc)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS hlsl/include/${name})
     file(READ hlsl/include/${name} bytes HEX)
     string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
@@ -18,8 +16,7 @@ foreach(folder common reflect passes loops glsl hlsl)
     add_subdirectory(${folder})
 endforeach()
 target_include_directories(compile SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
-target_compile_definitions(compile PRIVATE KILN_SLANG_LIBRARY="../lib/kiln/libslang-compiler.so")
-target_link_libraries(compile PUBLIC spirv PRIVATE PkgConfig::SECCOMP PkgConfig::SHADERC ${CMAKE_DL_LIBS})
+target_link_libraries(compile PUBLIC spirv PRIVATE PkgConfig::SECCOMP PkgConfig::SHADERC)
 
 # Debian's archive leaves glslang for its users to link. Which of these parts exist depends
 # on glslang's version, and they add nothing where the archive is whole.

@@ -8,22 +8,8 @@
 #include <unistd.h>
 
 #include "proto/socket.h"
-#include "server/compile/hlsl/slang.h"
 #include "server/compile/pipeline.h"
 #include "server/compile/sandbox.h"
-
-// Slang is a shared library, so it must be loaded outside the sandbox.
-static enum status load_front_end(enum frame_type type, const msgpack_object *message,
-                                  struct error *error)
-{
-    const msgpack_object *request = message_item(message, 0, "request").object;
-    struct text language =
-        value_text_or(message_field(request, "language"), "", &(struct error){0});
-    if (type != FRAME_ENTRIES && text_is(language, "hlsl") && slang_load(error)) {
-        return error->status;
-    }
-    return STATUS_OK;
-}
 
 static enum status receive_all(int socket, uint8_t *data, size_t size, struct error *error)
 {
@@ -82,8 +68,7 @@ _Noreturn void compiler_main(int socket)
     close(STDIN_FILENO);
     size_t start = writer_begin_frame(&reply);
     if (sandbox_limit_resources(COMPILER_SECONDS, &error) ||
-        receive_request(socket, zone, &header, &message, &error) ||
-        load_front_end(header.type, &message, &error) || sandbox_enter(socket, &error)) {
+        receive_request(socket, zone, &header, &message, &error) || sandbox_enter(socket, &error)) {
         pipeline_write_error(&error, &reply);
     } else {
         pipeline_run(header.type, &message, &reply);

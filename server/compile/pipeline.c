@@ -12,31 +12,21 @@
 #include "server/spirv/binary.h"
 
 static pass *const passes[] = {
-    pass_restore_hlsl_names, pass_strip,
-    pass_choose_entry,       pass_specialise,
-    pass_fold_constants,     pass_resolve_group_size,
-    pass_check_specialised,  pass_reflect,
-    pass_describe_hlsl,      pass_prune,
-    pass_check_features,     pass_check_limits,
-    pass_resolve_formats,    pass_bind,
-    pass_match_direct3d,     pass_expand_copies,
-    pass_guard_loops,        pass_zero_variables,
+    pass_strip,          pass_choose_entry,       pass_specialise,
+    pass_fold_constants, pass_resolve_group_size, pass_check_specialised,
+    pass_reflect,        pass_describe_hlsl,      pass_prune,
+    pass_check_features, pass_check_limits,       pass_resolve_formats,
+    pass_bind,           pass_guard_loops,        pass_zero_variables,
     pass_clamp_indices,
 };
 
-// Runs the front end for the request's language. The SPIR-V is not validated yet.
+// Gives the SPIR-V of a GLSL or SPIR-V shader. It is not validated yet.
 static enum status translate(struct compilation *compilation, struct text *spirv,
                              struct error *error)
 {
     const struct source_file *shader = &compilation->request.files.items[0];
-    if (shader->text.size == 0) {
-        return error_set(error, STATUS_BAD_SHADER, "%s is empty", shader->name);
-    }
     if (compilation->request.language == LANGUAGE_GLSL) {
         return glsl_translate(compilation, spirv, error);
-    }
-    if (compilation->request.language == LANGUAGE_HLSL) {
-        return hlsl_translate(compilation, spirv, error);
     }
     if (compilation->request.defines.size) {
         compilation_warn(compilation, "macros have no effect on SPIR-V, which is compiled "
@@ -65,17 +55,25 @@ static enum status list_kernels(struct compilation *compilation, string_list *na
 static enum status compile(struct compilation *compilation, struct error *error)
 {
     struct text spirv = {0};
-    if (translate(compilation, &spirv, error)) {
+    const struct source_file *shader = &compilation->request.files.items[0];
+    if (shader->text.size == 0) {
+        return error_set(error, STATUS_BAD_SHADER, "%s is empty", shader->name);
+    }
+    bool is_hlsl = compilation->request.language == LANGUAGE_HLSL;
+    if (is_hlsl ? hlsl_translate(compilation, error) : translate(compilation, &spirv, error)) {
         return error->status;
     }
-    binary_read(spirv, compilation->arena, &compilation->module, error);
+    if (!is_hlsl) {
+        binary_read(spirv, compilation->arena, &compilation->module, error);
+    }
     for (size_t i = 0; i < COUNT_OF(passes) && !error->status; i++) {
         passes[i](compilation, error);
     }
     if (!error->status) {
         binary_write(&compilation->module, &compilation->spirv, error);
     }
-    return error_within(error, "%s", compilation->request.files.items[0].name);
+    return is_hlsl ? hlsl_locate_error(compilation, error)
+                   : error_within(error, "%s", shader->name);
 }
 
 // A reply is [status, text, result]. The caller writes the result.

@@ -71,7 +71,7 @@ static const char *const subgroup_operations[] = {
     "subgroupClustered", "subgroupQuad",
 };
 
-_Static_assert(COUNT_OF(wanted) + COUNT_OF(subgroup_operations) < GPU_MAX_FEATURES,
+_Static_assert(COUNT_OF(wanted) + COUNT_OF(subgroup_operations) + 2 < GPU_MAX_FEATURES,
                "gpu_info lists every feature");
 
 static void append(struct features *features, void *structure, VkStructureType type)
@@ -140,6 +140,28 @@ static bool list_subgroup_operations(VkPhysicalDevice physical, struct gpu_info 
     return (subgroup.supportedOperations & needed) == needed && subgroup.subgroupSize >= 4;
 }
 
+// HLSL kernels ask for Direct3D's floats where the device can give them.
+static void list_float_controls(VkPhysicalDevice physical, struct gpu_info *info)
+{
+    VkPhysicalDeviceFloatControlsProperties floats = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES,
+    };
+    VkPhysicalDeviceProperties2 properties = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+        .pNext = &floats,
+    };
+    vkGetPhysicalDeviceProperties2(physical, &properties);
+    if (floats.shaderSignedZeroInfNanPreserveFloat32) {
+        info->features[info->feature_count++] = "shaderSignedZeroInfNanPreserveFloat32";
+    }
+    if (floats.shaderDenormFlushToZeroFloat32 &&
+        floats.denormBehaviorIndependence != VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE) {
+        info->features[info->feature_count++] = "shaderDenormFlushToZeroFloat32";
+    } else if (properties.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU) {
+        info->features[info->feature_count++] = "denormalsKept"; // GPUs flush them unasked
+    }
+}
+
 static VkBool32 *flag_of(struct features *features, const struct feature *feature)
 {
     return (VkBool32 *)((char *)features + feature->offset);
@@ -166,5 +188,6 @@ const char *features_choose(VkPhysicalDevice physical, struct features *chosen,
             info->features[info->feature_count++] = feature->name;
         }
     }
+    list_float_controls(physical, info);
     return list_subgroup_operations(physical, info) ? NULL : "subgroup operations";
 }

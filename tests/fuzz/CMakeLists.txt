@@ -23,7 +23,7 @@ add_fuzz_target(channel LIBRARIES proto)
 add_fuzz_target(ring LIBRARIES engine)
 add_fuzz_target(job SOURCES job_mutator.c LIBRARIES engine REPLACES render_target_require shader_launch)
 add_fuzz_target(hlsl SOURCES compile.c ${client}/lib/shader/include_scan.c LIBRARIES compile
-                REPLACES slang_compile target_has)
+                REPLACES target_has)
 add_fuzz_target(spirv SOURCES compile.c LIBRARIES compile REPLACES target_has)
 add_fuzz_target(files SOURCES ${client}/cli/jobfile/document.c LIBRARIES cli_data PkgConfig::JANSSON
                 REPLACES diagnostic_print)

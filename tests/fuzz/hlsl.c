@@ -1,39 +1,9 @@
-// Fuzzes the include scanner, the HLSL preprocessor and the rewrites, up to the call of Slang.
+// Fuzzes the include scanner, the HLSL front end, and the passes over what that makes.
 //
 // An input is a shader, and after a NUL the file that every #include leads to.
 #include "client/lib/shader/include_scan.h"
-#include "server/compile/hlsl/slang.h"
 #include "tests/fuzz/compile.h"
 #include "tests/fuzz/fuzz.h"
-
-// Slang's errors drive the rewriting of truncations, so this reports some at arbitrary tokens.
-enum status fake_slang_compile(struct arena *arena, const struct slang_input *input,
-                               struct slang_result *result, struct error *error)
-    REPLACES(slang_compile);
-enum status fake_slang_compile(struct arena *arena, const struct slang_input *input,
-                               struct slang_result *result, struct error *error)
-{
-    static const char *const diagnostics[] = {
-        "expected an expression of type 'vector<float,2>', got 'vector<float,4>'",
-        "expected an expression of type 'float', got 'vector<float,3>'",
-        "expected an expression of type 'matrix<float,3,3>', got 'matrix<float,4,4>'",
-        "no overload for '+' applicable to arguments of type (vector<float,2>, vector<int,3>)",
-        "left of '=' must be l-value",
-    };
-    uint64_t random = input->source.size;
-    size_t lines = 1;
-    for (size_t i = 0; i < input->source.size; i++) {
-        lines += input->source.data[i] == '\n';
-    }
-    *result = (struct slang_result){.log = ""};
-    for (int i = 0; i < 2; i++) {
-        uint32_t line = 1 + fuzz_pick(&random, lines);
-        result->log =
-            arena_print(arena, "%s1\terror\t" SLANG_SOURCE "\t%u\t1\t1\t1\t%s\n", result->log, line,
-                        diagnostics[fuzz_pick(&random, COUNT_OF(diagnostics))]);
-    }
-    return error->status;
-}
 
 static void write_file(struct writer *writer, const char *name, struct text source)
 {

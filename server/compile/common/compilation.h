@@ -9,7 +9,7 @@ struct compilation {
     struct arena *arena; // holds all that follows
     struct request request;
     struct target target;
-    const struct shader *hlsl; // what the front end found, if the source is HLSL
+    const struct parsed_kernel *hlsl; // what the front end found, if the source is HLSL
 
     struct module module;
     struct instruction *entry; // the chosen OpEntryPoint

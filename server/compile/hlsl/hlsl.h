@@ -1,17 +1,23 @@
 // The front end for HLSL, in the dialects of Unity and Direct3D 11. See docs/hlsl.md.
+//
+// Its folders, each of which uses those before it:
+//   preprocess/  tokens, macros, includes and Unity's pragmas
+//   emit/        SPIR-V instructions, the folding of constants, the removal of dead code
+//   values/      HLSL's types, conversions, operators, variables and resources
+//   intrinsics/  the built-in functions and methods
+//   parse/       the grammar
 #pragma once
 
 #include "server/compile/common/compilation.h"
 
-// Call slang_load first. The SPIR-V is not validated yet. Messages start with their file and line.
-enum status hlsl_translate(struct compilation *compilation, struct text *spirv,
-                           struct error *error);
+// Fills in `compilation->module`. Messages start with their file and line.
+enum status hlsl_translate(struct compilation *compilation, struct error *error);
 
 enum status hlsl_list_kernels(struct compilation *compilation, string_list *names,
                               struct error *error);
 
-// Gives resources and members the names that they have in the HLSL source, before reflection.
-pass pass_restore_hlsl_names;
+// Puts the kernel's file and line before an error that a pass found.
+enum status hlsl_locate_error(const struct compilation *compilation, struct error *error);
 
-// After reflection, swaps matrices' rows and columns, and adds the unused names that Slang dropped.
+// After reflection, adds the unused names, which the module does not have.
 pass pass_describe_hlsl;

@@ -22,6 +22,8 @@ static const struct {
     {SpvCapabilityStorageImageReadWithoutFormat}, // pass_resolve_formats checks these two by use
     {SpvCapabilityStorageImageWriteWithoutFormat},
     {SpvCapabilityStorageImageExtendedFormats, "shaderStorageImageExtendedFormats"},
+    {SpvCapabilitySignedZeroInfNanPreserve, "shaderSignedZeroInfNanPreserveFloat32"},
+    {SpvCapabilityDenormFlushToZero, "shaderDenormFlushToZeroFloat32"},
     {SpvCapabilityFloat64, "shaderFloat64"},
     {SpvCapabilityFloat16, "shaderFloat16"},
     {SpvCapabilityInt64, "shaderInt64"},

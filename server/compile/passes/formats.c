@@ -1,5 +1,6 @@
 // Resolves the format of each storage image. GLSL and SPIR-V declare theirs. HLSL has none, since
-// Direct3D goes by the texture that is bound, so the formats that Slang guessed are removed.
+// Direct3D goes by the texture that is bound, so the formats that the front end guessed are
+// removed.
 #include "server/compile/passes/passes.h"
 #include "server/compile/reflect/declaration.h"
 #include "server/spirv/flow.h"

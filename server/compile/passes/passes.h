@@ -49,12 +49,6 @@ pass pass_resolve_formats;
 // Makes resource i binding i of set 0, with the counters after them, and marks how each is used.
 pass pass_bind;
 
-// For HLSL: makes arithmetic give Direct3D's results where Vulkan promises none.
-pass pass_match_direct3d;
-
-// For HLSL: replaces OpCopyLogical, which some drivers lack, with a copy of each member.
-pass pass_expand_copies;
-
 // Makes variables start at zero, so that no kernel sees what another left behind.
 pass pass_zero_variables;
 

@@ -66,11 +66,24 @@ static struct place place_of_member(const struct module *module, const struct in
     };
 }
 
+// Kiln's HLSL front end makes a matrix an array of its rows or columns, and names which in a hint.
+static const char *order_of_array(const struct walk *walk, const struct instruction *type)
+{
+    return type->op == SpvOpTypeArray ? walk->module->ids.items[type->id].hints.user_type : NULL;
+}
+
+static bool is_array(const struct walk *walk, const struct instruction *type)
+{
+    return type->op == SpvOpTypeArray && !order_of_array(walk, type);
+}
+
 // Adds `count` scalars, vectors or matrices, `stride` bytes apart.
 static void add_field(struct walk *walk, const struct instruction *type, struct place place,
                       uint32_t count, uint32_t stride)
 {
-    const struct instruction *column = type->op == SpvOpTypeMatrix ? element_of(walk, type) : type;
+    const char *order = order_of_array(walk, type);
+    bool is_matrix = type->op == SpvOpTypeMatrix || order;
+    const struct instruction *column = is_matrix ? element_of(walk, type) : type;
     const struct instruction *scalar =
         column->op == SpvOpTypeVector ? element_of(walk, column) : column;
     if (scalar->op != SpvOpTypeBool && scalar->op != SpvOpTypeInt && scalar->op != SpvOpTypeFloat) {
@@ -81,9 +94,15 @@ static void add_field(struct walk *walk, const struct instruction *type, struct 
     struct field field = {.type = layout_scalar(scalar), .count = count, .array_stride = stride};
     uint32_t size = (uint32_t)scalar_size(field.type);
     uint64_t extent;
-    if (type->op == SpvOpTypeMatrix) {
-        field.rows = column->operands[1];
-        field.columns = type->operands[1];
+    if (order) {
+        place.row_major = strcmp(order, "row_major") == 0;
+        place.matrix_stride = stride_of(walk, type);
+    }
+    if (is_matrix) {
+        uint32_t outer = (uint32_t)module_length(walk->module, type);
+        uint32_t inner = column == scalar ? 1 : column->operands[1];
+        field.rows = order && place.row_major ? outer : inner;
+        field.columns = order && place.row_major ? inner : outer;
         field.row_stride = place.row_major ? place.matrix_stride : size;
         field.column_stride = place.row_major ? size : place.matrix_stride;
         extent = (uint64_t)place.matrix_stride * (place.row_major ? field.rows : field.columns);
@@ -123,12 +142,12 @@ static void flatten_array(struct walk *walk, const struct instruction *array, st
     // An array of arrays with no gaps between them is one long array.
     const struct instruction *inner = element_of(walk, array);
     uint32_t inner_stride = stride;
-    while (inner->op == SpvOpTypeArray && module_length(walk->module, inner) <= UINT32_MAX &&
+    while (is_array(walk, inner) && module_length(walk->module, inner) <= UINT32_MAX &&
            module_length(walk->module, inner) * stride_of(walk, inner) == inner_stride) {
         inner_stride = stride_of(walk, inner);
         inner = element_of(walk, inner);
     }
-    if (inner->op != SpvOpTypeArray && inner->op != SpvOpTypeStruct) {
+    if (!is_array(walk, inner) && inner->op != SpvOpTypeStruct) {
         add_field(walk, inner, place, (uint32_t)(length * stride / inner_stride), inner_stride);
         return;
     }
@@ -158,7 +177,7 @@ static void flatten(struct walk *walk, const struct instruction *type, struct pl
             flatten(walk, module_definition(walk->module, type->operands[i]),
                     place_of_member(walk->module, type, i, place));
         }
-    } else if (type->op == SpvOpTypeArray || type->op == SpvOpTypeRuntimeArray) {
+    } else if (is_array(walk, type) || type->op == SpvOpTypeRuntimeArray) {
         flatten_array(walk, type, place);
     } else {
         add_field(walk, type, place, 1, 0);

@@ -58,6 +58,12 @@ def test_files_as_windows_saves_them(kiln):
     assert result(kiln, kiln.put("a.compute", "\r\n".join(lines))) == 2
 
 
+@pytest.mark.parametrize(("comment", "want"), [("表".encode("cp932"), 2), ("é\\".encode(), 0)])
+def test_only_a_true_backslash_continues_a_comment(kiln, comment, want):
+    source = f"{STORE}{ONE_THREAD} void K() {{ o[0] = 0; // ".encode() + comment + b"\no[0] = 2;\n}"
+    assert result(kiln, kiln.put("a.compute", source)) == want
+
+
 def test_pack_matrix_sets_the_default_order(kiln):
     source = "#pragma pack_matrix(row_major)\nstruct S { float2x2 m; }; StructuredBuffer<S> s;\n"
     kiln.put("a.hlsl", f"{source}{STORE}{ONE_THREAD} void K() {{ o[0] = asint(s[0].m[0][1]); }}")
@@ -89,14 +95,27 @@ FAULTS = {
     "not_ascii": (f"float\u00a0x; {BODY}", "0xc2"),
     "macro_explosion": (DOUBLING, "tokens"),
     "import": (f'import other; __include "other.slang"; {BODY}', "error"),
-    "struct_from_scalar": (f"struct S {{ int a, b; }}; S f() {{ return (S)1; }} {BODY}", "S"),
-    "integer_matrix": (f"StructuredBuffer<int2x2> b; {BODY}", "row_major"),
-    "vector_in_a_flat_list": (f"void f(float4 v) {{ float k[4] = {{ v }}; }} {BODY}", "float"),
     "widening": (f"float4 f(float2 v) {{ return v; }} {BODY}", "float"),
-    "counter_of_a_parameter": (
-        f"void f(RWStructuredBuffer<int> b) {{ b.IncrementCounter(); }} {BODY}",
-        "global",
+    "long_list": (f"void f(float4 v) {{ float k[3] = {{ v }}; }} {BODY}", "has 4"),
+    "declared_twice": (f"void f() {{ int a; float a; }} {BODY}", "twice"),
+    "recursion": (f"int f(int n) {{ return f(n); }} {ONE_THREAD} void K() {{ f(1); }}", "itself"),
+    "no_overload": (f"void f(float3 v) {{}} void g(float2 v) {{ f(v); }} {BODY}", "(float2)"),
+    "ambiguous": (
+        f"void f(int2 v) {{}} void f(int3 v) {{}} void g() {{ f(1); }} {BODY}",
+        "equally",
     ),
+    "vector_condition": (f"void f(bool2 b) {{ if (b) {{}} }} {BODY}", "any()"),
+    "read_only": (f"StructuredBuffer<int> b; {ONE_THREAD} void K() {{ b[0] = 1; }}", "read-only"),
+    "length_from_a_parameter": (f"const int n = 2; groupshared int g[n]; {BODY}", "static const"),
+    "derivative": (f"RWBuffer<float> b; {ONE_THREAD} void K() {{ b[0] = ddx(b[1]); }}", "pixel"),
+    "atomic_on_a_local": (f"{ONE_THREAD} void K() {{ int n; InterlockedAdd(n, 1); }}", "'n'"),
+    "unassigned_resource": (f"{ONE_THREAD} void K() {{ RWBuffer<int> b; b[0] = 1; }}", "assigned"),
+    "quads_across_rows": (
+        "[numthreads(2, 2, 1)] void K() { QuadReadAcrossY(1); }",
+        "multiple of 4",
+    ),
+    "deep_expression": (f"int f() {{ return {'- ' * 5000} 1; }} {BODY}", "nest"),
+    "huge_copy": (f"void f() {{ float a[9999999] = {{ 1 }}; }} {BODY}", "too large"),
 }
 
 

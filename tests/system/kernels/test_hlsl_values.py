@@ -1,6 +1,6 @@
 """HLSL gives Direct3D's values. The expected ones are model-derived from HLSL's documented rules.
 
-A compilation is slow, so each group of cases is one kernel, with a function for each case.
+The driver is slow to start on a kernel, so a group of cases is one kernel of many functions.
 """
 
 import numpy as np
@@ -234,7 +234,10 @@ FORMS = {
         [5, 5],
         "struct Tally { int sum; void add(int n) { sum += n; } int get() { return sum; } };",
     ),
-    "slang_keywords": ("int import = 1, let = 2, This = 3; put(import + let + This);", [6]),
+    "keywords_of_other_languages": (
+        "int import = 1, let = 2, This = 3; put(import + let + This);",
+        [6],
+    ),
     "overloaded_kernel": ("put(Cases(2.0));", [2], "float Cases(float a) { return a; }"),
     "groupshared_in_cbuffer": (
         "tile[1] = 2; put(tile[1] + unset);",
@@ -258,8 +261,156 @@ FORMS = {
     ),
 }
 
+LANGUAGE = {
+    "inout_is_a_copy": (
+        (
+            "touch(level); put(level); shared_level = 1; touch(shared_level); put(shared_level);"
+            "int a = 1; both(a, a); put(a); float f; give(f); put(f); int2 v = 7; give(v.y);"
+            "put(v.y);"
+        ),
+        [1, 1, 11, 3, 3],
+        (
+            "static int level = 1; groupshared int shared_level;"
+            "void touch(inout int copy) { level = I + 9; shared_level = 9; }"
+            "void both(inout int x, inout int y) { x += 5; y += 10;"
+            "} void give(out uint u) { u = 3; }"
+        ),
+    ),
+    "atomics_through_parameters": (
+        "cells[I + 1] = 4; put(outer(cells[I + 1])); put(cells[1]); clear(cells); put(cells[1]);",
+        [4, 6, 0],
+        (
+            "groupshared uint cells[2];"
+            "uint inner(inout uint to) { int old; InterlockedAdd(to, 2, old); return old; }"
+            "uint outer(inout uint to) { return inner(to);"
+            "} void clear(out uint c[2]) { c[1] = 0; }"
+        ),
+    ),
+    "right_side_first": (
+        "int n = I, a[3] = {0, 0, 0}; a[n] = next(n); put(a[1]); n += next(n); put(n);",
+        [1, 4],
+        "int next(inout int n) { return ++n; }",
+    ),
+    "halves": (
+        (
+            "put(f32tof16(Z + 100000)); put(f32tof16(Z - 70000)); put(f32tof16(Z + 1.0009765));"
+            "put(f32tof16(Z + 1e-7)); put(f32tof16(1 / Z)); put(isnan(f16tof32(f32tof16(NAN))));"
+        ),
+        [0x7BFF, 0xFBFF, 0x3C00, 1, 0x7C00, 1],
+    ),
+    "unusual_operands": (
+        (
+            "put(abs(U - 2)); put(~(I == 0)); put(atan2(-Z, -1)); put(isnan(atan(NAN)));"
+            "put(smoothstep(0.5, 0.5, Z + 2)); put(smoothstep(0.5, 0.5, Z)); put(sign(Z - 2));"
+            "put(mul(float1(Z + 2), float2x2(1, 2, 3, 4)).y);"
+            "put(determinant(float2x2(Z, 2, 3, 4)));"
+            "put(firstbithigh((U + 1ull) << 40)); put(dot4add_i8packed(U + 0x02ff, 0x0304, 1));"
+            "put(isinf((Z + 1) / 0));"
+        ),
+        [ALL_BITS - 1, -2, np.pi, 1, 1, 0, -1, 4, -6, 40, 3, 1],
+    ),
+    "denormals": (
+        (
+            "float tiny = asfloat(U + 5); put(asuint(tiny)); put(tiny > 0); put(tiny * 1e30);"
+            "put(asuint((Z - 1e-30) * 1e-10)); put(asuint(tiny + tiny)); put((Z + 2e-38) * 1e38);"
+        ),
+        [5, 0, 0, 0x80000000, 0, 2],
+    ),
+    "unroll_caps_a_loop": (
+        (
+            "int n; [unroll(3)] for (n = I; n < 10; n++) {} put(n);"
+            "[unroll(9)] while (n < 5) n++; put(n);"
+        ),
+        [3, 5],
+    ),
+    "control_flow": (
+        "put(pick(I)); put(pick(I + 1)); put(pick(I + 2)); put(pick(I + 7)); put(find(I + 3));",
+        [11, 10, 5, 100, 4],
+        (
+            "int pick(int k) { int r = 0; switch (k) { case 0: r = 1; case 1: r += 10; break;"
+            "default: r = 100; break; case 2: case 3: return 5; } return r; }"
+            "int find(int k) { int n = 0; do { if (++n <= k) continue; return n; } while (true); }"
+        ),
+    ),
+    "overloads": (
+        (
+            "put(kind(Z)); put(kind((half)Z)); put(kind((min16float)Z)); put(kind(1));"
+            "put(kind(1.0));"
+            "put(kind(U)); put(reflect(Z.xx, 1).x);"
+            "put(reflect(float3(Z, 1, 0), float3(0, 1, 0)).y);"
+            "put(scaled(2)); put(scaled(2, 5));"
+        ),
+        [1, 2, 3, 4, 1, 4, 9, -1, 6, 10],
+        (
+            "int kind(float x) { return 1; } int kind(half x) { return 2; }"
+            "int kind(min16float x) { return 3; } int kind(int x) { return 4; }"
+            "float2 reflect(float2 a, float2 b) { return 9; }"
+            "int scaled(int x, int by = 3); int scaled(int x, int by) { return x * by; }"
+        ),
+    ),
+    "flattening": (
+        (
+            "float2 a = float2(Z + 1, 2); put(float2x4(a, a, a, a)[1][3]); struct Pair p = (Pair)3;"
+            "put(p.b); float k[] = { a, p, 7 }; put(k[I + 4]); put(((float2[2])k)[1].x);"
+            "put(((float1x2)a)._12); (float2)k = 8; put(k[1] + k[2]); put(k[I == 0]);"
+            "put((int2x2(I, 1, 2, 3) > 1 ? 5 : 6)._21); a.yx[I] = 9; put(a.y);"
+        ),
+        [2, 3, 7, 3, 2, 11, 8, 5, 9],
+        "struct Pair { float a; int b; };",
+    ),
+    "namespaces_and_inheritance": (
+        (
+            "shapes::Square s; s.side = I + 3; s.grow(); put(s.area()); put(shapes::Shape::SIDES);"
+            "put(shapes::ROUND); put((s + s).side); one.grow(); put(one.side); put(sizeof(Pair));"
+        ),
+        [16, 4, 6, 8, 1, 8],
+        (
+            "namespace shapes { enum Kind { FLAT = 5, ROUND };"
+            "struct Shape { static const int SIDES = 4; int side; void grow() { side++; } };"
+            "struct Square : Shape { int area();"
+            "Square operator+(Square o) { o.side += side; return o; } };"
+            "int Square::area() { return this.side * side; } } static shapes::Square one;"
+        ),
+    ),
+    "pasting_as_in_fxc": (
+        "put(GLUE(width, CHOICE));",
+        [8],
+        "#define CHOICE 2\n#define GLUE(a, b) a##b\nstatic const int width2 = 8;",
+    ),
+    "effects_syntax": (
+        "put(tuned);",
+        [0],
+        'float tuned < string label = "x"; >; technique11 T { pass P { SetComputeShader(0); } }',
+    ),
+    "unity_helpers": (
+        (
+            "put(DecodeFloatRGBA(EncodeFloatRGBA(Z + 0.3))); put(UNITY_MATRIX_MVP._44);"
+            "put(DecodeViewNormalStereo(EncodeViewNormalStereo(float3(Z, 0.6, 0.8)).xyxy).y);"
+            "put(UnpackNormal(float4(1, 0.5, 0, 0.8)).z); put(Luminance(Z.xxx));"
+            "put(UNITY_MATRIX_V);"
+        ),
+        [0.3, 0, 0.6, 0.8, 7, 2],
+        (
+            '#include "UnityCG.cginc"\n'
+            "float Luminance(float3 own) { return 7; } static int UNITY_MATRIX_V = 2;"
+        ),
+    ),
+}
+
 # Each buffer that is named in RAMPS holds the floats 0, 1, 2 and so on.
-RAMPS = ["triples", "bodies", "frames", "rows", "raw", "plain", "flags"]
+RAMPS = [
+    "triples",
+    "bodies",
+    "frames",
+    "rows",
+    "raw",
+    "plain",
+    "flags",
+    "ints",
+    "bare",
+    "truths",
+    "several[1]",
+]
 RESOURCES = {
     "float3_stride": (
         "put(triples[1].x); uint n, s; triples.GetDimensions(n, s); put(n); put(s);",
@@ -323,6 +474,36 @@ RESOURCES = {
             "cbuffer Placed { float placed : packoffset(c1.z); };"
         ),
     ),
+    "matrix_order_of_arrays_and_typedefs": (
+        "put(bones[1][0][1]); put(named[0][1]); put(bare[1][0][1]); put(asfloat(ints[1][0][1]));",
+        [9, 17, 5, 6],
+        (
+            "StructuredBuffer<int2x2> ints;\n#pragma pack_matrix(row_major)\n"
+            "typedef float2x2 Named; StructuredBuffer<float2x2> bare;\n"
+            "#pragma pack_matrix(column_major)\n"
+            "cbuffer Skin { row_major float2x2 bones[2]; Named named; };"
+        ),
+    ),
+    "resources_as_values": (
+        (
+            "put(several[I + 1][3]); put(several[I][3]); put(kept[4]); Holder h = { plain, 2 };"
+            "put(h.from[h.at]); if (I == 0) h.from = several[0]; put(h.from[5]); put(truths[0].y);"
+        ),
+        [3, 0, 4, 2, 0, 1],
+        (
+            "StructuredBuffer<float> several[2]; static StructuredBuffer<float> kept = plain;"
+            "struct Holder { StructuredBuffer<float> from; int at; };"
+            "StructuredBuffer<bool2> truths;"
+        ),
+    ),
+    "signed_atomics_on_bytes": (
+        (
+            "words.Store(0, 5); words.InterlockedMin(0, I - 3); put(asint(words.Load(0)));"
+            "words.InterlockedMin(0, U + 7); put(words.Load(0)); put(raw.Load<Body>(8).m);"
+        ),
+        [-3, 7, 8],
+        "RWByteAddressBuffer words;",
+    ),
     "counters": (
         (
             "put(counted.IncrementCounter()); put(counted.IncrementCounter());"
@@ -349,13 +530,14 @@ RESOURCE_ARGUMENTS = [
     *["--in=Packed=packed.bin", "--in=Placed=placed.bin", "--new=counted=2", "--new=image=4x2"],
     *["--set=on=1", "--set=gain=4", "--set=seed=2", "--set=grid=1,2,3,4,5,6"],
     *["--set=weights=5,6,7", "--set=lights[1].power=9"],
+    *["--in=Skin=skin.bin", "--new=several[0]=8", "--new=words=1"],
 ]
 
 
 @pytest.mark.parametrize(
     ("cases", "arguments"),
-    [(ARITHMETIC, []), (FORMS, []), (RESOURCES, RESOURCE_ARGUMENTS)],
-    ids=["arithmetic", "forms", "resources"],
+    [(ARITHMETIC, []), (FORMS, []), (LANGUAGE, []), (RESOURCES, RESOURCE_ARGUMENTS)],
+    ids=["arithmetic", "forms", "language", "resources"],
 )
 def test_values_are_those_of_direct3d(kiln, cases, arguments):
     source, calls = OPENING, ""
@@ -363,7 +545,7 @@ def test_values_are_those_of_direct3d(kiln, cases, arguments):
         source += "\n".join([*declarations, f"void case_{name}() {{ {statements} }}\n"])
         calls += f"slot = {index * SLOTS}; case_{name}();\n"
     kiln.put("cases.compute", f"{source}[numthreads(1, 1, 1)] void Cases() {{\n{calls}}}\n")
-    for name, count in [("ramp", 420), ("packed", 11), ("placed", 7)]:
+    for name, count in [("ramp", 420), ("packed", 11), ("placed", 7), ("skin", 24)]:
         kiln.put(f"{name}.bin", np.arange(count, dtype="f4").tobytes())
     results = [f"--new=results={len(cases) * SLOTS}", "--out=results=results.npy"]
     kiln("run", "cases.compute", "--groups=1", "--new=zero=1", *results, *arguments)
@@ -395,14 +577,17 @@ def test_a_byte_address_store_converts_its_value(kiln):
     assert kiln.take("b.npy").tolist() == [2, ALL_BITS, 0x3F800000]
 
 
-@pytest.mark.parametrize("use", ["IncrementCounter()", "Length"])
-def test_a_parameter_is_not_taken_for_the_global_of_its_name(kiln, use):
+@pytest.mark.parametrize(
+    ("use", "want"), [("IncrementCounter() + a.IncrementCounter()", 1), ("Length", 5)]
+)
+def test_a_parameter_is_not_taken_for_the_global_of_its_name(kiln, use, want):
     source = f"""RWStructuredBuffer<uint> a, b;
 uint ask(RWStructuredBuffer<uint> a) {{ return a.{use}; }}
-[numthreads(1, 1, 1)] void Main() {{ a[0] = ask(b); b[0] = 1; }}
+[numthreads(1, 1, 1)] void Main() {{ a.IncrementCounter(); a[0] = ask(b); b[0] = 1; }}
 """
     run = ("run", kiln.put("hidden.hlsl", source), "--groups=1", "--new=a=1", "--new=b=5")
-    assert "hidden.hlsl:2: error" in kiln.refuses(*run, "--out=a=a.npy")
+    kiln(*run, "--out=a=a.npy")
+    assert kiln.take("a.npy").tolist() == [want]
 
 
 def test_a_cast_to_fewer_bools_keeps_the_first_ones(kiln):
@@ -411,3 +596,30 @@ def test_a_cast_to_fewer_bools_keeps_the_first_ones(kiln):
 """
     kiln("run", kiln.put("cast.hlsl", source), "--groups=1", "--new=b=1", "--out=b=b.npy")
     assert kiln.take("b.npy").ravel().tolist() == [0, 1]
+
+
+def test_quads_are_squares_in_a_group_of_several_rows(kiln):
+    source = """RWTexture2D<float4> t;
+[numthreads(8, 4, 1)] void Main(uint2 id : SV_DispatchThreadID, uint index : SV_GroupIndex) {
+    t[id] = uint4(index, QuadReadAcrossX(index), QuadReadAcrossY(index), QuadReadLaneAt(index, 3));
+}
+"""
+    kiln("run", kiln.put("quads.hlsl", source), "--groups=1", "--new=t=8x4", "--out=t=t.npy")
+    index = np.arange(32).reshape(4, 8)
+    want = np.stack([index, index ^ 1, index ^ 8, index | 9], -1)
+    assert kiln.take("t.npy").tolist() == want.tolist()
+
+
+def test_sampling(kiln):
+    source = """Texture2D<float> t; sampler point_clamp; sampler2D old;
+RWStructuredBuffer<float4> o;
+[numthreads(1, 1, 1)] void Main() {
+    o[0] = t.GatherRed(point_clamp, float2(0.25, 0.5), 0, int2(1, 0), int2(2, 0), int2(1, 0));
+    [unroll] for (int i = 0; i < 4; i++) o[1][i] = t.SampleLevel(point_clamp, 0.1, 0, int2(i, 1));
+    o[2] = float4(t.Load(0, int2(2, 1)), tex2Dlod(old, float4(0.375, 0.25, 0, 0)).r, t.Length);
+}
+"""
+    kiln.put("t.npy", np.array([[1, 2, 3, 4], [5, 6, 7, 8]], "f4"))
+    inputs = ["--in=t=t.npy", "--in=old=t.npy", "--new=o=3"]
+    kiln("run", kiln.put("sample.hlsl", source), "--groups=1", *inputs, "--out=o=o.npy")
+    assert kiln.take("o.npy").tolist() == [[5, 7, 4, 2], [5, 6, 7, 8], [7, 2, 4, 2]]

@@ -219,6 +219,15 @@ def test_links_lead_somewhere(page):
     assert not broken
 
 
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_the_functions_that_are_named_exist(page):
+    header = (ROOT / "client/include/kiln/kiln.h").read_text()
+    metrics = "".join(path.read_text() for path in (ROOT / "server").rglob("*metrics*.[ch]"))
+    named = set(re.findall(r"`(kiln_\w+)(?:\([^`]*)?`", page.read_text()))
+    missing = named - {"kiln_noun_verb", *re.findall(r"\bkiln_\w+", header)}
+    assert not {name for name in missing if name.removeprefix("kiln_") not in metrics}
+
+
 def test_readme_lists_every_page():
     readme, *others = PAGES
     assert set(others) <= {path for path, _ in links(readme)}

@@ -1,0 +1,2 @@
+target_sources(compile PRIVATE
+    atomics.c bits.c buffers.c bytes.c intrinsics.c math.c methods.c textures.c threads.c)

@@ -1,0 +1,2 @@
+target_sources(compile PRIVATE
+    condition.c embedded.c kernels.c macro.c preprocess.c syntax.c token.c)
