@@ -48,6 +48,16 @@ enum status name_read_owner(struct text text, char owner[OWNER_BYTES], struct er
     return error->status;
 }
 
+enum status name_read_qualified(struct text text, char owner[OWNER_BYTES],
+                                char name[LIMIT_NAME_BYTES + 1], struct error *error)
+{
+    const char *slash = memchr(text.data, '/', text.size);
+    size_t split = (size_t)(slash - text.data);
+    name_read_owner((struct text){text.data, split}, owner, error);
+    return name_read((struct text){slash + 1, text.size - split - 1}, LIMIT_NAME_BYTES, name,
+                     error);
+}
+
 enum object_kind name_read_kind(struct text text, struct error *error)
 {
     if (text_is(text, object_kind_name(OBJECT_KERNEL))) {

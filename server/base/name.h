@@ -10,5 +10,9 @@ enum status name_read(struct text text, size_t longest, char *name, struct error
 // The same for "user:UID" or "token:NAME".
 enum status name_read_owner(struct text text, char owner[OWNER_BYTES], struct error *error);
 
+// Splits OWNER/NAME. The text has a slash.
+enum status name_read_qualified(struct text text, char owner[OWNER_BYTES],
+                                char name[LIMIT_NAME_BYTES + 1], struct error *error);
+
 // One of the kinds of object that can have a name.
 enum object_kind name_read_kind(struct text text, struct error *error);

@@ -13,6 +13,8 @@
 #include "server/daemon/crash.h"
 #include "server/monitor/monitor.h"
 #include "server/named/object_store.h"
+#include "server/named/residents.h"
+#include "server/named/scrub.h"
 #include "server/ops/shader.h"
 #include "server/resource/kernel.h"
 #include "server/session/accept.h"
@@ -49,6 +51,7 @@ static void stop(struct engine *engine)
         stream_end_all(client);
     }
     uv_timer_stop(&engine->leave);
+    scrub_stop(&engine->server.catalog);
     accept_stop(engine->accept);
     monitor_stop(&engine->monitor);
 }
@@ -178,6 +181,11 @@ static void on_turn(uv_prepare_t *turn)
     }
 }
 
+static void start_stages(void *server)
+{
+    stream_advance_all(server);
+}
+
 static bool is_on(enum when when, const struct gpu_info *device)
 {
     return when == WHEN_ALWAYS || (when == WHEN_AUTO && !device->is_cpu);
@@ -219,6 +227,8 @@ static enum status open_device(struct engine *engine, struct error *error)
         .limits = server->limits,
         .polls = is_on(settings->polling, info),
         .bundles = is_on(settings->bundling, info),
+        .add_followers = start_stages,
+        .argument = server,
         .bundles_always = settings->bundling == WHEN_ALWAYS,
     };
     catalog_init(&server->catalog, &server->scheduler, server->memory_limit);
@@ -277,6 +287,8 @@ static enum status start_up(struct engine *engine, struct error *error)
         open_loop(engine, error)) {
         return error->status;
     }
+    residents_find_lost(&server->catalog);
+    scrub_start(&server->catalog);
     crash_watch(&server->scheduler);
     send(engine->start->supervisor, &(char){CONTROL_READY}, 1, 0);
     return STATUS_OK;

@@ -176,6 +176,7 @@ enum status gpu_create(const struct gpu_desc *desc, struct gpu **result, struct 
         goto fail;
     }
     gpu->info.can_import = desc->import && memory_can_import(gpu);
+    gpu->info.can_export = export_is_supported(gpu);
     *result = gpu;
     return STATUS_OK;
 fail:

@@ -115,6 +115,7 @@ static const char *build_chain(VkPhysicalDevice physical, struct features *featu
                VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV);
     }
     use_extension(physical, features, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
+    use_extension(physical, features, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
     return NULL;
 }
 

@@ -44,6 +44,7 @@ struct gpu_info {
     const char *type;
     bool is_cpu;
     bool can_import;        // gpu_block_import works
+    bool can_export;        // gpu_block_create_exportable does
     bool has_second_queue;  // the latency and bulk queues run side by side
     bool overlaps;          // the batches of one queue can too
     bool has_copy_engines;  // which GPU_UPLOADS and GPU_DOWNLOADS use
@@ -106,12 +107,25 @@ struct gpu_span {
     uint64_t size;
 };
 
-// All three are slow. A new block holds whatever was there before.
+// These are slow. A new block holds whatever was there before.
 enum status gpu_block_create(struct gpu *gpu, enum gpu_place place, uint64_t size,
                              struct gpu_block **result, struct error *error);
 enum status gpu_block_import(struct gpu *gpu, int memfd, uint64_t size, struct gpu_block **result,
                              struct error *error);
+enum status gpu_block_create_exportable(struct gpu *gpu, uint64_t size, struct gpu_block **result,
+                                        struct error *error);
 void gpu_block_destroy(struct gpu_block *block);
+
+// What another program needs to import a block's memory.
+struct gpu_export {
+    int descriptor; // the caller's to close
+    uint32_t memory_type;
+    uint8_t device_uuid[16];
+    uint8_t driver_uuid[16];
+};
+
+enum status gpu_block_export(const struct gpu_block *block, struct gpu_export *result,
+                             struct error *error);
 
 // Where the CPU sees a span of a block that is not GPU_DEVICE.
 void *gpu_span_data(struct gpu_span span);

@@ -59,15 +59,13 @@ static enum status create_buffers(struct gpu_block *block, uint64_t size, struct
     const struct gpu *gpu = block->gpu;
     const VkExternalMemoryBufferCreateInfo external = {
         .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO,
-        .handleTypes = HOST_POINTER,
+        .handleTypes = block->is_exportable ? OPAQUE_DESCRIPTOR : HOST_POINTER,
     };
     VkBufferCreateInfo buffer = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-        .pNext = block->imported_size ? &external : NULL,
+        .pNext = block->imported_size || block->is_exportable ? &external : NULL,
         .size = size,
-        .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
-                 VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                 VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT,
+        .usage = BLOCK_USAGE,
         SHARED_BY_QUEUES(gpu),
     };
     vulkan_check(vkCreateBuffer(gpu->device, &buffer, NULL, &block->buffer), "make a buffer",
@@ -91,14 +89,22 @@ static enum status bind_memory(struct gpu_block *block, enum gpu_place place, ui
     allowed_types &= needs.memoryTypeBits;
     vkGetBufferMemoryRequirements(device, block->buffer, &needs);
     needs.memoryTypeBits &= allowed_types;
-    needs.size = block->imported_size ? size : needs.size;
+    // An importer must name the allocation's exact size, and sizes are multiples of any alignment.
+    needs.size = block->imported_size || block->is_exportable ? size : needs.size;
     const VkImportMemoryHostPointerInfoEXT import = {
         .sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT,
         .handleType = HOST_POINTER,
         .pHostPointer = block->data,
     };
-    if (memory_allocate(block->gpu, needs, place, block->imported_size ? &import : NULL,
-                        &block->memory, error)) {
+    const VkExportMemoryAllocateInfo export = {
+        .sType = VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO,
+        .handleTypes = OPAQUE_DESCRIPTOR,
+    };
+    const void *external = block->is_exportable   ? (const void *)&export
+                           : block->imported_size ? &import
+                                                  : NULL;
+    block->memory_type = (uint32_t)choose_type(block->gpu, needs.memoryTypeBits, place);
+    if (memory_allocate(block->gpu, needs, place, external, &block->memory, error)) {
         return error->status;
     }
     vulkan_check(vkBindBufferMemory(device, block->buffer, block->memory, 0), "bind memory", error);
@@ -119,6 +125,23 @@ enum status gpu_block_create(struct gpu *gpu, enum gpu_place place, uint64_t siz
         (place != GPU_DEVICE &&
          vulkan_check(vkMapMemory(gpu->device, block->memory, 0, VK_WHOLE_SIZE, 0, &block->data),
                       "map memory", error))) {
+        gpu_block_destroy(block);
+        return error->status;
+    }
+    *result = block;
+    return STATUS_OK;
+}
+
+enum status gpu_block_create_exportable(struct gpu *gpu, uint64_t size, struct gpu_block **result,
+                                        struct error *error)
+{
+    struct gpu_block *block = calloc(1, sizeof *block);
+    if (!block) {
+        return error_no_memory(error);
+    }
+    block->gpu = gpu;
+    block->is_exportable = true;
+    if (bind_memory(block, GPU_DEVICE, size, UINT32_MAX, error)) {
         gpu_block_destroy(block);
         return error->status;
     }

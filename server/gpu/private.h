@@ -49,7 +49,14 @@ struct gpu {
     VkSampler samplers[GPU_FILTERS][GPU_ANISOTROPIES][GPU_WRAPS][GPU_WRAPS][GPU_WRAPS];
     PFN_vkCmdPushDescriptorSetKHR push_descriptors;
     PFN_vkGetMemoryHostPointerPropertiesEXT host_pointer_properties;
+    PFN_vkGetMemoryFdKHR memory_descriptor;
 };
+
+#define OPAQUE_DESCRIPTOR VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT
+#define BLOCK_USAGE                                                                                \
+    (VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |                         \
+     VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |                     \
+     VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT)
 
 struct gpu_block {
     struct gpu *gpu;
@@ -59,6 +66,8 @@ struct gpu_block {
     VkDeviceMemory memory;
     void *data;
     size_t imported_size; // of the mapping at `data`, if it is a client's
+    bool is_exportable;
+    uint32_t memory_type;
 };
 
 struct gpu_image {
@@ -160,7 +169,7 @@ struct features {
     VkPhysicalDeviceRobustness2FeaturesEXT robustness;
     VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float;
     VkPhysicalDeviceCooperativeMatrixFeaturesNV matrices;
-    const char *extensions[8];
+    const char *extensions[16];
     uint32_t extension_count;
 };
 
@@ -221,6 +230,9 @@ void descriptors_free_samplers(struct gpu *gpu);
 
 // Whether the driver really takes the pages of a memfd: some have the extension and refuse them.
 bool memory_can_import(struct gpu *gpu);
+
+// Whether blocks can be exported. Also looks up the function that does it.
+bool export_is_supported(struct gpu *gpu);
 
 // A thread that sleeps on a timeline semaphore, so that the engine's loop need not.
 enum status watcher_create(VkDevice device, void (*wake)(void *context), void *context,

@@ -168,7 +168,7 @@ static void add_command(struct job *job, struct command command, const struct us
         const struct resource *resource = object_retain(use_resource(use));
         arrays->uses.items[arrays->uses.count++] = *use;
         job->uses_named |= resource->name != NULL;
-        job->uses_shared |= resource->on_host && resource->dedicated;
+        job->uses_shared |= (resource->on_host && resource->dedicated) || resource->is_exported;
         double ns_per_byte = resource->on_host ? HOST_NS_PER_BYTE : DEVICE_NS_PER_BYTE;
         double use_ns = (double)use_size(use) * ns_per_byte;
         command.bytes += (float)(use_ns / DEVICE_NS_PER_BYTE);

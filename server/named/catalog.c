@@ -3,19 +3,20 @@
 
 #include <sodium.h>
 #include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "server/base/name.h"
 
-static const char *const access_names[] = {"none", "read", "write"};
-
 void catalog_init(struct catalog *catalog, struct scheduler *scheduler, uint64_t owner_memory)
 {
-    *catalog = (struct catalog){scheduler, owner_memory, .folder = -1};
+    *catalog = (struct catalog){scheduler, owner_memory, .store = -1, .folder = -1};
     list_init(&catalog->directories);
+    list_init(&catalog->subscriptions);
     list_init(&catalog->commits);
 }
 
-static struct owner *find_owner(struct catalog *catalog, const char *name)
+struct owner *catalog_find_owner(struct catalog *catalog, const char *name)
 {
     list_for_each (struct directory, directory, &catalog->directories, link) {
         if (strcmp(directory->owner.name, name) == 0) {
@@ -27,7 +28,7 @@ static struct owner *find_owner(struct catalog *catalog, const char *name)
 
 struct owner *catalog_owner(struct catalog *catalog, const char *name)
 {
-    struct owner *owner = find_owner(catalog, name);
+    struct owner *owner = catalog_find_owner(catalog, name);
     if (owner) {
         return owner;
     }
@@ -82,6 +83,31 @@ static bool is_shared_with(const struct place *place, const struct owner *owner)
     return named && named_permission(named, owner);
 }
 
+static struct lost_name *find_lost(const struct place *place)
+{
+    const struct directory *directory = directory_of(place->owner);
+    for (size_t i = 0; place->kind == OBJECT_RESOURCE && i < directory->lost.count; i++) {
+        if (strcmp(directory->lost.items[i].text, place->name) == 0) {
+            return &directory->lost.items[i];
+        }
+    }
+    return NULL;
+}
+
+bool catalog_is_lost(const struct place *place)
+{
+    return find_lost(place) != NULL;
+}
+
+void catalog_forget_lost(const struct place *place)
+{
+    struct directory *directory = directory_of(place->owner);
+    struct lost_name *lost = find_lost(place);
+    if (lost) {
+        *lost = directory->lost.items[--directory->lost.count];
+    }
+}
+
 static enum status find_shared(struct catalog *catalog, struct place *place, struct error *error)
 {
     const struct owner *asker = place->owner;
@@ -91,6 +117,12 @@ static enum status find_shared(struct catalog *catalog, struct place *place, str
         other.owner = owner;
         if (!is_shared_with(&other, asker)) {
             continue;
+        }
+        if (place->owner == asker && catalog_is_lost(place)) {
+            return error_set(error, STATUS_LOST,
+                             "your buffer '%s' was lost when the engine restarted: put it again, "
+                             "remove the name, or say %s/%s for the one that is shared",
+                             place->name, owner->name, place->name);
         }
         if (catalog->scheduler->desc.limits->qualified_names) {
             return error_set(error, STATUS_NOT_FOUND,
@@ -112,19 +144,15 @@ enum status catalog_resolve(struct catalog *catalog, struct owner *owner, enum o
                             struct text name, struct place *place, struct error *error)
 {
     *place = (struct place){owner, kind};
-    const char *slash = name.size ? memchr(name.data, '/', name.size) : NULL;
-    if (!slash) {
+    if (name.size == 0 || !memchr(name.data, '/', name.size)) {
         bool settled = name_read(name, LIMIT_NAME_BYTES, place->name, error) || catalog_at(place);
         return settled ? error->status : find_shared(catalog, place, error);
     }
-    size_t split = (size_t)(slash - name.data);
     char other[OWNER_BYTES];
-    if (name_read_owner((struct text){name.data, split}, other, error) ||
-        name_read((struct text){slash + 1, name.size - split - 1}, LIMIT_NAME_BYTES, place->name,
-                  error)) {
+    if (name_read_qualified(name, other, place->name, error)) {
         return error->status;
     }
-    place->owner = find_owner(catalog, other);
+    place->owner = catalog_find_owner(catalog, other);
     // What is private and what does not exist must look the same.
     if (place->owner != owner && !is_shared_with(place, owner)) {
         error_set(error, STATUS_NOT_FOUND, "%s shares no %s named '%s' with %s", other,
@@ -158,6 +186,14 @@ void catalog_add(struct named *named)
     object_retain(named);
 }
 
+static void close_memfd(struct named *named)
+{
+    if (named->memfd >= 0) {
+        close(named->memfd);
+        named->memfd = -1;
+    }
+}
+
 void catalog_remove(struct named *named)
 {
     struct directory *directory = directory_of(named->place.owner);
@@ -165,6 +201,7 @@ void catalog_remove(struct named *named)
     memmove(entry, entry + 1,
             (directory->entries.items + --directory->entries.count - entry) * sizeof(void *));
     named->listed = false;
+    close_memfd(named);
     named_hold(named, NULL);
     object_release(named);
 }
@@ -196,6 +233,7 @@ void catalog_free(struct catalog *catalog)
             catalog_remove(directory->entries.items[directory->entries.count - 1]);
         }
         free(directory->entries.items);
+        free(directory->lost.items);
         object_release(directory->owner.account);
         free(directory);
     }
@@ -204,6 +242,7 @@ void catalog_free(struct catalog *catalog)
 static void destroy(struct object *object)
 {
     struct named *named = (struct named *)object;
+    close_memfd(named);
     free(named->grants.items);
     writer_free(&named->label);
     free(named->damage);
@@ -221,6 +260,9 @@ struct named *named_create(const struct place *place, struct error *error)
     named->object = (struct object){OBJECT_INTERNAL, 1, destroy};
     named->catalog = directory_of(place->owner)->catalog;
     named->place = *place;
+    named->memfd = -1;
+    list_init(&named->subscriptions);
+    list_init(&named->write_locks);
     return named;
 }
 
@@ -244,69 +286,28 @@ void named_hold(struct named *named, struct resource *resource)
     object_release(old);
 }
 
+void named_set_version(struct named *named, uint64_t version)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    named->version = version;
+    named->changed_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+void named_lock(struct named *named, struct write_lock *lock, const struct context *context)
+{
+    lock->context = context;
+    list_init(&lock->link);
+    list_append(&named->write_locks, &lock->link);
+}
+
+void named_unlock(struct named *named, struct write_lock *lock)
+{
+    list_remove(&lock->link);
+    catalog_wake_jobs(named->catalog);
+}
+
 enum permission named_permission(const struct named *named, const struct owner *owner)
 {
-    enum permission access = named->place.owner == owner ? PERMISSION_WRITE : PERMISSION_NONE;
-    for (size_t i = 0; i < named->grants.count; i++) {
-        const struct grant *grant = &named->grants.items[i];
-        if (grant->access > access &&
-            (strcmp(grant->with, owner->name) == 0 || strcmp(grant->with, "everyone") == 0)) {
-            access = grant->access;
-        }
-    }
-    return access;
-}
-
-enum status grants_copy(struct grants *to, const struct grants *from, struct error *error)
-{
-    return array_copy(to, from) ? STATUS_OK : error_no_memory(error);
-}
-
-static enum permission read_access(struct value value, struct error *error)
-{
-    struct text name = value_text(value, error);
-    for (enum permission access = PERMISSION_NONE; access <= PERMISSION_WRITE; access++) {
-        if (text_is(name, access_names[access])) {
-            return access;
-        }
-    }
-    error_set(error, STATUS_INVALID, "access is none, read or write, not '%.*s'",
-              TEXT_ARGUMENTS(name));
-    return PERMISSION_NONE;
-}
-
-enum status grants_set(struct grants *grants, struct text with, struct value access,
-                       struct error *error)
-{
-    struct grant grant = {"everyone", read_access(access, error)};
-    if (error->status || (!text_is(with, grant.with) && name_read_owner(with, grant.with, error))) {
-        return error->status;
-    }
-    size_t kept = 0;
-    for (size_t i = 0; i < grants->count; i++) {
-        if (strcmp(grants->items[i].with, grant.with) != 0) {
-            grants->items[kept++] = grants->items[i];
-        }
-    }
-    grants->count = kept;
-    if (!grant.access) {
-        return STATUS_OK;
-    }
-    if (kept == LIMIT_GRANTS) {
-        return error_set(error, STATUS_OVER_LIMIT, "an object may be shared with %d others",
-                         LIMIT_GRANTS);
-    }
-    if (!array_reserve(grants, 1)) {
-        return error_no_memory(error);
-    }
-    grants->items[grants->count++] = grant;
-    return STATUS_OK;
-}
-
-void grants_write(const struct grants *grants, struct writer *writer)
-{
-    writer_map(writer, grants->count);
-    for (size_t i = 0; i < grants->count; i++) {
-        writer_field_string(writer, grants->items[i].with, access_names[grants->items[i].access]);
-    }
+    return named->place.owner == owner ? PERMISSION_WRITE : grants_find(&named->grants, owner);
 }

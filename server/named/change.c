@@ -5,6 +5,8 @@
 
 #include "server/named/durable.h"
 #include "server/named/object_store.h"
+#include "server/named/residents.h"
+#include "server/named/subscription.h"
 #include "server/schedule/internal_job.h"
 
 struct change {
@@ -15,6 +17,8 @@ struct change {
         CHANGE_SHARE
     } kind;
     struct named *named;
+    struct named *replaced; // it is locked, so that its version stays below the new one's
+    struct write_lock lock;
     struct resource *resource;
     struct job *snapshot; // keeps `data`, if that is a resource's
     const void *data;
@@ -25,7 +29,7 @@ struct change {
 static void gather(struct commit *commit)
 {
     struct change *change = (struct change *)commit;
-    const struct named *named = change->named;
+    struct named *named = change->named;
     bool stays = named->durable && change->kind != CHANGE_REMOVE;
     if (stays) {
         object_store_write_label(named, &change->grants, &change->label);
@@ -39,18 +43,20 @@ static void gather(struct commit *commit)
 static void apply(struct change *change)
 {
     struct named *named = change->named;
-    if (change->kind == CHANGE_REMOVE) {
+    if (change->kind != CHANGE_REMOVE) {
+        struct grants old = named->grants;
+        named->grants = change->grants;
+        change->grants = old;
+    } else if (named->listed) {
         catalog_remove(named);
-        return;
     }
-    struct grants old = named->grants;
-    named->grants = change->grants;
-    change->grants = old;
     if (change->kind == CHANGE_PUBLISH) {
         catalog_add(named);
         named_hold(named, change->resource);
         catalog_device(named->catalog)->resource_epoch += change->resource != NULL;
     }
+    catalog_forget_lost(&named->place);
+    subscriptions_review(&named->place);
 }
 
 static void conclude(struct commit *commit)
@@ -60,6 +66,12 @@ static void conclude(struct commit *commit)
     if (!error_within(&commit->task.error, "%s '%s' stays as it was", object_kind_name(place->kind),
                       place->name)) {
         apply(change);
+    } else {
+        change->named->stored_version = 0; // so that the next job writes the label
+    }
+    if (change->replaced) {
+        named_unlock(change->replaced, &change->lock);
+        object_release(change->replaced);
     }
     directory_of(place->owner)->reserved -= change->kind == CHANGE_PUBLISH;
     if (change->snapshot) {
@@ -94,16 +106,49 @@ static struct change *create(struct waiter *waiter, struct named *named, int kin
     return change;
 }
 
-static enum status start(struct change *change, struct waiter *waiter, struct error *error)
+static bool involves_durable(const struct change *change)
 {
     const struct named *old = catalog_at(&change->named->place);
-    if (change->named->durable || (old && old->durable)) {
-        object_store_commit(change->named->catalog, &change->commit);
-        return task_join(waiter, change->commit.task.key, error);
+    return change->named->durable || (old && old->durable);
+}
+
+static bool changes_residents(const struct change *change)
+{
+    if (change->kind == CHANGE_PUBLISH) {
+        return !change->named->durable && (!change->replaced || change->replaced->durable);
     }
-    *error = change->commit.task.error;
-    end_without_disk(change);
-    return error->status;
+    return change->kind == CHANGE_REMOVE && change->named->place.kind == OBJECT_RESOURCE;
+}
+
+static void note_resident(struct task *task)
+{
+    const struct change *change = (struct change *)task;
+    (change->kind == CHANGE_PUBLISH ? residents_add : residents_remove)(&change->named->place);
+}
+
+static void commit_or_end(struct task *task)
+{
+    struct change *change = (struct change *)task;
+    if (involves_durable(change)) {
+        object_store_commit(change->named->catalog, &change->commit);
+    } else {
+        end_without_disk(change);
+    }
+}
+
+static enum status start(struct change *change, struct waiter *waiter, struct error *error)
+{
+    struct task *task = &change->commit.task;
+    if (changes_residents(change)) {
+        task_run(task, note_resident, commit_or_end);
+    } else if (involves_durable(change)) {
+        object_store_commit(change->named->catalog, &change->commit);
+    } else {
+        *error = task->error;
+        end_without_disk(change);
+        return error->status;
+    }
+    return task_join(waiter, task->key, error);
 }
 
 static void on_snapshot(void *context, const void *readback, const struct error *failure)
@@ -148,10 +193,13 @@ enum status change_publish(struct waiter *waiter, struct named *named, struct re
         directory_of(owner)->reserved--;
         return error->status;
     }
-    const struct named *old = catalog_at(&named->place);
+    struct named *old = catalog_at(&named->place);
     if (old) {
         grants_copy(&change->grants, &old->grants, &change->commit.task.error);
+        change->replaced = object_retain(old);
+        named_lock(old, &change->lock, NULL);
     }
+    named_set_version(named, (old ? old->version : subscriptions_newest(&named->place)) + 1);
     change->data = named->source;
     change->resource = object_retain(resource);
     return resource && named->durable ? start_with_snapshot(change, waiter, error)

@@ -11,6 +11,7 @@
 enum status change_publish(struct waiter *waiter, struct named *named, struct resource *resource,
                            struct error *error);
 
+// An entry that is not listed stands for a lost name, which is forgotten.
 enum status change_remove(struct waiter *waiter, struct named *named, struct error *error);
 
 // Takes the grants, and leaves them empty.

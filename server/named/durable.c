@@ -1,4 +1,4 @@
-// What named resources ask of the jobs that use them.
+// Saves what jobs write to durable resources.
 #include "server/named/durable.h"
 
 #include "server/base/append.h"
@@ -8,6 +8,7 @@
 struct saving {
     struct commit commit;
     struct job *job;
+    struct writer labels[]; // one for each snapshot, empty unless it is saved too
 };
 
 uint64_t durable_size(const struct resource *resource)
@@ -40,7 +41,7 @@ void durable_copy_in(struct job *job, struct resource *resource, struct range fr
     }
 }
 
-static enum status check_not_lost(const struct resource *resource, struct error *error)
+enum status durable_check_not_lost(const struct resource *resource, struct error *error)
 {
     if (resource->lost) {
         error_set(error, STATUS_LOST,
@@ -50,20 +51,7 @@ static enum status check_not_lost(const struct resource *resource, struct error 
     return error->status;
 }
 
-static enum status check_use(const struct job *job, const struct use *use)
-{
-    const struct named *named = named_of(use_resource(use));
-    enum permission access = named_permission(named, job->context->owner);
-    if (access < (use->writes ? PERMISSION_WRITE : PERMISSION_READ)) {
-        return error_set(job->error, STATUS_FORBIDDEN, "buffer '%s/%s' is %s",
-                         named->place.owner->name, named->place.name,
-                         access ? "shared only for reading, and this job may write it"
-                                : "no longer shared");
-    }
-    return check_not_lost(use_resource(use), job->error);
-}
-
-static void add_snapshot(struct job *job, struct named *named)
+void durable_add_snapshot(struct job *job, struct named *named)
 {
     for (size_t i = 0; i < job->arrays.snapshots.count; i++) {
         if (job->arrays.snapshots.items[i].name == &named->object) {
@@ -81,17 +69,6 @@ static struct named *snapshot_entry(const struct job *job, size_t index)
     return (struct named *)job->arrays.snapshots.items[index].name;
 }
 
-static bool may_start(const struct job *job)
-{
-    for (size_t i = 0; i < job->arrays.uses.count; i++) {
-        const struct named *named = named_of(use_resource(&job->arrays.uses.items[i]));
-        if (named && named->unsaved) {
-            return false;
-        }
-    }
-    return true;
-}
-
 // The context is paused too, so that its jobs still complete in order.
 static void mark_unsaved(struct job *job, bool unsaved)
 {
@@ -101,7 +78,7 @@ static void mark_unsaved(struct job *job, bool unsaved)
     }
 }
 
-static void started(struct job *job)
+void durable_start(struct job *job)
 {
     mark_unsaved(job, true);
 }
@@ -110,7 +87,7 @@ static void fail_users_of_lost(const struct job *job, void *argument, struct err
 {
     (void)argument;
     for (size_t i = 0; i < job->arrays.uses.count; i++) {
-        check_not_lost(use_resource(&job->arrays.uses.items[i]), verdict);
+        durable_check_not_lost(use_resource(&job->arrays.uses.items[i]), verdict);
     }
 }
 
@@ -123,6 +100,7 @@ static void roll_back(struct job *job, struct ready_queue *ready)
         if (buffer && buffer->counter) {
             buffer->counter->resource.lost = true;
         }
+        named->stored_version = 0;
         if (named->resource) {
             named->resource->lost = true;
             named_hold(named, NULL);
@@ -145,24 +123,33 @@ static void conclude(struct job *job, struct error *error)
 // A name that has been removed or replaced meanwhile is not this job's to write.
 static void gather(struct commit *commit)
 {
-    const struct job *job = ((struct saving *)commit)->job;
+    struct saving *saving = (struct saving *)commit;
+    const struct job *job = saving->job;
     for (size_t i = 0; i < job->arrays.snapshots.count; i++) {
-        const struct named *named = snapshot_entry(job, i);
+        struct named *named = snapshot_entry(job, i);
         struct range copy = job->arrays.snapshots.items[i].copy;
         if (named->listed) {
             object_store_put_data(commit, &named->place, gpu_span_data(range_span(copy)),
                                   copy.size);
+        }
+        if (named->listed && named->version > named->stored_version) {
+            object_store_reserve_versions(named, &saving->labels[i]);
+            object_store_put_label(commit, &named->place, &saving->labels[i]);
         }
     }
 }
 
 static void after_saving(struct commit *commit)
 {
-    conclude(((struct saving *)commit)->job, &commit->task.error);
+    struct saving *saving = (struct saving *)commit;
+    for (size_t i = 0; i < saving->job->arrays.snapshots.count; i++) {
+        writer_free(&saving->labels[i]);
+    }
+    conclude(saving->job, &commit->task.error);
 }
 
 // A job that was stopped is undone. Any other that fails never started, and has nothing to save.
-static void complete(struct job *job, const struct error *failure)
+void durable_complete(struct job *job, const struct error *failure)
 {
     if (job->is_stopped && job->arrays.snapshots.count) {
         struct error error = *failure;
@@ -173,8 +160,8 @@ static void complete(struct job *job, const struct error *failure)
         job->wrapped->complete(job, failure);
         return;
     }
-    struct saving *saving =
-        task_create(&job->device->tasks, (struct task_key){"save"}, sizeof *saving);
+    size_t size = sizeof(struct saving) + job->arrays.snapshots.count * sizeof(struct writer);
+    struct saving *saving = task_create(&job->device->tasks, (struct task_key){"save"}, size);
     if (!saving) {
         conclude(job, &(struct error){STATUS_NO_MEMORY, "out of memory"});
         return;
@@ -183,43 +170,4 @@ static void complete(struct job *job, const struct error *failure)
     saving->commit.gather = gather;
     saving->commit.ended = after_saving;
     object_store_commit(snapshot_entry(job, 0)->catalog, &saving->commit);
-}
-
-static void progress(struct job *job, size_t commands)
-{
-    if (job->wrapped->progress) {
-        job->wrapped->progress(job, commands);
-    }
-}
-
-static void abandon(struct job *job, const struct error *failure)
-{
-    job->wrapped->abandon(job, failure);
-}
-
-static void released(struct job *job)
-{
-    job->wrapped->released(job);
-}
-
-enum status durable_guard(struct job *job)
-{
-    static const struct job_operations operations = {may_start, started, progress,
-                                                     complete,  abandon, released};
-    size_t count = job->arrays.uses.count; // the copies add more
-    for (size_t i = 0; i < count && !job->error->status; i++) {
-        const struct use use = job->arrays.uses.items[i];
-        struct named *named = named_of(use_resource(&use));
-        if (!named || check_use(job, &use) || !named->durable) {
-            continue;
-        }
-        if (!job->wrapped) {
-            job->wrapped = job->operations;
-            job->operations = &operations;
-        }
-        if (use.writes && named->listed) {
-            add_snapshot(job, named);
-        }
-    }
-    return job->error->status;
 }

@@ -8,6 +8,11 @@
 #include "server/base/log.h"
 #include "server/base/name.h"
 
+// More spares jobs the writing of labels, and makes versions jump further in a restart.
+enum {
+    RESERVED_VERSIONS = 1000
+};
+
 static const char label_suffix[] = "label";
 static const char data_suffix[] = "data";
 
@@ -36,11 +41,15 @@ static bool read_file_name(struct catalog *catalog, const char *file, struct pla
     return place->owner;
 }
 
-void object_store_write_label(const struct named *named, const struct grants *grants,
-                              struct writer *writer)
+static void write_label(const struct named *named, const struct grants *grants,
+                        struct writer *writer)
 {
-    writer_map(writer, 3);
+    writer_map(writer, 5);
     writer_field_uint(writer, "size", named->size);
+    writer_field_uint(writer, "version", named->stored_version);
+    // Beyond the present version, the time is that of the data's file.
+    writer_field_uint(writer, "changed",
+                      named->stored_version == named->version ? named->changed_ns : 0);
     writer_string(writer, "grants");
     grants_write(grants, writer);
     writer_string(writer, "label");
@@ -48,21 +57,62 @@ void object_store_write_label(const struct named *named, const struct grants *gr
     writer->failed |= named->label.failed;
 }
 
+void object_store_write_label(struct named *named, const struct grants *grants,
+                              struct writer *writer)
+{
+    named->stored_version = named->version;
+    write_label(named, grants, writer);
+}
+
+void object_store_reserve_versions(struct named *named, struct writer *writer)
+{
+    named->stored_version = named->version + RESERVED_VERSIONS;
+    write_label(named, &named->grants, writer);
+}
+
+static bool is_container(const msgpack_object *value)
+{
+    return value->type == MSGPACK_OBJECT_MAP || value->type == MSGPACK_OBJECT_ARRAY;
+}
+
+// The label is passed on to clients within a list, which a deeper one would make unreadable.
+static enum status check_description(struct value description, struct error *error)
+{
+    value_uint(message_field(description.object, "size"), INT64_MAX, error);
+    msgpack_object_map fields = value_map(description, error);
+    for (size_t i = 0; i < fields.size; i++) {
+        value_text((struct value){&fields.ptr[i].key, "a key"}, error);
+        struct value field = {&fields.ptr[i].val, "a field"};
+        size_t count =
+            is_container(field.object) ? value_array(field, LIMIT_SHAPE_AXES, error).size : 0;
+        for (size_t j = 0; j < count; j++) {
+            value_uint(message_item(field.object, j, "a size"), UINT64_MAX, error);
+        }
+    }
+    return error->status;
+}
+
 static enum status parse_label(struct named *named, const msgpack_object *stored,
                                struct error *error)
 {
     named->size = value_uint(message_field(stored, "size"), INT64_MAX, error);
+    named->version = value_uint_or(message_field(stored, "version"), 1, INT64_MAX, error);
+    named->stored_version = named->version;
+    named->changed_ns = value_uint_or(message_field(stored, "changed"), 0, UINT64_MAX, error);
     msgpack_object_map grants = value_map(message_field(stored, "grants"), error);
-    for (const msgpack_object_kv *grant = grants.ptr; grant < grants.ptr + grants.size; grant++) {
+    for (size_t i = 0; i < grants.size; i++) {
+        const msgpack_object_kv *grant = &grants.ptr[i];
         grants_set(&named->grants, value_text((struct value){&grant->key, "grants"}, error),
                    (struct value){&grant->val, "grants"}, error);
     }
-    const msgpack_object *label = message_field(stored, "label").object;
-    if (!label) {
-        return error_set(error, STATUS_STORAGE, "'label' is missing");
+    struct value label = message_field(stored, "label");
+    if (named->place.kind == OBJECT_KERNEL) {
+        value_text(label, error);
+    } else {
+        check_description(label, error);
     }
     if (!error->status) {
-        writer_object(&named->label, label);
+        writer_object(&named->label, label.object);
     }
     return named->label.failed ? error_no_memory(error) : error->status;
 }
@@ -75,23 +125,37 @@ static enum status read_label(struct named *named, msgpack_zone *zone, struct er
     size_t size;
     msgpack_object stored;
     if (!store_read(named->catalog->folder, file, &bytes, &size, error) &&
-        !message_unpack(bytes, size, zone, &stored, error)) {
-        parse_label(named, &stored, error);
+        (message_unpack(bytes, size, zone, &stored, error) || parse_label(named, &stored, error))) {
+        error_within(error, "cannot read '%s' in the state folder: it is damaged", file);
     }
     msgpack_zone_clear(zone);
     free(bytes);
     return error->status;
 }
 
-// An object whose label cannot be read is listed all the same, to be reported, replaced or removed.
+static enum status check_header(struct named *named, struct error *error)
+{
+    char file[NAME_MAX + 1];
+    name_file(&named->place, data_suffix, file);
+    uint64_t changed_ns;
+    store_check_header(named->catalog->folder, file, named->size, &changed_ns, error);
+    named->changed_ns = named->changed_ns ? named->changed_ns : changed_ns;
+    return error->status;
+}
+
+// An object that cannot be read is listed all the same, to be reported, replaced or removed.
 static enum status list_stored(const struct place *place, msgpack_zone *zone, struct error *error)
 {
     struct named *named = named_create(place, error);
     if (named && !catalog_reserve(place->owner, error)) {
         struct error damage = {0};
         if (read_label(named, zone, &damage)) {
-            log_warning("%s", damage.message);
             writer_free(&named->label);
+            named->size = 0;
+            named->grants.count = 0;
+        }
+        if (damage.status || check_header(named, &damage)) {
+            log_warning("%s", damage.message);
             named->damage = strdup(damage.message);
         }
         named->durable = true;
@@ -110,6 +174,7 @@ static int is_visible(const struct dirent *file)
 
 enum status object_store_open(struct catalog *catalog, int store, struct error *error)
 {
+    catalog->store = store;
     if (store_open_part(store, "objects", &catalog->folder, error)) {
         return error->status;
     }
@@ -140,6 +205,14 @@ enum status object_store_read_data(const struct named *named, void *data, struct
     char file[NAME_MAX + 1];
     name_file(&named->place, data_suffix, file);
     return store_read_into(named->catalog->folder, file, data, named->size, error);
+}
+
+enum status object_store_check_data(const struct named *named, const atomic_bool *stop,
+                                    struct error *error)
+{
+    char file[NAME_MAX + 1];
+    name_file(&named->place, data_suffix, file);
+    return store_check_data(named->catalog->folder, file, named->size, stop, error);
 }
 
 static void put(struct commit *commit, const struct place *place, const char *suffix,

@@ -32,9 +32,16 @@ void object_store_put_label(struct commit *commit, const struct place *place,
 void object_store_put_data(struct commit *commit, const struct place *place, const void *data,
                            size_t size);
 
-// Writes what a .label file holds.
-void object_store_write_label(const struct named *named, const struct grants *grants,
+// Writes what a .label file holds, with the entry's present version.
+void object_store_write_label(struct named *named, const struct grants *grants,
                               struct writer *writer);
+
+// The same with a version well ahead of the present one, so that most jobs need not write a label.
+void object_store_reserve_versions(struct named *named, struct writer *writer);
 
 // Reads all `named->size` bytes. Slow, and for any thread.
 enum status object_store_read_data(const struct named *named, void *data, struct error *error);
+
+// Checks the data against its checksum, unless `*stop` is set first. Slow, and for any thread.
+enum status object_store_check_data(const struct named *named, const atomic_bool *stop,
+                                    struct error *error);

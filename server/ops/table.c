@@ -2,7 +2,7 @@
 #include "server/ops/table.h"
 
 extern const struct builtin builtin_write, builtin_read, builtin_fill, builtin_copy;
-extern const struct builtin builtin_clear, builtin_convert, builtin_mips;
+extern const struct builtin builtin_clear, builtin_convert, builtin_mips, builtin_touch;
 extern const struct builtin builtin_sum, builtin_min, builtin_max, builtin_scan, builtin_compact;
 extern const struct builtin builtin_sort, builtin_matmul;
 extern const struct builtin builtin_draw;
@@ -19,6 +19,7 @@ static const struct builtin *const builtins[] = {
     &builtin_clear,
     &builtin_convert,
     &builtin_mips,
+    &builtin_touch,
     &builtin_sum,
     &builtin_min,
     &builtin_max,

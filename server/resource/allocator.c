@@ -126,6 +126,8 @@ static void allocate(struct task *task)
     struct gpu *gpu = work->dedicated->device->gpu;
     if (work->image.kind) {
         gpu_image_create(gpu, &work->image, &work->dedicated->image, &task->error);
+    } else if (work->memfd < 0) {
+        gpu_block_create_exportable(gpu, work->size, &work->dedicated->block, &task->error);
     } else {
         gpu_block_import(gpu, work->memfd, work->size, &work->dedicated->block, &task->error);
         close(work->memfd);
@@ -170,6 +172,18 @@ struct dedicated *allocator_image(struct device *device, struct waiter *waiter,
     struct dedicated_task *work = waiter->result ? NULL : create_task(device, waiter, error);
     if (work) {
         work->image = *desc;
+        task_run(&work->task, allocate, hand_over);
+    }
+    return object_retain(waiter->result);
+}
+
+struct dedicated *allocator_exportable(struct device *device, struct waiter *waiter, uint64_t size,
+                                       struct error *error)
+{
+    struct dedicated_task *work = waiter->result ? NULL : create_task(device, waiter, error);
+    if (work) {
+        work->memfd = -1;
+        work->size = size;
         task_run(&work->task, allocate, hand_over);
     }
     return object_retain(waiter->result);

@@ -37,6 +37,23 @@ struct buffer *buffer_create(struct device *device, struct waiter *waiter, uint6
     return buffer;
 }
 
+struct buffer *buffer_create_exportable(struct device *device, struct waiter *waiter, uint64_t size,
+                                        struct error *error)
+{
+    struct dedicated *memory = allocator_exportable(device, waiter, size, error);
+    struct buffer *buffer =
+        memory ? resource_allocate(device, sizeof *buffer, destroy, error) : NULL;
+    if (!buffer) {
+        object_release(memory);
+        return NULL;
+    }
+    buffer->resource.size = size;
+    buffer->resource.needs_clear = true;
+    buffer->resource.dedicated = memory;
+    buffer->slot.span = (struct gpu_span){memory->block, 0, size};
+    return buffer;
+}
+
 struct buffer *buffer_counter(struct buffer *buffer, struct waiter *waiter, struct error *error)
 {
     if (buffer->counter || error->status) {
@@ -45,6 +62,7 @@ struct buffer *buffer_counter(struct buffer *buffer, struct waiter *waiter, stru
     buffer->counter = buffer_create(buffer->resource.device, waiter, sizeof(uint32_t), -1, error);
     if (buffer->counter) {
         buffer->counter->resource.name = object_retain(buffer->resource.name);
+        buffer->counter->resource.is_counter = true;
         buffer->counter->resource.lost = buffer->resource.lost;
     }
     return buffer->counter;

@@ -23,6 +23,10 @@ struct range {
 struct buffer *buffer_create(struct device *device, struct waiter *waiter, uint64_t size, int memfd,
                              struct error *error);
 
+// Makes a buffer of zeros in an allocation of its own, which can be exported. As buffer_create.
+struct buffer *buffer_create_exportable(struct device *device, struct waiter *waiter, uint64_t size,
+                                        struct error *error);
+
 // The buffer's counter, or NULL after a failure, which may be STATUS_BUSY.
 struct buffer *buffer_counter(struct buffer *buffer, struct waiter *waiter, struct error *error);
 

@@ -23,6 +23,9 @@ struct resource {
 
     struct object *name; // its entry in the catalog, which a buffer's counter shares
     bool lost;           // it is durable, and what it holds could not be saved
+    bool is_counter;
+    bool is_moving;   // to other memory, and no job that uses it may start meanwhile
+    bool is_exported; // other programs can reach its memory
 
     // The client's own description of its elements.
     uint32_t stride;

@@ -26,6 +26,7 @@ struct gathering {
     struct link served;
     double bus_ns;
     uint64_t now;
+    bool uses_named;    // a job of this round does
     bool lacked_credit; // a job could have started, but for its owner's share
 };
 
@@ -63,6 +64,7 @@ static void add_job(struct scheduler *scheduler, struct gathering *gathering, st
     batch->job_count++;
     batch->looping_count += job->has_loops;
     batch->cost_ns += cost_ns;
+    gathering->uses_named |= job->uses_named;
     gathering->bus_ns += job->bus_ns;
     batch->overlaps = scheduler->desc.device->info->overlaps &&
                       gathering->bus_ns >= (double)batch->job_count * OVERLAPPING_JOB_BUS_NS;
@@ -99,7 +101,7 @@ static void gather_from(struct scheduler *scheduler, struct gathering *gathering
 
 static void gather(struct scheduler *scheduler, struct gathering *gathering, struct error *error)
 {
-    gathering->lacked_credit = false;
+    gathering->lacked_credit = gathering->uses_named = false;
     fairness_begin_round(&scheduler->fairness, &scheduler->ready);
     list_for_each (struct context, context, &scheduler->ready.contexts, ready_link) {
         if (error->status) {
@@ -111,6 +113,16 @@ static void gather(struct scheduler *scheduler, struct gathering *gathering, str
         }
         gather_from(scheduler, gathering, context, error);
     }
+}
+
+// A chain of stages shares the submit of the job that feeds it. Says whether a job was added.
+static bool add_followers(struct scheduler *scheduler, const struct gathering *gathering)
+{
+    size_t waiting = scheduler->ready.job_count;
+    if (scheduler->desc.add_followers && gathering->uses_named && !is_full(gathering)) {
+        scheduler->desc.add_followers(scheduler->desc.argument);
+    }
+    return scheduler->ready.job_count > waiting;
 }
 
 bool latency_submit(struct scheduler *scheduler, struct error *error)
@@ -126,7 +138,8 @@ bool latency_submit(struct scheduler *scheduler, struct error *error)
     batch->overlaps = false;
     do {
         gather(scheduler, &gathering, error);
-    } while (!batch->job_count && gathering.lacked_credit && !error->status);
+    } while (!error->status &&
+             (batch->job_count ? add_followers(scheduler, &gathering) : gathering.lacked_credit));
     list_for_each (struct context, context, &gathering.served, ready_link) {
         list_append(&scheduler->ready.contexts, &context->ready_link);
     }

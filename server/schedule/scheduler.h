@@ -52,6 +52,10 @@ struct scheduler_desc {
     bool polls; // the loop stays awake for short batches
     bool bundles;
     bool bundles_always; // even when that shows no gain
+    // Called while a latency batch is open, to add the jobs that follow from those in it. May be
+    // NULL.
+    void (*add_followers)(void *argument);
+    void *argument;
 };
 
 struct scheduler {

@@ -1,7 +1,7 @@
 // Submits clients' jobs, and sends them the results.
 #include "server/session/delivery.h"
 
-#include "server/named/durable.h"
+#include "server/named/guard.h"
 
 static struct client *client_of(const struct job *job)
 {
@@ -10,7 +10,7 @@ static struct client *client_of(const struct job *job)
 
 enum status delivery_submit(struct client *client, struct job *job)
 {
-    if (job->uses_named && durable_guard(job)) {
+    if (job->uses_named && guard_job(job)) {
         return job->error->status;
     }
     return scheduler_add(&client->server->scheduler, job);

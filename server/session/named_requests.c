@@ -1,18 +1,23 @@
 // The requests about named objects.
 #include "server/session/named_requests.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
+#include "proto/memfd.h"
 #include "server/base/name.h"
 #include "server/named/change.h"
 #include "server/named/durable.h"
 #include "server/named/load.h"
+#include "server/named/scrub.h"
 #include "server/resource/description.h"
 #include "server/resource/source.h"
 #include "server/session/stream.h"
 
 enum {
-    MAX_NAMES = 2048
+    MAX_NAMES = 2048,
+    MAX_SHARED_NAMES = 64, // each takes one of the engine's descriptors
 };
 
 static enum object_kind kind_of(const struct request *request, struct error *error)
@@ -38,8 +43,9 @@ static struct named *find(struct client *client, enum object_kind kind, struct t
     }
     struct named *named = catalog_at(&place);
     if (!named) {
-        error_set(error, STATUS_NOT_FOUND, "no %s is named '%s'", object_kind_name(kind),
-                  place.name);
+        error_set(error, STATUS_NOT_FOUND, "no %s is named '%s'%s", object_kind_name(kind),
+                  place.name,
+                  catalog_is_lost(&place) ? ": it was lost when the engine restarted" : "");
     }
     return named;
 }
@@ -59,22 +65,55 @@ static struct named *find_to_change(const struct request *request, struct error 
     return error->status ? NULL : named;
 }
 
+// Keeps the memfd that came with the request, to hand it to those who map the buffer.
+static enum status keep_memfd(struct named *named, int memfd, uint64_t size, struct error *error)
+{
+    const struct directory *directory = directory_of(named->place.owner);
+    size_t others = 0;
+    for (size_t i = 0; i < directory->entries.count; i++) {
+        const struct named *entry = directory->entries.items[i];
+        others += entry->memfd >= 0 && !place_equals(&entry->place, &named->place);
+    }
+    if (others >= MAX_SHARED_NAMES) {
+        return error_set(error, STATUS_OVER_LIMIT, "a user may have %d named shared buffers",
+                         MAX_SHARED_NAMES);
+    }
+    if (memfd_check(memfd, size, error)) {
+        return error->status;
+    }
+    // Otherwise a reader could open its own descriptor again, through /proc, for writing.
+    struct stat about;
+    if (fstat(memfd, &about) != 0 || about.st_mode & (S_IWGRP | S_IWOTH)) {
+        return error_set(error, STATUS_INVALID, "the memfd of a named buffer needs the mode 0444");
+    }
+    named->memfd = fcntl(memfd, F_DUPFD_CLOEXEC, 0);
+    return named->memfd < 0 ? error_errno(error, STATUS_SYSTEM, "cannot keep the shared memory")
+                            : STATUS_OK;
+}
+
 static enum status describe_resource(const struct request *request, struct named *named,
                                      struct resource *resource, struct error *error)
 {
     named->durable = value_flag(message_field(request->message, "durable"), error);
-    if (resource->on_host) {
+    int memfd = request->frame->descriptor;
+    if (resource->on_host != (memfd >= 0)) {
         error_set(error, STATUS_INVALID,
-                  "a shared buffer cannot be named; copy it into a plain one");
+                  "a shared buffer cannot be named without its memfd, nor another with one");
+    } else if (named->durable && (resource->on_host || resource->is_exported)) {
+        error_set(error, STATUS_INVALID,
+                  "a buffer that is shared or exported changes without a job, so it cannot be "
+                  "durable; copy it into a plain one");
     } else if (resource->name) {
         error_set(error, STATUS_INVALID, "the buffer has been named '%s' already; publish a copy",
                   named_of(resource)->place.name);
-    } else if (named->durable && stream_count(request->client)) {
+    } else if (named->durable && stream_count_writers(request->client)) {
         error_set(error, STATUS_INVALID,
                   "stop this client's streams before making a buffer durable");
     } else if (request->client->job_count) {
         // Whoever opens the name must find what this client's earlier jobs wrote.
         task_busy(error);
+    } else if (resource->on_host) {
+        keep_memfd(named, memfd, resource->size, error);
     }
     named->size = durable_size(resource);
     description_write(resource, &named->label);
@@ -170,12 +209,30 @@ enum status named_source(const struct request *request, struct text name, msgpac
     return message_unpack(named->source, named->size, &client->zone, source, error);
 }
 
+// An entry for the client's own place, which is not listed. NULL after a failure.
+static struct named *create_lost(const struct request *request, struct error *error)
+{
+    struct client *client = request->client;
+    struct place place = {client->context.owner, OBJECT_RESOURCE};
+    if (name_read(name_of(request, error), LIMIT_NAME_BYTES, place.name, error) ||
+        task_follow(&client->waiter, catalog_key(&place), error)) {
+        return NULL;
+    }
+    return named_create(&place, error);
+}
+
 enum status named_remove_request(const struct request *request, struct error *error)
 {
-    struct named *named = find_to_change(request, error);
-    return !named || change_remove(&request->client->waiter, named, error)
-               ? error->status
-               : request_succeed(request);
+    struct named *named = object_retain(find_to_change(request, error));
+    if (error->status == STATUS_LOST) {
+        error->status = STATUS_OK;
+        named = create_lost(request, error);
+    }
+    if (named) {
+        change_remove(&request->client->waiter, named, error);
+    }
+    object_release(named);
+    return error->status ? error->status : request_succeed(request);
 }
 
 enum status named_share_request(const struct request *request, struct error *error)
@@ -199,10 +256,14 @@ enum status named_share_request(const struct request *request, struct error *err
 static void write_entry(const struct named *named, bool is_own, struct writer *writer)
 {
     const struct writer *label = &named->label;
-    writer_map(writer, 4 + (named->damage != NULL) + (label->bytes.count != 0));
+    writer_map(writer, 8 + (named->damage != NULL) + (label->bytes.count != 0));
     writer_field_string(writer, "name", named->place.name);
     writer_field_string(writer, "owner", named->place.owner->name);
     writer_field_bool(writer, "durable", named->durable);
+    writer_field_uint(writer, "version", named->version);
+    writer_field_uint(writer, "changed", named->changed_ns);
+    writer_field_bool(writer, "replaced", !named->listed);
+    writer_field_bool(writer, "mappable", named->memfd >= 0);
     writer_string(writer, "grants");
     grants_write(is_own ? &named->grants : &(struct grants){0}, writer);
     if (named->damage) {
@@ -247,12 +308,37 @@ static size_t list_all(const struct client *client, enum object_kind kind, struc
 enum status named_list_request(const struct request *request, struct error *error)
 {
     enum object_kind kind = kind_of(request, error);
-    if (error->status) {
+    if (scrub_await(&request->client->server->catalog, &request->client->waiter, error)) {
         return error->status;
     }
     size_t start;
     struct writer *reply = request_begin_reply(request, &start);
     writer_array(reply, list_all(request->client, kind, NULL));
     list_all(request->client, kind, reply);
+    return request_end_reply(request, start);
+}
+
+enum status named_stat_request(const struct request *request, struct error *error)
+{
+    const struct client *client = request->client;
+    const struct resource *resource =
+        id_table_find(&client->ids, message_field(request->message, "id"), OBJECT_RESOURCE, error);
+    if (!resource) {
+        return error->status;
+    }
+    const struct named *named = named_of(resource);
+    if (!named) {
+        return error_set(error, STATUS_NOT_FOUND, "the buffer has no name");
+    }
+    if (!named_permission(named, client->context.owner)) {
+        return error_set(error, STATUS_FORBIDDEN, "buffer '%s/%s' is no longer shared",
+                         named->place.owner->name, named->place.name);
+    }
+    if (client->job_count) {
+        return task_busy(error); // the version counts this client's earlier jobs
+    }
+    size_t start;
+    write_entry(named, named->place.owner == client->context.owner,
+                request_begin_reply(request, &start));
     return request_end_reply(request, start);
 }

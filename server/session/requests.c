@@ -4,10 +4,11 @@
 #include <unistd.h>
 
 #include "server/ops/table.h"
+#include "server/session/export_request.h"
 #include "server/session/job_requests.h"
 #include "server/session/named_requests.h"
 #include "server/session/object_requests.h"
-#include "server/session/stream.h"
+#include "server/session/stream_requests.h"
 #include "server/session/tokens.h"
 
 static enum status hello_request(const struct request *request, struct error *error)
@@ -140,7 +141,7 @@ static const struct request_kind {
     [FRAME_BUFFER] = {"buffer", object_buffer_request, .takes_descriptor = true},
     [FRAME_KERNEL] = {"kernel", object_kernel_request},
     [FRAME_RELEASE] = {"release", client_release_request},
-    [FRAME_PUBLISH] = {"publish", named_publish_request},
+    [FRAME_PUBLISH] = {"publish", named_publish_request, .takes_descriptor = true},
     [FRAME_OPEN] = {"open", named_open_request},
     [FRAME_REMOVE] = {"remove", named_remove_request},
     [FRAME_LIST] = {"list", named_list_request},
@@ -158,6 +159,10 @@ static const struct request_kind {
     [FRAME_RINGS] = {"rings", rings_request, .takes_descriptor = true},
     [FRAME_MAILBOXES] = {"hatches", mailboxes_request, .takes_descriptor = true},
     [FRAME_BUILTINS] = {"builtins", builtins_request},
+    [FRAME_STAGE] = {"stage", stream_stage_request},
+    [FRAME_STAT] = {"stat", named_stat_request},
+    [FRAME_EXPORT] = {"export", export_request, .takes_descriptor = true},
+    [FRAME_WATCH] = {"watch", stream_watch_request},
     [FRAME_TOKEN] = {"token", tokens_create_request, .for_admins = true},
     [FRAME_TOKENS] = {"tokens", tokens_list_request, .for_admins = true},
     [FRAME_REVOKE] = {"revoke", tokens_revoke_request, .for_admins = true},

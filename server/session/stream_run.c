@@ -40,16 +40,8 @@ enum status stream_run_read(struct stream_run *run, struct client *client,
     struct prepared *base =
         id_table_find(&client->ids, message_item(message, 0, "id"), OBJECT_PREPARED, error);
     run->prepared = base ? prepared_derive(base, changes, error) : NULL;
-    if (!run->prepared || read_clocks(run, message_item(message, 2, "clocks"), error)) {
-        return error->status;
-    }
-    // A mistake in any entry is reported before the first has run.
-    struct job *trial = job_create(&client->context, &client->waiter, error);
-    if (trial) {
-        stream_run_expand(run, trial, 0);
-        job_discard(trial);
-    }
-    return error->status;
+    return run->prepared ? read_clocks(run, message_item(message, 2, "clocks"), error)
+                         : error->status;
 }
 
 void stream_run_free(struct stream_run *run)

@@ -20,9 +20,11 @@
 #include <unistd.h>
 
 #include "proto/folder.h"
+#include "server/base/log.h"
 
 enum {
-    FORMAT_VERSION = 1
+    FORMAT_VERSION = 1,
+    CHECK_BLOCK_BYTES = 64 << 10,
 };
 
 static const char commit_name[] = "commit";
@@ -59,9 +61,10 @@ enum status store_open(const char *path, int *store, struct error *error)
     return STATUS_OK;
 }
 
+// Without O_NONBLOCK, a FIFO in a file's place would block the opening for ever.
 static FILE *open_stream(int store, const char *name, int flags, const char *mode)
 {
-    int descriptor = openat(store, name, flags | O_CLOEXEC, 0600);
+    int descriptor = openat(store, name, flags | O_CLOEXEC | O_NONBLOCK, 0600);
     FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, mode);
     if (descriptor >= 0 && !stream) {
         close(descriptor);
@@ -69,61 +72,132 @@ static FILE *open_stream(int store, const char *name, int flags, const char *mod
     return stream;
 }
 
-// Allocates `*data`, unless it is given, and then `*size` must be right.
-static enum status read_checked(FILE *stream, void **data, size_t *size, struct error *error)
-{
+// A file that is open for reading, just past its header.
+struct reader {
+    const char *name;
+    FILE *stream;
     struct header header;
-    struct stat file;
-    if (fstat(fileno(stream), &file) != 0 || fread(&header, sizeof header, 1, stream) != 1) {
+    struct stat about;
+    size_t size; // of its data
+};
+
+// `size` is what the data's must be, or NULL for any.
+static enum status read_header(struct reader *reader, const size_t *size, struct error *error)
+{
+    const struct header *header = &reader->header;
+    if (fstat(fileno(reader->stream), &reader->about) != 0 || !S_ISREG(reader->about.st_mode)) {
+        return error_set(error, STATUS_STORAGE, "it is damaged: it is not a plain file");
+    }
+    if (fread(&reader->header, sizeof *header, 1, reader->stream) != 1) {
         return error_set(error, STATUS_STORAGE, "it is damaged: it is cut short");
     }
-    if (memcmp(header.magic, "KILN", 4) == 0 && le32toh(header.version) > FORMAT_VERSION) {
+    bool has_magic = memcmp(header->magic, "KILN", sizeof header->magic) == 0;
+    if (has_magic && le32toh(header->version) > FORMAT_VERSION) {
         return error_set(error, STATUS_STORAGE,
                          "it is damaged, or a later release wrote it in format %u",
-                         le32toh(header.version));
+                         le32toh(header->version));
     }
-    size_t stored = (size_t)file.st_size - sizeof header;
-    if (stored != le64toh(header.size) || (*data && stored != *size)) {
+    reader->size = (size_t)reader->about.st_size - sizeof *header;
+    if (reader->size != le64toh(header->size) || (size && reader->size != *size)) {
         return error_set(error, STATUS_STORAGE, "it is damaged: its size is wrong");
     }
-    *size = stored;
-    if (!*data && !(*data = malloc(stored + 1))) {
-        return error_no_memory(error);
-    }
-    struct header expected = header_for(*data, fread(*data, 1, stored, stream));
-    if (memcmp(&header, &expected, sizeof header) != 0) {
-        return error_set(error, STATUS_STORAGE, "it is damaged: its checksum is wrong");
+    if (!has_magic || le32toh(header->version) != FORMAT_VERSION) {
+        return error_set(error, STATUS_STORAGE, "it is damaged: its header is wrong");
     }
     return STATUS_OK;
 }
 
-static enum status read_file(int store, const char *name, void **data, size_t *size,
-                             struct error *error)
+// Call reader_close in any case. A missing file is STATUS_NOT_FOUND if any size will do.
+static enum status reader_open(struct reader *reader, int store, const char *name,
+                               const size_t *size, struct error *error)
 {
-    FILE *stream = open_stream(store, name, O_RDONLY, "rb");
-    if (!stream) {
-        return error_errno(error, errno == ENOENT && !*data ? STATUS_NOT_FOUND : STATUS_STORAGE,
+    *reader = (struct reader){name, open_stream(store, name, O_RDONLY, "rb")};
+    if (!reader->stream) {
+        return error_errno(error, errno == ENOENT && !size ? STATUS_NOT_FOUND : STATUS_STORAGE,
                            "cannot open '%s' in the state folder", name);
     }
-    read_checked(stream, data, size, error);
-    fclose(stream);
-    return error_within(error, "cannot read '%s' in the state folder", name);
+    return read_header(reader, size, error);
+}
+
+static enum status reader_close(struct reader *reader, struct error *error)
+{
+    if (reader->stream) {
+        fclose(reader->stream);
+        error_within(error, "cannot read '%s' in the state folder", reader->name);
+    }
+    return error->status;
+}
+
+static enum status compare_checksum(const struct reader *reader, const uint8_t *checksum,
+                                    struct error *error)
+{
+    if (memcmp(checksum, reader->header.checksum, sizeof reader->header.checksum) != 0) {
+        error_set(error, STATUS_STORAGE, "it is damaged: its checksum is wrong");
+    }
+    return error->status;
+}
+
+static enum status read_data(struct reader *reader, void *data, struct error *error)
+{
+    const struct header found = header_for(data, fread(data, 1, reader->size, reader->stream));
+    return compare_checksum(reader, found.checksum, error);
 }
 
 enum status store_read(int store, const char *name, void **data, size_t *size, struct error *error)
 {
+    struct reader reader;
     *data = NULL;
-    if (read_file(store, name, data, size, error)) {
-        free(*data);
-        *data = NULL;
+    if (!reader_open(&reader, store, name, NULL, error)) {
+        *size = reader.size;
+        *data = malloc(reader.size + 1);
+        if (*data ? read_data(&reader, *data, error) : error_no_memory(error)) {
+            free(*data);
+            *data = NULL;
+        }
     }
-    return error->status;
+    return reader_close(&reader, error);
 }
 
 enum status store_read_into(int store, const char *name, void *data, size_t size,
                             struct error *error)
 {
-    return read_file(store, name, &data, &size, error);
+    struct reader reader;
+    if (!reader_open(&reader, store, name, &size, error)) {
+        read_data(&reader, data, error);
+    }
+    return reader_close(&reader, error);
+}
+
+enum status store_check_header(int store, const char *name, size_t size, uint64_t *changed_ns,
+                               struct error *error)
+{
+    struct reader reader;
+    reader_open(&reader, store, name, &size, error);
+    const struct timespec *changed = &reader.about.st_mtim;
+    *changed_ns = (uint64_t)changed->tv_sec * 1000000000 + (uint64_t)changed->tv_nsec;
+    return reader_close(&reader, error);
+}
+
+enum status store_check_data(int store, const char *name, size_t size, const atomic_bool *stop,
+                             struct error *error)
+{
+    struct reader reader;
+    if (reader_open(&reader, store, name, &size, error)) {
+        return reader_close(&reader, error);
+    }
+    uint8_t checksum[sizeof reader.header.checksum];
+    crypto_generichash_state hash;
+    crypto_generichash_init(&hash, NULL, 0, sizeof checksum);
+    uint8_t block[CHECK_BLOCK_BYTES];
+    for (size_t count = sizeof block; count == sizeof block && !*stop;) {
+        count = fread(block, 1, sizeof block, reader.stream);
+        crypto_generichash_update(&hash, block, count);
+    }
+    crypto_generichash_final(&hash, checksum, sizeof checksum);
+    if (!*stop) {
+        compare_checksum(&reader, checksum, error);
+    }
+    return reader_close(&reader, error);
 }
 
 struct draft {
@@ -159,6 +233,20 @@ static bool remove_file(int folder, const char *name)
     return faccessat(folder, name, F_OK, 0) != 0 ? errno == ENOENT : unlinkat(folder, name, 0) == 0;
 }
 
+// Renames whatever has the name and is not a plain file, such as a folder. It would make a commit
+// fail halfway, and it is not the daemon's to delete.
+static bool set_aside(int part, const char *name)
+{
+    struct stat about;
+    if (fstatat(part, name, &about, AT_SYMLINK_NOFOLLOW) != 0 || S_ISREG(about.st_mode)) {
+        return true;
+    }
+    char aside[32];
+    snprintf(aside, sizeof aside, "damaged-%08x", randombytes_random());
+    log_warning("'%s' in the state folder is not a plain file, and becomes '%s'", name, aside);
+    return renameat(part, name, part, aside) == 0;
+}
+
 static bool adopt_draft(int folder, const char *name)
 {
     struct draft draft = draft_of(name);
@@ -191,8 +279,13 @@ enum status store_write(int store, const char *name, const void *data, size_t si
 static enum status write_drafts(int part, const struct store_file *files, size_t count,
                                 struct error *error)
 {
+    if (!set_aside(part, commit_name)) {
+        return error_errno(error, STATUS_STORAGE, "cannot write in the state folder");
+    }
     for (const struct store_file *file = files; file < files + count && !error->status; file++) {
-        if (!write_file(part, draft_of(file->name).name, file->data, file->size)) {
+        const struct draft draft = draft_of(file->name);
+        if (!set_aside(part, draft.name) || !write_file(part, draft.name, file->data, file->size) ||
+            !set_aside(part, file->name)) {
             error_errno(error, STATUS_STORAGE, "cannot write '%s' in the state folder", file->name);
         }
     }
@@ -230,21 +323,33 @@ enum status store_commit(int part, const struct store_file *files, size_t count,
 
 static int is_draft(const struct dirent *file)
 {
-    return file->d_name[strlen(file->d_name) - 1] == '~';
+    const char *name = file->d_name;
+    return name[0] != '.' && name[0] != '~' && name[strlen(name) - 1] == '~';
+}
+
+static bool recover_draft(int part, char *name, bool committed)
+{
+    if (!set_aside(part, name)) {
+        return false;
+    }
+    if (!committed || faccessat(part, name, F_OK, 0) != 0) {
+        return remove_file(part, name);
+    }
+    name[strlen(name) - 1] = '\0';
+    return set_aside(part, name) && adopt_draft(part, name);
 }
 
 static bool recover(int part)
 {
+    if (!set_aside(part, commit_name)) {
+        return false;
+    }
     bool committed = faccessat(part, commit_name, F_OK, 0) == 0;
     struct dirent **drafts = NULL;
     int count = scandirat(part, ".", &drafts, is_draft, NULL);
     bool done = count >= 0;
     for (int i = 0; i < count; i++) {
-        char *name = drafts[i]->d_name;
-        if (committed) {
-            name[strlen(name) - 1] = '\0';
-        }
-        done = done && (committed ? adopt_draft(part, name) : remove_file(part, name));
+        done = done && recover_draft(part, drafts[i]->d_name, committed);
         free(drafts[i]);
     }
     free(drafts);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <limits.h>
+#include <stdatomic.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "proto/error.h"
 
@@ -15,6 +17,15 @@ enum status store_read(int store, const char *name, void **data, size_t *size, s
 // The same for a file that must be there, and hold exactly `size` bytes.
 enum status store_read_into(int store, const char *name, void *data, size_t size,
                             struct error *error);
+
+// Finds whether store_read_into would fail, by the file's header alone. Also gives the time of the
+// file's last change, in nanoseconds since 1970.
+enum status store_check_header(int store, const char *name, size_t size, uint64_t *changed_ns,
+                               struct error *error);
+
+// The same by the file's checksum, without keeping its data. Succeeds early once `*stop` is set.
+enum status store_check_data(int store, const char *name, size_t size, const atomic_bool *stop,
+                             struct error *error);
 
 // Returns once the file is on disk. After a failure the old one is still there.
 enum status store_write(int store, const char *name, const void *data, size_t size,

@@ -39,6 +39,9 @@ set_target_properties(bench_start PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 add_executable(bench_start_static programs/kiln_start.c)
 target_link_libraries(bench_start_static PRIVATE bench_scene kiln_static)
 
+add_executable(bench_pipeline programs/kiln_pipeline.c)
+target_link_libraries(bench_pipeline PRIVATE bench_scene kiln_static m)
+
 add_executable(bench_transfer programs/kiln_transfer.c)
 target_link_libraries(bench_transfer PRIVATE bench_scene kiln_static PkgConfig::SODIUM)
 

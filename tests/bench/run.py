@@ -16,6 +16,7 @@ import suite_dotnet
 import suite_growth
 import suite_hologram
 import suite_loops
+import suite_pipeline
 import suite_primitives
 import suite_python
 import suite_resident
@@ -33,6 +34,7 @@ SUITES = {
     "primitives": suite_primitives.run,
     "loops": suite_loops.run,
     "transfer": suite_transfer.run,
+    "pipeline": suite_pipeline.run,
     "python": suite_python.run,
     "dotnet": suite_dotnet.run,
 }

@@ -19,6 +19,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 set(client ${PROJECT_SOURCE_DIR}/client)
 
 add_fuzz_target(frame LIBRARIES proto)
+add_fuzz_target(store LIBRARIES engine REPLACES fsync)
 add_fuzz_target(channel LIBRARIES proto)
 add_fuzz_target(ring LIBRARIES engine)
 add_fuzz_target(job SOURCES job_mutator.c LIBRARIES engine REPLACES render_target_require shader_launch)

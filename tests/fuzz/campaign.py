@@ -23,6 +23,7 @@ SHORT_RUNS = {
     "hlsl": 1500,
     "spirv": 3000,
     "files": 10_000,
+    "store": 2000,
 }
 
 # The compiler's many small blocks would make the default quarantine take gigabytes.

@@ -154,4 +154,20 @@ def files() -> Iterator[bytes]:
     yield json + b"\0" + (ROOT / "examples/paint/job.json").read_bytes()
 
 
-SEEDS = {maker.__name__: maker for maker in (frame, ring, channel, job, hlsl, spirv, files)}
+def store() -> Iterator[bytes]:
+    buffer_label, data, kernel_label, draft, commit, tokens = (bytes([index]) for index in range(6))
+    stored = {
+        "size": 4,
+        "version": 7,
+        "changed": 1,
+        "grants": {"everyone": "read", "token:a": "write"},
+    }
+    label = msgpack.packb({**stored, "label": {"size": 0, "type": "<f4", "shape": [0, 3]}})
+    yield from (buffer_label + b"\0" + label, draft + b"\4" + label, draft + b"\6", commit + b"\2")
+    yield kernel_label + b"\0" + msgpack.packb({**stored, "label": "a.comp"})
+    yield from (data + b"\2", data + b"\1KILN" + struct.pack("<IQ", 1, 4) + bytes(32) + b"four")
+    token = {"name": "a", "owner": "user:1", "scope": "run", "token": f"kiln1_{bytes(40).hex()}"}
+    yield tokens + b"\0" + msgpack.packb([token])
+
+
+SEEDS = {maker.__name__: maker for maker in (frame, ring, channel, job, hlsl, spirv, files, store)}

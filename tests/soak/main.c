@@ -21,6 +21,7 @@
 #include "proto/array.h"
 #include "tests/soak/daemon.h"
 #include "tests/soak/nuisance.h"
+#include "tests/soak/pipeline.h"
 #include "tests/soak/work.h"
 
 enum {
@@ -136,11 +137,16 @@ static void play(struct conductor *conductor, struct round round)
     for (; conductor->clients_running < board->sizes.clients; conductor->clients_running++) {
         spawn(board, work_as_client, conductor->clients_running);
     }
+    for (uint32_t i = 0; i < board->sizes.pipelines; i++, conductor->clients_running++) {
+        spawn(board, pipeline_run, i);
+    }
     while (!board->round_is_over) {
         double progress = MIN(1, (double)(board->checked - first_job) / MAX(round.jobs, 1));
         while (conductor->victims_started - first_victim < progress * round.client_kills &&
                conductor->victims_started - conductor->victims_killed < VICTIMS_AT_ONCE) {
-            spawn(board, work_as_victim, SOAK_MOST_CLIENTS + conductor->victims_started++);
+            bool follows = board->sizes.pipelines && conductor->victims_started % 11 == 0;
+            spawn(board, follows ? pipeline_follow_and_die : work_as_victim,
+                  SOAK_MOST_CLIENTS + conductor->victims_started++);
         }
         if (!conductor->nuisance && board->kills + 0.5 < progress * round.engine_kills &&
             all_have_recovered(board)) {
@@ -251,6 +257,7 @@ static const struct {
 } options[] = {
     {"clients", AT(clients), 256, "that stay connected"},
     {"writers", AT(writers), 4, "of those, that update durable buffers"},
+    {"pipelines", AT(pipelines), 4, "besides, each with a producer, a stage and a watcher"},
     {"jobs", AT(jobs), 1000000, "to check, at the least"},
     {"client-kills", AT(client_kills), 1000, "further clients, killed in mid-job"},
     {"engine-kills", AT(engine_kills), 50, "with SIGKILL"},
@@ -331,6 +338,7 @@ int main(int count, char **arguments)
            board->checked, board->interrupted, clock_seconds() - start);
     printf("%llu durable updates, %llu checks of a pair\n", board->durable_updates,
            board->durable_checks);
+    printf("%llu frames checked after a stage\n", board->frames);
     printf("%u clients killed, %u engine kills, slowest recovery %.3f s\n",
            conductor.victims_killed, board->kills, conductor.slowest_recovery);
     printf("%u greedy and runaway clients\n", conductor.nuisances_started);

@@ -14,6 +14,7 @@ enum {
 struct sizes {
     uint32_t clients;
     uint32_t writers; // of those, how many write durable buffers
+    uint32_t pipelines;
     uint32_t jobs;
     uint32_t client_kills;
     uint32_t engine_kills;
@@ -43,6 +44,7 @@ struct board {
     atomic_uint recoveries; // counted once it serves again
     atomic_ullong checked;
     atomic_ullong interrupted;
+    atomic_ullong frames; // checked at the end of a pipeline
     atomic_ullong durable_updates;
     atomic_ullong durable_checks;
     struct seat seats[SOAK_MOST_CLIENTS];

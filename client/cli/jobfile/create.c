@@ -167,6 +167,37 @@ static enum status widen(struct plan *plan, struct resource *resource, uint64_t 
     return plan->error->status;
 }
 
+// Whether the kernel's elements lie just as the array's do.
+static bool is_laid_out_as(const kiln_resource *element, const struct ndarray *array, uint64_t size)
+{
+    bool is_alike = !element->raw && ndarray_bytes(array) == size;
+    for (const kiln_field *const *field = element->fields; *field && is_alike; field++) {
+        is_alike = (*field)->rows == 1 &&
+                   (field == element->fields || field[-1]->offset < (*field)->offset);
+    }
+    return is_alike;
+}
+
+// Gives a buffer that is to be published the type and shape that its readers need, if it has any.
+static enum status label(struct plan *plan, struct resource *resource)
+{
+    const kiln_buffer_desc *desc = kiln_buffer_describe(resource->buffer);
+    struct ndarray array = {0};
+    if (node_member(resource->node, "publish") && !desc->format &&
+        !binding_download(plan->call, resource->element, resource->buffer, &array) &&
+        is_laid_out_as(resource->element, &array, desc->size)) {
+        array.shape =
+            shape_count(&resource->shape) == shape_count(&array.shape) && resource->shape.axes
+                ? resource->shape
+                : array.shape;
+        kiln_buffer_destroy(resource->buffer);
+        resource->buffer = NULL;
+        transfer_upload(plan->call, &array, &resource->buffer);
+    }
+    ndarray_free(&array);
+    return node_locate_error(resource->node, plan->error);
+}
+
 static enum status start_counter(struct plan *plan, const struct resource *resource, uint64_t held)
 {
     const struct node *stated = node_member(resource->node, "counter");
@@ -219,7 +250,7 @@ static enum status make_buffer(struct plan *plan, struct resource *resource, con
         goto done;
     }
     uint64_t held = binding_capacity(resource->element, resource->buffer);
-    if (widen(plan, resource, held) == STATUS_OK) {
+    if (widen(plan, resource, held) == STATUS_OK && label(plan, resource) == STATUS_OK) {
         start_counter(plan, resource, held);
     }
 done:

@@ -68,11 +68,16 @@ static void expand_write(struct job *job, const struct argument *to)
     transfer_copy(job, *to, buffer_argument(upload));
 }
 
+void transfer_read(struct job *job, struct argument from)
+{
+    struct range readback = job_begin_readback(job, argument_bytes(&from));
+    transfer_copy(job, buffer_argument(readback), from);
+    job_end_readback(job, readback);
+}
+
 static void expand_read(struct job *job, const struct argument *from)
 {
-    struct range readback = job_begin_readback(job, argument_bytes(from));
-    transfer_copy(job, buffer_argument(readback), *from);
-    job_end_readback(job, readback);
+    transfer_read(job, *from);
 }
 
 static void expand_fill(struct job *job, const struct argument *arguments)

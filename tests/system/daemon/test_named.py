@@ -4,13 +4,15 @@ import json
 import os
 import pwd
 import shutil
+import signal
 import socket
 import subprocess
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from harness import COMPLAINT, KILN, Command
+from harness import COMPLAINT, KILN, Command, eventually
+from network import free_port
 
 VALUES = np.arange(64, dtype="f4")
 SOURCE = """#pragma kernel Scale
@@ -188,6 +190,36 @@ def test_own_name_hides_a_shared_texture(two):
     assert [each["durable"] for each in listed(other, "buffer")] == [False, True]
     np.testing.assert_array_equal(other.array("buffer", "get", "image"), VALUES)
     np.testing.assert_array_equal(other.array("buffer", "get", f"{owner.who}/image"), pixels)
+
+
+def test_a_lost_name_never_becomes_a_strangers(served):
+    admin, holder = served
+    ada, bob = holder("ada"), holder("bob")
+    ada("buffer", "put", "x", ada.put("one.txt", "1"))
+    bob("buffer", "put", "x", bob.put("two.txt", "2"), "--durable")
+    bob("buffer", "share", "x", "--with", "everyone")
+    assert ada.attempt("sum", "@x").stderr == ""
+    for _ in range(2):
+        before = admin.info()
+        os.kill(before["engine_pid"], signal.SIGKILL)
+        eventually(lambda old=before: not os.path.exists(f"/proc/{old['engine_pid']}"))
+        assert "was lost when the engine restarted" in ada.refuses("sum", "@x")
+    assert ada("sum", "@token:bob/x") == "2\n"
+
+    ada("buffer", "rm", "x")
+    done = ada.attempt("sum", "@x")
+    assert done.stdout == "2\n" and "taking it as token:bob/x" in done.stderr
+
+
+def test_a_setting_demands_the_owner(start, tmp_path):
+    address = f"tcp:127.0.0.1:{free_port()}"
+    admin = Command(start("--listen", address, "--qualified-names"), tmp_path)
+    admin("token", "new", "ada", "-o", "ada")
+    ada = Holder(SimpleNamespace(address=address), tmp_path, "ada")
+    ada("buffer", "put", "x", ada.put("one.txt", "1"))
+    ada("buffer", "share", "x", "--with", "everyone")
+    assert "say token:ada/x" in admin.refuses("sum", "@x")
+    assert admin("sum", "@token:ada/x") == ada("sum", "@x") == "1\n"
 
 
 def test_kernels_are_private_until_shared(two):

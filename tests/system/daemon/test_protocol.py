@@ -5,6 +5,7 @@ import mmap
 import os
 import socket
 from contextlib import closing
+from unittest.mock import ANY
 
 import msgpack
 import numpy as np
@@ -259,7 +260,9 @@ def test_named_buffers(daemon, wire):
             maker.send(JOB, {"steps": [fill(number, value=number)]})
             maker.call(PUBLISH, {"id": number, "name": name})
     entry = {"owner": wire.call(INFO, {})["owner"], "durable": False, "grants": {}, "buffer": label}
-    assert wire.call(LIST, {"kind": "buffer"}) == [{"name": name, **entry} for name in "ab"]
+    entry |= {"changed": ANY, "replaced": False, "mappable": False}
+    entries = [{"name": "a", "version": 1, **entry}, {"name": "b", "version": 2, **entry}]
+    assert wire.call(LIST, {"kind": "buffer"}) == entries
     assert wire.call(OPEN, {"id": 1, "kind": "buffer", "name": "b"}) == label
     wire.call(REMOVE, {"kind": "buffer", "name": "b"})
     assert wire.job(read(1)) == [words(3, 3)]

@@ -28,5 +28,6 @@ def test_nothing_is_wrong_or_left_behind_when_clients_and_engines_are_killed():
     assert done.returncode == 0, done.stdout + done.stderr
     assert int(re.search(r"(\d+) jobs checked", done.stdout)[1]) >= sizes["jobs"]
     assert int(re.search(r"(\d+) durable updates", done.stdout)[1]) > 0
+    assert int(re.search(r"(\d+) frames checked", done.stdout)[1]) > 0
     assert "40 clients killed, 3 engine kills" in done.stdout
     assert "7 greedy and runaway clients" in done.stdout

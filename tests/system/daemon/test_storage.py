@@ -245,6 +245,52 @@ def test_a_damaged_file_costs_only_its_own_object(store, suffix):
     assert store.file("later", suffix).exists()
 
 
+@pytest.mark.parametrize("suffix", ["data", "label", "data~"])
+def test_what_is_no_plain_file_costs_only_its_own_object(store, suffix):
+    makers = {"folder": os.mkdir, "fifo": os.mkfifo, "link": lambda path: path.symlink_to("absent")}
+    for name in [*makers, "sound"]:
+        store.put(name, b"precious")
+
+    def damage():
+        for name, make in makers.items():
+            store.file(name, suffix).unlink(missing_ok=True)
+            make(store.file(name, suffix))
+        (store.folder / "commit").mkdir()
+
+    store.restart(damage)
+    damaged = {name for name, entry in store.list().items() if "damage" in entry}
+    assert damaged == (set() if suffix == "data~" else set(makers))
+    generation = store.wire.call(INFO, {})["generation"]
+    store.put("folder", b"again")
+    store.wire.call(REMOVE, {"kind": "buffer", "name": "fifo"})
+    assert store.wire.call(INFO, {})["generation"] == generation
+    store.restart()
+    assert [store.get(name) for name in ("folder", "sound")] == [b"again", b"precious"]
+    assert "fifo" not in store.list()
+
+
+def test_damage_is_listed_before_anything_is_opened(store):
+    for name in [*DAMAGE, "sound"]:
+        store.put(name, b"precious")
+
+    def damage():
+        for name, change in DAMAGE.items():
+            file = store.file(name, "data")
+            file.write_bytes(change(file.read_bytes())) if change else file.unlink()
+
+    store.restart(damage)
+    assert {name for name, entry in store.list().items() if "damage" in entry} == set(DAMAGE)
+
+
+def test_a_durable_version_never_falls(store):
+    store.put("x", bytes(4))
+    for _ in range(3):
+        store.wire.job(fill(store.open("x")))
+    assert store.list()["x"]["version"] == 4
+    store.restart()
+    assert store.list()["x"]["version"] >= 4
+
+
 def test_stored_buffers_count_against_their_owner_even_unloaded(store):
     for _ in range(2):  # a replacement is not counted beside what it replaces
         store.put("a", bytes(5 << 20))

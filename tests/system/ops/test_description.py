@@ -48,7 +48,8 @@ def test_steps_change_their_outputs_and_no_input(wire, builtins):
             args["texture"]["mip"], before["texture"] = 1, bytes(SIZE // 4)
         for name, old in before.items():
             [new] = wire.job({"op": "read", "args": {"from": args[name]}})
-            assert (new == bytes(old)) == (arguments[name]["direction"] == "in"), (op, name)
+            is_kept = arguments[name]["direction"] == "in" or op == "touch"
+            assert (new == bytes(old)) == is_kept, (op, name)
 
 
 def test_element_rules_refer_to_arguments_of_their_step(builtins):
