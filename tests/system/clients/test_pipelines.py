@@ -106,8 +106,9 @@ def test_a_prepared_job_that_ran_before_the_name_makes_versions(site):
     gpu = site.local()
     buffer, job = gpu.zeros(4), gpu.job()
     job.fill(buffer, 0)
+    job.prepare()
     for _ in range(3):
-        job.prepare().run() if _ == 0 else job.run()
+        job.run()
     buffer.publish("x")
     job.run()
     job.run()
@@ -223,6 +224,22 @@ def test_a_chain_of_stages_runs_with_no_client_and_outlives_its_producer(site):
         producer.close()
         publish(site.local(), "raw", [1, 1, 1])
         assert take(watch)[1] == [1, 3, 6]
+
+
+def test_small_stages_share_the_producers_submit(site):
+    gpu = site.local()
+    a, b, c = (publish(gpu, name, [0]) for name in "abc")
+    jobs = [gpu.job(), gpu.job()]
+    jobs[0].copy(b, a)
+    jobs[1].copy(c, b)
+    with gpu.stream(jobs[1].prepare(), on=b), gpu.stream(jobs[0].prepare(), on=a):
+        watch = gpu.watch("c")
+        a.write([1])
+        while take(watch)[1] != [1]:
+            pass
+        batches = gpu.info().batches
+        a.write([2])
+        assert take(watch)[1] == [2] and gpu.info().batches == batches + 1
 
 
 def test_a_stage_ends_when_its_input_no_longer_fits(site):

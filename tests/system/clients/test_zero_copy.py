@@ -1,5 +1,6 @@
 """Named shared memory, exports and DLPack."""
 
+import ctypes
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import kiln
 import numpy as np
 import pytest
 from harness import BUILD, ROOT
+from kiln import _cuda, _dlpack
 from programs import run
 
 VALUES = np.random.default_rng(3).integers(0, 99, (5, 64)).astype("f4")
@@ -106,6 +108,56 @@ def test_from_c_and_into_vulkan(daemon):
     options = {"KILN_ADDR": daemon.address, "ASAN_OPTIONS": "detect_leaks=0"}
     run(BUILD / "tests" / "library_export", **options)
     run(BUILD / "tests" / "library_pipelines", KILN_ADDR=daemon.address)
+
+
+class MockDriver:
+    """Stands in for libcuda, with one device, and notes its calls."""
+
+    ADDRESS = 1 << 40
+
+    def __init__(self, uuid):
+        self.uuid, self.calls = uuid, []
+
+    def __getattr__(self, name):
+        def call(*arguments):
+            self.calls.append(name)
+            given = [getattr(argument, "_obj", argument) for argument in arguments]
+            if name == "cuDeviceGetUuid_v2":
+                given[0].raw = self.uuid
+            elif name == "cuImportExternalMemory":
+                os.close(given[1].handle[0])
+                given[0].value = 1
+            elif name in ("cuDeviceGetCount", "cuExternalMemoryGetMappedBuffer"):
+                given[0].value = 1 if name == "cuDeviceGetCount" else self.ADDRESS
+            return 0
+
+        return call
+
+
+def test_a_capsule_keeps_the_import_and_jobs_wait_for_cuda(gpu, monkeypatch):
+    used, buffer = gpu.info().memory_used, gpu.buffer(VALUES)
+    export = buffer.export()
+    os.close(export.descriptor)
+    driver = MockDriver(export.device_uuid)
+    monkeypatch.setattr(_cuda, "driver", lambda: driver)
+    monkeypatch.setattr(_cuda, "find_device", _cuda.find_device.__wrapped__)
+
+    assert buffer.__dlpack_device__() == (_dlpack.CUDA, 0)
+    capsule = buffer[2:].__dlpack__(stream=1, max_version=(1, 0))
+    prototype = ctypes.PYFUNCTYPE(ctypes.POINTER(_dlpack.Tensor), ctypes.py_object, ctypes.c_char_p)
+    tensor = prototype(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")[0]
+    assert tensor.data == driver.ADDRESS + VALUES[:2].nbytes
+    assert (tensor.type_code, tensor.type_bits, tensor.shape[: tensor.axes]) == (2, 32, [3, 64])
+
+    del buffer
+    driver.calls.clear()
+    gpu.sum([1])
+    assert "cuCtxSynchronize" in driver.calls and "cuMemFree_v2" not in driver.calls
+    del capsule
+    assert "cuDestroyExternalMemory" in driver.calls
+    driver.calls.clear()
+    gpu.sum([1])
+    assert driver.calls == [] and gpu.info().memory_used == used
 
 
 # Each library's work is slow and is not waited for, so that a missing wait would show.
