@@ -28,6 +28,7 @@ add_subdirectory(core)      # the command line, the connection, reports
 add_subdirectory(resources) # the daemon's buffers, textures and kernels
 add_subdirectory(calibration) # cameras and their poses, from files
 add_subdirectory(depth)     # converting depth maps
+add_subdirectory(fusion)    # joining frames into one cloud or mesh
 add_subdirectory(render)    # cameras, pictures and terrain surfaces
 add_subdirectory(bench)     # the load that `kiln bench` generates
 add_subdirectory(jobfile)   # loading and running job files

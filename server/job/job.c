@@ -71,6 +71,7 @@ static size_t array_bytes(const struct job_arrays *arrays)
            arrays->uses.capacity * sizeof(struct use) +
            arrays->readbacks.capacity * sizeof(struct readback) +
            arrays->snapshots.capacity * sizeof(struct snapshot) +
+           arrays->failure_flags.capacity * sizeof(struct failure_flag) +
            arrays->payloads.capacity * sizeof(uint32_t) + arrays->uniforms.capacity;
 }
 
@@ -80,6 +81,7 @@ static void job_free(struct job *job)
     free(job->arrays.uses.items);
     free(job->arrays.readbacks.items);
     free(job->arrays.snapshots.items);
+    free(job->arrays.failure_flags.items);
     free(job->arrays.payloads.items);
     free(job->arrays.uniforms.items);
     free(job);
@@ -114,6 +116,7 @@ void job_discard(struct job *job)
     }
     arrays->readbacks.count = 0;
     arrays->snapshots.count = 0;
+    arrays->failure_flags.count = 0;
     arrays->payloads.count = 0;
     arrays->uniforms.count = 0;
     list_prepend(&device->spare_jobs, &job->link);

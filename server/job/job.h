@@ -86,6 +86,12 @@ struct snapshot {
     struct range copy;
 };
 
+// See job/failure_flag.h.
+struct failure_flag {
+    uint64_t offset; // in the readback area
+    const struct error *failure;
+};
+
 // How the scheduler deals with whoever submitted a job. Only `complete` and `released` are
 // required.
 struct job_operations {
@@ -169,6 +175,7 @@ struct job {
         ARRAY(struct use) uses;
         ARRAY(struct readback) readbacks;
         ARRAY(struct snapshot) snapshots;
+        ARRAY(struct failure_flag) failure_flags;
         ARRAY(uint32_t) payloads;
         ARRAY(uint8_t) uniforms;
     } arrays;

@@ -7,6 +7,8 @@ extern const struct builtin builtin_sum, builtin_min, builtin_max, builtin_scan,
 extern const struct builtin builtin_sort, builtin_matmul;
 extern const struct builtin builtin_draw;
 extern const struct builtin builtin_depth, builtin_cloud;
+extern const struct builtin builtin_fuse, builtin_mesh, builtin_volume_copy, builtin_inliers;
+extern const struct builtin builtin_downsample, builtin_points_add, builtin_points_mean;
 extern const struct builtin builtin_cubes, builtin_depth_camera, builtin_wave;
 extern const struct builtin builtin_terrain, builtin_terrain_load, builtin_terrain_normals;
 extern const struct builtin builtin_terrain_picture, builtin_planet, builtin_planet_picture;
@@ -33,6 +35,13 @@ static const struct builtin *const builtins[] = {
     &builtin_wave,
     &builtin_depth,
     &builtin_cloud,
+    &builtin_fuse,
+    &builtin_mesh,
+    &builtin_downsample,
+    &builtin_points_add,
+    &builtin_points_mean,
+    &builtin_volume_copy,
+    &builtin_inliers,
     &builtin_terrain,
     &builtin_terrain_load,
     &builtin_terrain_normals,

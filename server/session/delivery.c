@@ -1,6 +1,7 @@
 // Submits clients' jobs, and sends them the results.
 #include "server/session/delivery.h"
 
+#include "server/job/failure_flag.h"
 #include "server/named/guard.h"
 
 static struct client *client_of(const struct job *job)
@@ -95,7 +96,7 @@ static void complete(struct job *job, const struct error *failure)
     if (!job->plan) {
         job_release_objects(job);
     }
-    reply(job, failure);
+    reply(job, failure ? failure : failure_flag_find(job));
     job_release(job);
 }
 

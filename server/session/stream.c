@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "server/job/failure_flag.h"
 #include "server/named/rebind.h"
 #include "server/ops/transfer/touch.h"
 #include "server/ops/transfer/transfer.h"
@@ -167,6 +168,7 @@ static void fail_frame(struct job *job, const struct error *failure)
 
 static void complete_frame(struct job *job, const struct error *failure)
 {
+    failure = failure ? failure : failure_flag_find(job);
     struct stream *stream = job->submitter;
     job_release_objects(job);
     if (failure) {

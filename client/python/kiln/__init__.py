@@ -11,6 +11,7 @@ from ._call import Out
 from ._connection import Connection, Info, connect
 from ._error import Error, KernelWarning, Status
 from ._future import Future
+from ._geometry.volume import Mesh, Volume
 from ._job import Job, Step
 from ._kernel import Kernel, pack
 from ._layout import Field, Resource
@@ -36,6 +37,7 @@ __all__ = [
     "Job",
     "Kernel",
     "KernelWarning",
+    "Mesh",
     "Named",
     "Out",
     "Resource",
@@ -43,6 +45,7 @@ __all__ = [
     "Status",
     "Step",
     "Stream",
+    "Volume",
     "Watch",
     "connect",
     "pack",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _depth, _draw
+from . import _draw
 from ._arrays import (
     FLOAT16,
     FLOAT32,
@@ -26,6 +26,8 @@ from ._call import Call, Out, Target
 from ._channel import Channel
 from ._error import invalid
 from ._future import Future
+from ._geometry.cloud import start_downsample, start_inliers
+from ._geometry.depth import FrameOptions, map_shape, start_cloud, start_grid
 from ._kernel import Kernel, PathLike, describe_kernel, load_kernel
 from ._signature import BuiltinSignature
 from ._texture import find_format
@@ -115,39 +117,56 @@ class Builtins:
         flip: bool = False,
         linearize: Sequence[float] | None = None,
         reversed_z: bool = False,
-        intrinsics: ArrayLike | None = None,
+        packed: str | None = None,
+        intrinsics: Operand | None = None,
+        distortion: ArrayLike | None = None,
+        min_depth: float | None = None,
         max_depth: float | None = None,
+        radial: bool = False,
         pose: ArrayLike | None = None,
+        normals: bool = False,
         color: Operand | None = None,
-        out: Target | tuple[Target, Target] = None,
+        color_intrinsics: ArrayLike | None = None,
+        color_distortion: ArrayLike | None = None,
+        color_transform: ArrayLike | None = None,
+        out: Target | tuple[Target, ...] = None,
     ) -> Future[Any]:
         """A depth map's (H, W, 3) grid or, with `intrinsics`, its (N, 3) cloud, as `kiln depth`."""
-        is_cloud = intrinsics is not None
-        if not is_cloud and any(one is not None for one in (max_depth, pose, color)):
-            raise invalid("max_depth, pose and color need intrinsics=(fx, fy, cx, cy)")
-        if is_cloud and offset is not None:
-            raise invalid("offset is for a grid; scale sets a cloud's unit")
+        options = FrameOptions(
+            scale=scale,
+            flip=flip,
+            linearize=linearize,
+            reversed_z=reversed_z,
+            packed=packed,
+            intrinsics=intrinsics,
+            distortion=distortion,
+            min_depth=min_depth,
+            max_depth=max_depth,
+            radial=radial,
+            pose=pose,
+            color=color,
+            color_intrinsics=color_intrinsics,
+            color_distortion=color_distortion,
+            color_transform=color_transform,
+        )
         call = Call(self._channel)
-        pixels = operand(depth, "the depth map")
-        if scale is None:
-            scale = _depth.usual_scale(pixels.dtype, in_metres=is_cloud and linearize is None)
-        shape = _depth.map_shape(pixels.shape)
-        settings = {
-            "depth": call.send_range(_depth.as_samples(pixels)),
-            "height": shape[0],
-            "width": shape[1],
-            "scale": scale,
-            "flip": bool(flip),
-            **_depth.planes(linearize, reversed_z),
-        }
-        if not is_cloud:
-            if isinstance(out, tuple):
-                raise invalid("a grid's out is one buffer or array")
-            return _depth.start_grid(call, shape, {**settings, "offset": offset}, out)
-        if isinstance(intrinsics, Buffer):
-            intrinsics = intrinsics.read()
-        settings |= {"intrinsics": intrinsics, "max_depth": max_depth, "pose": _depth.as_pose(pose)}
-        return _depth.start_cloud(call, shape, settings, color, out)
+        if intrinsics is not None:
+            if offset is not None:
+                raise invalid("offset is for a grid; scale sets a cloud's unit")
+            return start_cloud(call, options.send(call, depth), out, normals=normals)
+        if normals:
+            raise invalid("normals need intrinsics=(fx, fy, cx, cy)")
+        if isinstance(out, tuple):
+            raise invalid("a grid's out is one buffer or array")
+        return start_grid(call, {**options.send(call, depth), "offset": offset}, out)
+
+    def downsample(self, cloud: Operand, voxel: float) -> Future[Array]:
+        """The mean of the points in each voxel, and of any normals and colours."""
+        return start_downsample(Call(self._channel), cloud, voxel)
+
+    def inliers(self, cloud: Operand, radius: float, neighbors: int) -> Future[Array]:
+        """A bool for each point: whether at least `neighbors` others lie within `radius` of it."""
+        return start_inliers(Call(self._channel), cloud, radius, neighbors)
 
     def _reduce(self, name: str, values: Operand, out: Target) -> Future[Any]:
         call, numbers = Call(self._channel), words(values, "the input")
@@ -299,7 +318,7 @@ class Builtins:
     ) -> Future[Any]:
         """The (H, W, 3) unit normals of a height map, with y up."""
         grid = operand(heights, "the heights")
-        rows, columns = _depth.map_shape(grid.shape)
+        rows, columns = map_shape(grid.shape)
         return self._one(
             "terrain_normals",
             "normals",

@@ -15,8 +15,9 @@ from ._arrays import FLOAT32, Array, ShapeLike, as_array, as_dtype, convert, nar
 from ._buffer import Buffer, Mapping, create_buffer, describe_array, describe_texels
 from ._builtins import Builtins
 from ._channel import Channel, Handle
-from ._error import invalid
+from ._error import Error, Status, invalid
 from ._future import Future
+from ._geometry.volume import FIRST_BYTES, NAMED_BYTES, Volume
 from ._job import Job
 from ._kernel import Kernel, PathLike, Settings, describe_kernel, load_kernel
 from ._named import Named
@@ -148,6 +149,8 @@ class Connection:
 
     builtin = waited(Builtins.builtin)
     depth = waited(Builtins.depth)
+    downsample = waited(Builtins.downsample)
+    inliers = waited(Builtins.inliers)
     sum = waited(Builtins.sum)
     min = waited(Builtins.min)
     max = waited(Builtins.max)
@@ -299,6 +302,31 @@ class Connection:
         channel.ask(library.kiln_buffer_open, channel.client, encode(name), byref(handle.pointer))
         handle.is_named = True
         return Buffer(handle)
+
+    def volume(
+        self,
+        voxel: float | None = None,
+        *,
+        truncation: float | None = None,
+        size: int | None = None,
+        name: str | None = None,
+    ) -> Volume:
+        """A volume to fuse depth frames into. It grows, unless it has a `size` in bytes or a name.
+
+        A named one is made if it is missing. Otherwise it has its own size, voxel and truncation.
+        """
+        allocate = functools.partial(self.zeros, dtype=np.uint8)
+        if name is None:
+            buffer = allocate(FIRST_BYTES if size is None else size)
+            return Volume(buffer, voxel, truncation, allocate, grows=size is None)
+        try:
+            buffer = self.open(name)
+        except Error as error:
+            if error.status != Status.NOT_FOUND:
+                raise
+            buffer = allocate(NAMED_BYTES if size is None else size)
+            buffer.publish(name)
+        return Volume(buffer, voxel, truncation, allocate, grows=False)
 
     def publish_kernel(
         self,

@@ -1,0 +1,1 @@
+"""Depth frames, point clouds and volumes."""
