@@ -67,8 +67,8 @@ _Noreturn void compiler_main(int socket)
     close(STDOUT_FILENO);
     close(STDIN_FILENO);
     size_t start = writer_begin_frame(&reply);
-    if (sandbox_limit_resources(COMPILER_SECONDS, &error) ||
-        receive_request(socket, zone, &header, &message, &error) || sandbox_enter(socket, &error)) {
+    if (sandbox_limit_resources(COMPILER_SECONDS, &error) || sandbox_enter(socket, &error) ||
+        receive_request(socket, zone, &header, &message, &error)) {
         pipeline_write_error(&error, &reply);
     } else {
         pipeline_run(header.type, &message, &reply);

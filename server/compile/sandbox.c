@@ -82,6 +82,7 @@ static int allow_calls(scmp_filter_ctx filter, int socket)
         {SCMP_SYS(tgkill), &on_itself},
         {SCMP_SYS(rt_sigreturn)},
         {SCMP_SYS(restart_syscall)},
+        {SCMP_SYS(sigaltstack)}, // AddressSanitizer asks before any call that does not return
     };
     int result = 0;
     for (size_t i = 0; i < COUNT_OF(calls) && result == 0; i++) {
