@@ -12,6 +12,10 @@ layout(binding = 0) restrict buffer Status
 
 #define RELAXED gl_StorageSemanticsNone, gl_SemanticsRelaxed
 
+// Groups whose ids add up to less do not wait for the request at their start, which would delay
+// every small dispatch by a trip to memory. They are few, and heed it at their first check instead.
+layout(constant_id = 1) const uint FIRST_CHECKED_GROUP = 0;
+
 // One group in this many starts by reading the request past the caches. If all did, a dispatch of
 // short groups would queue up for that one word.
 const uint POLLING_GROUPS = 64;
@@ -20,8 +24,9 @@ const uint POLLING_GROUPS = 64;
 const uint PATIENCE = 64;
 
 bool stopped;
-uint work;    // since the request was last read
-uint longest; // as LOOP_LONGEST
+uint first_request; // as it was at the start, until the first poll
+uint work;          // since the request was last read
+uint longest;       // as LOOP_LONGEST
 
 void set_status(const uint word, const uint value)
 {
@@ -55,11 +60,13 @@ uint rank(const uint loop, const uint turns)
 bool may_start()
 {
     uint group = gl_WorkGroupID.x + gl_WorkGroupID.y + gl_WorkGroupID.z;
-    uint request = status[LOOP_REQUEST];
-    if (group % POLLING_GROUPS == POLLING_GROUPS - 1) {
-        request = poll_request();
+    first_request = status[LOOP_REQUEST];
+    if (group >= FIRST_CHECKED_GROUP) {
+        if (group % POLLING_GROUPS == POLLING_GROUPS - 1) {
+            first_request = poll_request();
+        }
+        obey(first_request);
     }
-    obey(request);
     return !stopped;
 }
 
@@ -69,13 +76,14 @@ bool must_leave(const uint loop, const uint turns, const uint period, const uint
     bool leaves = false;
     if ((turns & period - 1) == 0) {
         work += cost;
-        if (work >= LOOP_POLL_WORK) {
+        if (work >= LOOP_POLL_WORK || first_request != 0) {
             obey(poll_request());
             if (stopped) {
                 atomicMax(status[LOOP_LONGEST], rank(loop, turns));
                 leaves = true;
             } else {
                 work = 0;
+                first_request = 0;
             }
         }
     }

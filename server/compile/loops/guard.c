@@ -29,6 +29,8 @@ enum {
     HIGHEST_CHARGE = LOOP_POLL_WORK / 64,
     // The word that a group's threads agree through, and the padding that a driver may give it.
     PROPOSAL_BYTES = 16,
+    // As in checks.glsl.
+    FIRST_CHECKED_GROUP = 64,
 };
 
 struct guard {
@@ -252,7 +254,9 @@ enum status pass_guard_loops(struct compilation *compilation, struct error *erro
     guard.polls = !guard.detects_cut || target->loop_checks == WHEN_ALWAYS;
     guard.groups_agree = work.has_barrier && limits_measure_memory(module).group + PROPOSAL_BYTES <=
                                                  target->group_memory;
-    guard.library = (struct library){&guard.emitter, .binding = bindings.all};
+    const uint32_t constants[] = {[1] = guard.polls ? FIRST_CHECKED_GROUP : 0};
+    guard.library =
+        (struct library){&guard.emitter, .binding = bindings.all, .constants = constants};
     if (library_open(&guard.library, (struct text){(const char *)checks_code, sizeof checks_code},
                      error)) {
         return error->status;

@@ -102,7 +102,7 @@ def test_the_threads_of_a_group_leave_a_loop_with_barriers_together(limited):
 
 
 def test_many_short_groups_are_stopped(limited):
-    groups = (256 * 1000, 100) if limited.is_cpu else (256 * 60000, 300)
+    groups = (256 * 1000, 10) if limited.is_cpu else (256 * 60000, 300)
     with refused(TIMED_OUT, naming=[PLACE[:-1], "time limit"]):
         limited.wire.job(limited.kernel()(*groups, values=limited.values, n=300))
 
