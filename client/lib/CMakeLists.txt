@@ -5,6 +5,7 @@ add_library(kiln_objects OBJECT
     base/descriptor.c base/interrupt.c base/names.c base/numbers.c base/parse.c base/spin.c
     base/texture.c
     shader/include_find.c shader/include_scan.c shader/shader.c shader/source.c
+    shader/unity_package.c
     transport/connection.c transport/credential.c transport/endpoint.c transport/link.c
     transport/outbox.c transport/tcp.c transport/unix.c
     core/client.c core/inbox.c core/object.c core/reply.c core/request.c core/wait.c

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "client/lib/shader/unity_package.h"
 #include "proto/array.h"
 
 // Takes the first component off `name`, and the slashes after it.
@@ -123,20 +124,30 @@ static bool look_under(struct text root, struct text name, char path[PATH_MAX], 
     return false;
 }
 
-// Any folder above the shader that holds Assets may be the project's root.
+// Any folder above the shader that holds Assets may be the project's root, and any with a
+// package.json may be the package itself.
 static bool look_in_project(const char *shader, struct text name, char path[PATH_MAX],
                             struct error *error)
 {
-    struct text first = take_component(&(struct text){name.data, name.size});
+    struct text rest = name;
+    struct text first = take_component(&rest);
+    struct text package = take_component(&rest);
+    bool is_in_package = matches_any_case("Packages", first, '\0');
     char real[PATH_MAX];
-    if (!(matches_any_case("Assets", first, '\0') || matches_any_case("Packages", first, '\0')) ||
-        !realpath(shader, real)) {
+    if (!(is_in_package || matches_any_case("Assets", first, '\0')) || !realpath(shader, real)) {
         return false;
     }
     for (size_t length = strlen(real); length > 0; length--) {
         struct text root = {real, length};
-        if (real[length - 1] == '/' && start_at(path, root) && append(path, text_of("Assets")) &&
-            access(path, F_OK) == 0 && look_under(root, name, path, error)) {
+        if (real[length - 1] != '/') {
+            continue;
+        }
+        if (start_at(path, root) && append(path, text_of("Assets")) && access(path, F_OK) == 0 &&
+            look_under(root, name, path, error)) {
+            return true;
+        }
+        if (is_in_package && unity_package_find(root, package, path) &&
+            descend_to_file(path, rest, error)) {
             return true;
         }
     }
