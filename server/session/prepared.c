@@ -108,8 +108,23 @@ static enum status add_values(struct values *values, struct step *step, struct e
     return STATUS_OK;
 }
 
+// A bit for each parameter that a step has set so far. The compiler allows a kernel 8192 fields.
+struct given_parameters {
+    uint8_t bits[8192 / CHAR_BIT];
+};
+
+// Returns whether it was set before.
+static bool note_parameter(struct given_parameters *given, uint32_t index)
+{
+    uint8_t *byte = &given->bits[index / CHAR_BIT % sizeof given->bits];
+    uint8_t before = *byte;
+    *byte |= (uint8_t)(1U << index % CHAR_BIT);
+    return *byte == before;
+}
+
 static enum status read_argument(struct prepared *prepared, struct step *step,
-                                 const msgpack_object_kv *entry, struct error *error)
+                                 struct given_parameters *given, const msgpack_object_kv *entry,
+                                 struct error *error)
 {
     struct text name = value_text((struct value){&entry->key, "an argument's name"}, error);
     struct target *target = array_push(&prepared->targets);
@@ -123,16 +138,16 @@ static enum status read_argument(struct prepared *prepared, struct step *step,
     if (error->status || entry->val.type == MSGPACK_OBJECT_NIL) {
         return error->status;
     }
-    if (target->kind != TARGET_ARGUMENT) {
-        return assign(prepared, step, *target, &entry->val, &prepared->values, error);
-    }
     struct argument *argument =
-        &prepared->values.arguments.items[step->first_argument + target->index];
-    if (argument->given) {
+        target->kind == TARGET_ARGUMENT
+            ? &prepared->values.arguments.items[step->first_argument + target->index]
+            : NULL;
+    if (argument ? argument->given
+                 : target->kind == TARGET_PARAMETER && note_parameter(given, target->index)) {
         return error_set(error, STATUS_INVALID, "'%.*s' is given twice, the second time as '%.*s'",
                          TEXT_ARGUMENTS(name_of(step, *target)), TEXT_ARGUMENTS(name));
     }
-    if (!assign(prepared, step, *target, &entry->val, &prepared->values, error)) {
+    if (!assign(prepared, step, *target, &entry->val, &prepared->values, error) && argument) {
         hold(prepared, argument_resource(argument), error);
     }
     return error->status;
@@ -151,8 +166,9 @@ static enum status read_step(struct prepared *prepared, const msgpack_object *me
     }
     add_values(&prepared->values, step, error);
     msgpack_object_map arguments = value_map(message_field(message, "args"), error);
+    struct given_parameters given = {0};
     for (size_t i = 0; i < arguments.size && !error->status; i++) {
-        read_argument(prepared, step, &arguments.ptr[i], error);
+        read_argument(prepared, step, &given, &arguments.ptr[i], error);
     }
     return error->status ? within_step(prepared, step, error) : STATUS_OK;
 }

@@ -62,6 +62,7 @@ def test_written_arrays_come_back_new(gpu, axpy):
         ({"x": gpu.buffer([1, 2])}, "laid out"),
         ({"x": [2**24 + 1]}, "cannot hold"),
         ({"gain": 1}, "gain"),
+        ({"a": 1, "P.a": 2}, "twice"),
         ({"threads": -1}, "threads"),
         ({"threads": None}, "threads"),
         ({"y": gpu.shared(8)[::2]}, "in place"),
