@@ -64,6 +64,20 @@ def test_only_a_true_backslash_continues_a_comment(kiln, comment, want):
     assert result(kiln, kiln.put("a.compute", source)) == want
 
 
+def test_packages_are_found_by_their_names(kiln):
+    packages = {"own": "checkout", "embedded": "checkout/Demo/Packages/Any Name", "local": "aside"}
+    source = ""
+    for bit, (name, folder) in enumerate(packages.items()):
+        about = {"author": {"name": "com.a.local.not"}, "name": f"com.a.{name}"}
+        kiln.put(f"{folder}/package.json", json.dumps(about, indent=bit or None))
+        kiln.put(f"{folder}/Lib/x.hlsl", f"static const int {name} = {1 << bit};")
+        source += f'#include "Packages/com.a.{name}/Lib/x.hlsl"\n'
+    manifest = {"dependencies": {"com.b": "1.0.0", "com.a.local": "file:../../../aside"}}
+    kiln.put("checkout/Demo/Packages/manifest.json", json.dumps(manifest))
+    source += f"{STORE}{ONE_THREAD} void K() {{ o[0] = own + embedded + local; }}"
+    assert result(kiln, kiln.put("checkout/Demo/Assets/a.compute", source)) == 7
+
+
 def test_pack_matrix_sets_the_default_order(kiln):
     source = "#pragma pack_matrix(row_major)\nstruct S { float2x2 m; }; StructuredBuffer<S> s;\n"
     kiln.put("a.hlsl", f"{source}{STORE}{ONE_THREAD} void K() {{ o[0] = asint(s[0].m[0][1]); }}")
@@ -80,6 +94,19 @@ def test_what_the_kernel_does_not_use_may_be_given(kiln):
     assert "absent" in kiln.refuses("run", "a.hlsl", "--groups=1", "--new=o=1", "--set=absent=1")
 
 
+def test_what_only_dead_code_uses_need_not_be_given(kiln):
+    source = f"""{STORE} RWBuffer<int> log; Texture2D<int> t; static bool tracing = false;
+void count(inout int n) {{ n++; }}
+{ONE_THREAD} void K() {{
+    int level = 1, dropped = t[uint2(0, 0)], n = 0;
+    bool verbose = level > 1;
+    if (tracing || verbose) log[0] = level;
+    count(n);
+    o[0] = n;
+}}"""
+    assert result(kiln, kiln.put("a.hlsl", source)) == 1
+
+
 BODY = f"{ONE_THREAD} void K() {{}}"
 DOUBLING = " ".join(["D("] * 40) + "x" + ")" * 40
 FAULTS = {
@@ -94,7 +121,7 @@ FAULTS = {
     "open_bracket": ("void f() {", "never closed"),
     "not_ascii": (f"float\u00a0x; {BODY}", "0xc2"),
     "macro_explosion": (DOUBLING, "tokens"),
-    "import": (f'import other; __include "other.slang"; {BODY}', "error"),
+    "import": (f"import other; {BODY}", "'import'"),
     "widening": (f"float4 f(float2 v) {{ return v; }} {BODY}", "float"),
     "long_list": (f"void f(float4 v) {{ float k[3] = {{ v }}; }} {BODY}", "has 4"),
     "declared_twice": (f"void f() {{ int a; float a; }} {BODY}", "twice"),
@@ -104,9 +131,9 @@ FAULTS = {
         f"void f(int2 v) {{}} void f(int3 v) {{}} void g() {{ f(1); }} {BODY}",
         "equally",
     ),
-    "vector_condition": (f"void f(bool2 b) {{ if (b) {{}} }} {BODY}", "any()"),
     "read_only": (f"StructuredBuffer<int> b; {ONE_THREAD} void K() {{ b[0] = 1; }}", "read-only"),
     "length_from_a_parameter": (f"const int n = 2; groupshared int g[n]; {BODY}", "static const"),
+    "wide_texels": (f"RWBuffer<double> b; {ONE_THREAD} void K() {{ b[0] = 1; }}", "64-bit"),
     "derivative": (f"RWBuffer<float> b; {ONE_THREAD} void K() {{ b[0] = ddx(b[1]); }}", "pixel"),
     "atomic_on_a_local": (f"{ONE_THREAD} void K() {{ int n; InterlockedAdd(n, 1); }}", "'n'"),
     "unassigned_resource": (f"{ONE_THREAD} void K() {{ RWBuffer<int> b; b[0] = 1; }}", "assigned"),

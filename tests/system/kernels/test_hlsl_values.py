@@ -372,6 +372,22 @@ LANGUAGE = {
             "int Square::area() { return this.side * side; } } static shapes::Square one;"
         ),
     ),
+    "bit_fields": (
+        (
+            "Bits b = (Bits)0; b.low = U + 19; b.signs = -2; b.next = 1; b.low++;"
+            "put(b.low); put(b.signs); put(b.next); put(sizeof(Bits));"
+        ),
+        [4, -2, 1, 8],
+        "struct Bits { uint low : 4; int signs : 3; uint next : 30; };",
+    ),
+    "late_bodies_and_open_arrays": (
+        "int two[2] = { 1, 2 }, three[3] = { 3, 4, 5 }; put(at(two) + at(three)); put(early);",
+        [6, 3],
+        (
+            "int at(int any[]) { return any[I + 1]; }"
+            "int late(int); static int early = late(2); int late(int n) { return n + 1; }"
+        ),
+    ),
     "pasting_as_in_fxc": (
         "put(GLUE(width, CHOICE));",
         [8],

@@ -29,6 +29,11 @@ static struct hlsl_value emit_unary(const struct intrinsic_call *call)
                                      layout_value_type(call->ir, value.type), value.id));
 }
 
+static struct hlsl_value emit_position(const struct intrinsic_call *call)
+{
+    return value_with_base(call->ir, intrinsic_glsl(call), BASE_UINT);
+}
+
 static struct hlsl_value component(struct builder *ir, struct hlsl_value value, uint32_t index)
 {
     return value.type.kind == TYPE_SCALAR ? value : value_part(ir, value, index);
@@ -105,14 +110,14 @@ const struct intrinsic bit_intrinsics[] = {
     {"countbits", "x", DOMAIN_UINT, .emit = emit_unary, .codes = {SpvOpBitCount}},
     {"reversebits", "x", .applies = is_wide,
      .formula = WORDS "_convert(reversebits(low), a) << 32 | reversebits(high)"},
-    {"reversebits", "x", DOMAIN_UINT, .emit = emit_unary, .codes = {SpvOpBitReverse}},
+    {"reversebits", "x", DOMAIN_INTEGERS, .emit = emit_unary, .codes = {SpvOpBitReverse}},
     {"firstbitlow", "x", .applies = is_wide,
      .formula = WORDS "low != 0 ? firstbitlow(low) : firstbitlow(high) | 32"},
-    {"firstbitlow", "x", DOMAIN_INTEGERS, .emit = intrinsic_glsl, .codes = {GLSLstd450FindILsb}},
+    {"firstbitlow", "x", DOMAIN_INTEGERS, .emit = emit_position, .codes = {GLSLstd450FindILsb}},
     {"_highest_bit", "x",
      .formula = WORDS "high != 0 ? firstbithigh(high) | 32 : firstbithigh(low)"},
     {"firstbithigh", "x", .formula = "_highest_bit(a < 0 ? ~a : a)", .applies = is_wide},
-    {"firstbithigh", "x", DOMAIN_INTEGERS, .emit = intrinsic_glsl,
+    {"firstbithigh", "x", DOMAIN_INTEGERS, .emit = emit_position,
      .codes = {0, GLSLstd450FindSMsb, GLSLstd450FindUMsb}},
 
     {"D3DCOLORtoUBYTE4", "4", DOMAIN_FLOAT, "int4(a.zyxw * 255.001953)"},

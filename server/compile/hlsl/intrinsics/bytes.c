@@ -131,13 +131,13 @@ static struct hlsl_value emit_load_method(const struct method_call *call, const 
     return value_of(type, use.result);
 }
 
-// Direct3D 11 converts a scalar to uint. Other values, which it cannot store, keep their bits.
+// Direct3D 11 converts a number to uint. Other values, which it cannot store, keep their bits.
 static void emit_store_method(const struct method_call *call, const char *suffix)
 {
     struct builder *ir = call->ir;
     method_require(call, 2, 2);
     struct hlsl_value value = call->arguments[1];
-    bool is_word = value.type.kind == TYPE_SCALAR &&
+    bool is_word = type_is_numeric(value.type) &&
                    (base_width(value.type.base) == 32 || value.type.base == BASE_DOUBLE);
     struct type type = call->type.kind == TYPE_VOID && !is_word ? value.type : call->type;
     type = moved_type(call, suffix, type);

@@ -52,7 +52,14 @@ static void parse_semantics(struct parser *parser, struct declarator *declarator
 {
     while (parser_accept(parser, ":")) {
         if (parser->token->kind == TOKEN_NUMBER) {
-            builder_fail(parser->ir, "bit fields are not supported: use shifts and masks");
+            int64_t count = parse_constant(parser, PRECEDENCE_TERNARY, "a bit field's width");
+            struct type type = declarator->type;
+            if (!parser->scope->record || type.kind != TYPE_SCALAR || base_is_float(type.base) ||
+                type.base == BASE_BOOL || count < 1 || count > base_width(type.base)) {
+                builder_fail(parser->ir, "a bit field is a member that is part of an integer");
+            }
+            declarator->bit_count = (uint32_t)count;
+            return;
         }
         const struct token *word = parser_word(parser);
         if (!parser_sees(parser, "(")) {
@@ -111,7 +118,7 @@ static bool has_same_parameters(const struct function *a, const struct function 
 // Joins a definition and its prototype, in either order.
 static void merge(struct parser *parser, struct function *old, const struct function *new)
 {
-    if (old->body && new->body) {
+    if (old->body && new->body && old->body != new->body) {
         parser->ir->at = new->name;
         builder_fail(parser->ir, "'%s' is defined twice with these parameters", new->name->text);
     }
@@ -131,6 +138,21 @@ static void merge(struct parser *parser, struct function *old, const struct func
     old->numthreads = old->numthreads ? old->numthreads : new->numthreads;
 }
 
+// Gives a prototype the body that an earlier reading of the file found for it.
+static void recall_body(const struct parser *parser, struct function *function)
+{
+    for (size_t i = 0; i < parser->hindsight->called_early.count; i++) {
+        const struct function *known = parser->hindsight->called_early.items[i];
+        if (known->prototype != function->prototype) {
+            continue;
+        }
+        function->body = known->body;
+        for (size_t j = 0; j < function->parameters.count; j++) {
+            function->parameters.items[j].name = known->parameters.items[j].name;
+        }
+    }
+}
+
 static void add_function(struct parser *parser, const char *name, struct function *function)
 {
     const struct symbol *other = NULL;
@@ -143,6 +165,7 @@ static void add_function(struct parser *parser, const char *name, struct functio
             return;
         }
     }
+    recall_body(parser, function);
     scope_add(parser, name, SYMBOL_FUNCTION)->function = function;
     *arena_push(parser->arena, &parser->functions) = function;
 }
@@ -155,6 +178,7 @@ static void parse_function(struct parser *parser, struct declarator declarator, 
     struct function *function = arena_allocate(parser->arena, 1, sizeof *function);
     *function = (struct function){
         .name = name.token,
+        .prototype = name.token,
         .number = parser->functions.count,
         .last_visible = parser->functions.count,
         .result = declarator.type,
@@ -209,9 +233,21 @@ static void declare_member(struct parser *parser, struct declarator declarator)
         record->members.items[hidden->member].name =
             arena_print(parser->arena, "%s::%s", hidden->scope->record->name, name);
     }
-    scope_add(parser, name, SYMBOL_MEMBER)->member = (uint32_t)record->members.count;
-    type_add_member(parser->ir, record,
-                    (struct member){name, declarator.type, declarator.semantic});
+    // A bit field shares the integer of the one before it, if that is as wide and has room.
+    enum base base = declarator.type.base;
+    bool shares =
+        declarator.bit_count && declarator.bit_count <= record->free_bits &&
+        base_width(record->members.items[record->members.count - 1].type.base) == base_width(base);
+    if (!shares) {
+        type_add_member(parser->ir, record,
+                        (struct member){name, declarator.type, declarator.semantic});
+        record->free_bits = declarator.bit_count ? base_width(base) : 0;
+    }
+    struct symbol *symbol = scope_add(parser, name, SYMBOL_MEMBER);
+    symbol->member = (uint32_t)record->members.count - 1;
+    symbol->bits =
+        (struct bit_field){base, base_width(base) - record->free_bits, declarator.bit_count};
+    record->free_bits -= declarator.bit_count;
 }
 
 // Skips what a uniform is given in the source, which only the effects framework reads.
@@ -360,6 +396,8 @@ void parse_declaration(struct parser *parser)
         attributes = parse_attributes(parser);
     }
     struct declarator shared = parse_specifiers(parser);
+    parser->ir->is_precise |=
+        shared.modifiers & MODIFIER_PRECISE && !parser->ir->routine->is_unreachable;
     for (bool is_first = true; !parser_accept(parser, ";"); is_first = false) {
         if (!is_first && !parser_accept(parser, ",")) {
             parser_unexpected(parser, "';'");

@@ -39,12 +39,7 @@ static struct hlsl_value parse_prefixed(struct parser *parser)
         if (operand.place && type_equal(operand.type, type)) {
             return operand; // which can still be assigned
         }
-        struct hlsl_value cast = value_cast(ir, place_load(ir, operand), type);
-        if (operand.place || operand.uncast) {
-            cast.uncast =
-                memcpy(arena_allocate(ir->arena, 1, sizeof operand), &operand, sizeof operand);
-        }
-        return cast;
+        return view_as(ir, operand, type);
     }
     if (token_is(parser->token->next, "(") && parser_accept(parser, "sizeof")) {
         type = parse_cast_type(parser, &type) ? type : parse_unary(parser).type;

@@ -337,6 +337,7 @@ struct hlsl_value function_call(struct parser *parser, struct function *function
         (!object || !type_derives_from(object->type.record, function->scope->record))) {
         builder_fail(ir, "method '%s' needs an object to be called on", name);
     }
+    function->is_called_early |= !function->body;
     if (!function->body || ir->routine->is_unreachable) {
         builder_refuse(ir, 0, "'%s' is declared, but has no body", name);
         return value_refused(ir, function->result, "");
@@ -347,6 +348,7 @@ struct hlsl_value function_call(struct parser *parser, struct function *function
         argument->given = i < arguments.count
                               ? arguments.items[i]
                               : default_argument(parser, function, argument->parameter);
+        argument->parameter.type = type_sized_like(argument->parameter.type, argument->given.type);
     }
     if (function->is_method) {
         call.arguments[call.count - 1].given = *object;
@@ -361,6 +363,9 @@ void function_check(struct parser *parser, struct function *function)
     struct call call = begin_call(parser, function);
     for (size_t i = 0; i < call.count; i++) {
         struct argument *argument = &call.arguments[i];
+        if (argument->parameter.type.kind == TYPE_ARRAY && !argument->parameter.type.length) {
+            return; // only a call gives its length
+        }
         argument->passing = argument->parameter.modifiers & MODIFIER_OUT ? BY_POINTER : BY_VALUE;
         argument->passed = value_zero(parser->ir, argument->parameter.type);
     }

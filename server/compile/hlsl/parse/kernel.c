@@ -184,10 +184,11 @@ static bool learn(const struct entry *entry)
     struct parser *parser = entry->parser;
     struct builder *ir = parser->ir;
     struct hindsight *hindsight = parser->hindsight;
-    bool has_learnt = false;
-    for (size_t i = 0; i < parser->uniforms.count; i++) {
-        if (parser->uniforms.items[i].variable->is_written) {
-            *arena_push(ir->arena, &hindsight->assigned_uniforms) = parser->uniforms.items[i].name;
+    bool has_learnt = assignments_learn(parser);
+    for (size_t i = 0; i < parser->functions.count; i++) {
+        const struct function *function = parser->functions.items[i];
+        if (function->is_called_early && function->body) {
+            *arena_push(ir->arena, &hindsight->called_early) = function;
             has_learnt = true;
         }
     }

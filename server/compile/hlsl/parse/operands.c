@@ -78,6 +78,13 @@ static struct hlsl_value parse_resource_member(struct parser *parser, struct hls
     return method_call(&call);
 }
 
+static struct hlsl_value member_of(struct builder *ir, struct hlsl_value whole,
+                                   const struct symbol *symbol)
+{
+    struct hlsl_value member = place_member(ir, whole, symbol->member);
+    return symbol->bits.count ? view_of_bits(ir, member, symbol->bits) : member;
+}
+
 static struct hlsl_value parse_member(struct parser *parser, struct hlsl_value whole)
 {
     struct builder *ir = parser->ir;
@@ -102,7 +109,7 @@ static struct hlsl_value parse_member(struct parser *parser, struct hlsl_value w
     if (!symbol) {
         builder_fail(ir, "%s has no member '%s'", type_name(ir, whole.type), word->text);
     }
-    return symbol->kind == SYMBOL_VALUE ? symbol->value : place_member(ir, whole, symbol->member);
+    return symbol->kind == SYMBOL_VALUE ? symbol->value : member_of(ir, whole, symbol);
 }
 
 static struct hlsl_value parse_constructor(struct parser *parser, struct type type)
@@ -148,7 +155,7 @@ static struct hlsl_value parse_named(struct parser *parser)
         if (!type_derives_from(object.type.record, symbol->scope->record)) {
             builder_fail(ir, "'%s' is a member of another struct", symbol->name);
         }
-        return place_member(ir, object, symbol->member);
+        return member_of(ir, object, symbol);
     }
     if (symbol) {
         return symbol->value;
@@ -201,7 +208,7 @@ struct hlsl_value parse_operand(struct parser *parser)
         } else if (parser_sees(parser, "++") || parser_sees(parser, "--")) {
             struct hlsl_value before = place_load(ir, value);
             place_store(ir, value, operator_step(ir, parser_take(parser)->text, before));
-            value = before;
+            value = value_of(before.type, before.id);
         } else {
             return value;
         }

@@ -57,16 +57,19 @@ static uint64_t cost_of_call(const struct function *function, const value_list *
     uint64_t total = arguments->count > function->parameters.count ? COST_IMPOSSIBLE : 0;
     for (size_t i = 0; i < function->parameters.count && total != COST_IMPOSSIBLE; i++) {
         const struct declarator *parameter = &function->parameters.items[i];
+        struct type type = i < arguments->count
+                               ? type_sized_like(parameter->type, arguments->items[i].type)
+                               : parameter->type;
         uint64_t cost;
         if (i >= arguments->count) {
             cost = parameter->initial ? COST_DETAIL : COST_IMPOSSIBLE;
         } else if (parameter->modifiers & MODIFIER_OUT &&
-                   !value_converts(parameter->type, arguments->items[i].type)) {
+                   !value_converts(type, arguments->items[i].type)) {
             cost = COST_IMPOSSIBLE;
         } else if (parameter->modifiers & MODIFIER_IN) {
-            cost = cost_of_conversion(arguments->items[i], parameter->type);
+            cost = cost_of_conversion(arguments->items[i], type);
         } else {
-            cost = cost_of_conversion(value_of(parameter->type, 0), arguments->items[i].type);
+            cost = cost_of_conversion(value_of(type, 0), arguments->items[i].type);
         }
         total = cost == COST_IMPOSSIBLE ? cost : total + cost;
     }

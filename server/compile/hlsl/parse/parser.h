@@ -40,6 +40,7 @@ struct symbol {
     struct hlsl_value value;
     struct type type;
     uint32_t member;
+    struct bit_field bits;     // of the member, if it names only some
     struct function *function; // each overload has a symbol
     struct scope *inner;       // of a namespace, a struct or an enum
     bool may_be_redeclared;    // it is the variable of a `for`, or from one of Kiln's own headers
@@ -75,6 +76,7 @@ struct declarator {
     const struct token *semantic;   // or NULL
     const struct token *packoffset; // the register, or NULL
     const struct token *initial;    // the first token of a parameter's default value, or NULL
+    uint32_t bit_count;             // of a bit field, or 0
     bool is_atomic_target;          // of an `inout` parameter, once that is known
 };
 
@@ -101,6 +103,9 @@ struct function {
     struct scope *scope;
     bool is_method;
 
+    const struct token *prototype; // its name where it was first declared
+    bool is_called_early;          // by a static's initial value, before its body was known
+
     bool is_compiling;
     ARRAY(struct instance *) instances;
     ARRAY(struct static_local) statics;
@@ -116,15 +121,24 @@ struct block {
     bool has_struct;
 };
 
-// A global that the client sets.
-struct uniform {
+// What this reading of the file has made of a variable.
+enum assumption {
+    ASSUMES_NOTHING,
+    COULD_ASSUME_UNASSIGNED, // in the next reading
+    ASSUMES_UNASSIGNED
+};
+
+struct watched {
     const struct token *name;
     const struct variable *variable;
+    enum assumption assumption;
 };
 
 // What one reading of the file finds out too late, so that it is read again.
 struct hindsight {
-    ARRAY(const struct token *) assigned_uniforms; // each thread needs its own copy of these
+    ARRAY(const struct token *) assigned; // the names in their declarations, sorted by address
+    bool knows_assignments;
+    ARRAY(const struct function *) called_early;
     bool uses_quads;
 };
 
@@ -161,7 +175,7 @@ struct parser {
     struct block globals, *block; // `block` is the open cbuffer, or `globals`
     ARRAY(struct block *) cbuffers;
     ARRAY(struct binding *) bindings;
-    ARRAY(struct uniform) uniforms;
+    ARRAY(struct watched) watched;
     uint32_t binding_count;
     string_list client_names; // all that the client may bind or set
     struct hindsight *hindsight;
@@ -229,6 +243,18 @@ void variable_declare(struct parser *parser, struct declarator declarator);
 
 // Reads an expression or a list in braces. An array of unknown length gets it from the list.
 struct hlsl_value parse_initial_value(struct parser *parser, struct type type);
+
+// assignments.c
+
+// Whether an earlier reading saw the variable assigned.
+bool assignments_include(const struct parser *parser, const struct token *name);
+
+// Looks out for assignments from here on.
+void assignments_watch(struct parser *parser, const struct token *name, struct hlsl_value variable,
+                       enum assumption assumption);
+
+// Returns whether the file must be read again.
+bool assignments_learn(struct parser *parser);
 
 // uniforms.c
 

@@ -38,10 +38,6 @@ static uint32_t parse_condition(struct parser *parser)
 {
     struct builder *ir = parser->ir;
     struct hlsl_value value = place_load(ir, parse_expression(parser));
-    if (type_component_count(value.type) > 1 && type_is_numeric(value.type)) {
-        builder_fail(ir, "a condition must be a scalar, not %s: use any() or all()",
-                     type_name(ir, value.type));
-    }
     return value_convert(ir, value, type_scalar(BASE_BOOL)).id;
 }
 

@@ -142,16 +142,6 @@ static struct hlsl_value load_with_bindings(struct parser *parser, struct hlsl_v
     return value_compose(ir, type, parts);
 }
 
-static bool is_assigned(const struct hindsight *hindsight, const struct token *name)
-{
-    for (size_t i = 0; i < hindsight->assigned_uniforms.count; i++) {
-        if (hindsight->assigned_uniforms.items[i] == name) {
-            return true;
-        }
-    }
-    return false;
-}
-
 struct hlsl_value uniform_declare(struct parser *parser, struct declarator declarator)
 {
     struct builder *ir = parser->ir;
@@ -165,10 +155,8 @@ struct hlsl_value uniform_declare(struct parser *parser, struct declarator decla
     }
     struct hlsl_value data =
         layout_has_data(type) ? add_to_block(parser, declarator) : value_of(type, 0);
-    if (data.place && !type_resource_count(type) &&
-        !is_assigned(parser->hindsight, declarator.name)) {
-        *arena_push(ir->arena, &parser->uniforms) =
-            (struct uniform){declarator.name, data.place->variable};
+    if (data.place && !type_resource_count(type) && !assignments_include(parser, declarator.name)) {
+        assignments_watch(parser, declarator.name, data, ASSUMES_UNASSIGNED);
         return data;
     }
     struct hlsl_value whole =

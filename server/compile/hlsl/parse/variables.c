@@ -24,19 +24,20 @@ static bool parse_list(struct parser *parser, value_list *components)
 struct hlsl_value parse_initial_value(struct parser *parser, struct type type)
 {
     struct builder *ir = parser->ir;
-    bool is_open = type.kind == TYPE_ARRAY && !type.length;
     if (!parser_sees(parser, "{")) {
         struct hlsl_value value = place_load(ir, parse_assignment(parser));
-        type.length = is_open ? value.type.length : type.length;
-        return value_convert(ir, value, type);
+        return value_convert(ir, value, type_sized_like(type, value.type));
     }
     value_list components = {0};
     bool is_nested = parse_list(parser, &components);
-    if (is_open) {
+    if (type.kind == TYPE_ARRAY && !type.length) {
         size_t each = type_component_count(*type.element);
         type = type_array(ir, *type.element, each ? (uint32_t)(components.count / each) : 0);
     }
     size_t wanted = type_component_count(type);
+    if (components.count == 1 && type_is_numeric(type)) {
+        return value_convert(ir, components.items[0], type);
+    }
     if (components.count != wanted) {
         const char *sentence = arena_print(ir->arena, "%s takes %zu values, and this list has %zu",
                                            type_name(ir, type), wanted, components.count);
@@ -131,6 +132,25 @@ static struct hlsl_value make_variable(struct parser *parser, struct declarator 
     return variable;
 }
 
+// The id of a variable's value if that is a constant which never changes, or else 0.
+static uint32_t lasting_value(struct parser *parser, struct declarator declarator,
+                              struct hlsl_value variable, uint32_t initial)
+{
+    bool is_shared = declarator.modifiers & MODIFIER_GROUPSHARED ||
+                     (declarator.modifiers & MODIFIER_STATIC && parser->frame);
+    if (!initial || variable.type.kind != TYPE_SCALAR || is_shared ||
+        parser->ir->routine->is_unreachable) {
+        return 0;
+    }
+    enum assumption assumption = ASSUMES_NOTHING;
+    if (builder_is_constant(parser->ir, initial) && !assignments_include(parser, declarator.name)) {
+        assumption =
+            parser->hindsight->knows_assignments ? ASSUMES_UNASSIGNED : COULD_ASSUME_UNASSIGNED;
+    }
+    assignments_watch(parser, declarator.name, variable, assumption);
+    return assumption == ASSUMES_UNASSIGNED ? initial : 0;
+}
+
 void variable_declare(struct parser *parser, struct declarator declarator)
 {
     struct builder *ir = parser->ir;
@@ -143,13 +163,14 @@ void variable_declare(struct parser *parser, struct declarator declarator)
         declarator.type = value.type;
     }
     ir->at = declarator.name;
-    ir->is_precise |= declarator.modifiers & MODIFIER_PRECISE && !ir->routine->is_unreachable;
     bool is_const = declarator.modifiers & MODIFIER_CONST;
     bool awaits_value = parser->scope->record && !value.id;
     if (is_const && value.id && builder_is_constant(ir, value.id)) {
         value.name = declarator.name->text;
     } else {
+        uint32_t initial = value.id;
         value = make_variable(parser, declarator, value);
+        value.id = lasting_value(parser, declarator, value, initial);
         value.place->variable->is_const = is_const;
     }
     bool is_in_for = parser->frame && parser->frame->is_in_for;

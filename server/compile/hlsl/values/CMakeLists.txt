@@ -1,2 +1,2 @@
 target_sources(compile PRIVATE
-    access.c convert.c layout.c operators.c place.c resource.c texel.c type.c value.c)
+    access.c convert.c layout.c operators.c place.c resource.c texel.c type.c value.c view.c)

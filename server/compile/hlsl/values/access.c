@@ -268,33 +268,11 @@ static void require_writable(struct builder *ir, struct hlsl_value target)
     place->variable->is_written |= !ir->routine->is_unreachable;
 }
 
-// Assigning `(float2)v` changes the components of v that the cast keeps.
-static struct hlsl_value store_through_cast(struct builder *ir, struct hlsl_value target,
-                                            struct hlsl_value source)
-{
-    struct hlsl_value whole = *target.uncast;
-    value_list old = {0};
-    value_list new = {0};
-    source = value_convert(ir, source, target.type);
-    value_flatten(ir, place_load(ir, whole), &old);
-    value_flatten(ir, source, &new);
-    if (new.count > old.count) {
-        builder_fail(ir, "a cast to a larger type cannot be assigned");
-    }
-    bool are_matrices = whole.type.kind == TYPE_MATRIX && target.type.kind == TYPE_MATRIX;
-    for (size_t i = 0; i < new.count; i++) {
-        size_t row = are_matrices ? i / target.type.columns : 0;
-        old.items[i + row * (whole.type.columns - target.type.columns)] = new.items[i];
-    }
-    place_store(ir, whole, value_build(ir, whole.type, old.items));
-    return source;
-}
-
 struct hlsl_value place_store(struct builder *ir, struct hlsl_value target,
                               struct hlsl_value source)
 {
-    if (target.uncast) {
-        return store_through_cast(ir, target, source);
+    if (target.view) {
+        return view_store(ir, target, source);
     }
     require_writable(ir, target);
     const struct place *place = target.place;

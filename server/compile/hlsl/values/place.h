@@ -89,3 +89,17 @@ uint32_t pointer_atomic(struct builder *ir, uint32_t pointer, SpvOp op, uint32_t
 // variables, from which place_import reads them.
 struct hlsl_value place_export(struct builder *ir, struct hlsl_value value);
 struct hlsl_value place_import(struct builder *ir, struct hlsl_value value);
+
+// Casts and bit fields are values that can be assigned, which changes a part of what they view.
+
+struct bit_field {
+    enum base base;
+    uint32_t first, count;
+};
+
+struct hlsl_value view_as(struct builder *ir, struct hlsl_value whole, struct type type);
+struct hlsl_value view_of_bits(struct builder *ir, struct hlsl_value whole, struct bit_field bits);
+
+// What place_store does for a target that has a `view`.
+struct hlsl_value view_store(struct builder *ir, struct hlsl_value target,
+                             struct hlsl_value source);

@@ -101,8 +101,13 @@ static uint32_t declare_image(struct builder *ir, const struct binding *binding)
         type = builder_intern(ir, SpvOpTypeSampledImage, 0, OPERANDS(ID(type)));
     }
     const char *texel = type_name(ir, type_components(base, components));
-    return declare(ir, binding, SpvStorageClassUniformConstant, type,
-                   arena_print(ir->arena, "image:<%s>", texel));
+    uint32_t variable = declare(ir, binding, SpvStorageClassUniformConstant, type,
+                                arena_print(ir->arena, "image:<%s>", texel));
+    if (type_is_numeric(*binding->type.element) && base_width(binding->type.element->base) == 64) {
+        builder_node(ir, variable)->refusal =
+            "no format has texels of 64-bit numbers: use a structured buffer";
+    }
+    return variable;
 }
 
 uint32_t binding_words(struct builder *ir, struct binding *binding, enum base word)

@@ -152,6 +152,14 @@ struct type type_transposed(struct type matrix)
     return (struct type){TYPE_MATRIX, matrix.base, matrix.columns, matrix.rows, ORDER_ROWS};
 }
 
+struct type type_sized_like(struct type type, struct type other)
+{
+    if (type.kind == TYPE_ARRAY && !type.length) {
+        type.length = other.length;
+    }
+    return type;
+}
+
 struct type type_components(enum base base, uint32_t count)
 {
     return count == 1 ? type_scalar(base) : type_vector(base, count);
@@ -196,6 +204,7 @@ void type_add_member(struct builder *ir, struct record *record, struct member me
 {
     check_growth(ir, member.type, 1, record->components, record->resources);
     member.first_resource = record->resources;
+    record->free_bits = 0;
     record->components += type_component_count(member.type);
     record->resources += type_resource_count(member.type);
     if (record->depth <= depth_of(member.type)) {

@@ -92,6 +92,7 @@ struct record {
     struct scope *scope;       // its methods, and other names
     bool is_open, is_complete; // its definition has begun, and ended
     uint32_t components, resources, depth;
+    uint32_t free_bits; // in its last member, for bit fields
 
     // Filled in by layout.c when it first needs them.
     struct record_layout {
@@ -112,6 +113,9 @@ struct type type_with_base(struct type type, enum base base);
 
 // The row_major matrix that lies in a buffer as this one does if it is stored by columns.
 struct type type_transposed(struct type matrix);
+
+// An array of unknown length gets that of `other`. Any other type stays as it is.
+struct type type_sized_like(struct type type, struct type other);
 
 // A vector, or a scalar if there is one component.
 struct type type_components(enum base base, uint32_t count);

@@ -9,12 +9,12 @@
 
 struct hlsl_value {
     struct type type;
-    uint32_t id;                     // 0 until it is loaded from its place
-    const struct place *place;       // NULL unless it is in memory
-    const struct hlsl_value *uncast; // what it is a cast of, which assigning it changes
-    struct choice *choices;          // one for each resource in it
-    struct choice *stored_choices;   // those of its place, if it is loaded and still has that
-    const char *name;                // of a constant, or the text of a string
+    uint32_t id;               // 0 until it is loaded from its place
+    const struct place *place; // NULL unless it is in memory
+    const struct view *view;   // NULL unless it is a cast or a bit field of what can be assigned
+    struct choice *choices;    // one for each resource in it
+    struct choice *stored_choices; // those of its place, if it is loaded and still has that
+    const char *name;              // of a constant, or the text of a string
 
     // A literal without a suffix takes the type of what it meets. A float literal keeps a double's
     // precision until then.
