@@ -803,10 +803,9 @@ typedef struct kiln_stream_desc {
     kiln_done_fn *done; /* the stream has ended, and its handle is gone */
     void *user;         /* for these two, and for the jobs' kiln_data_fn */
     /* A named buffer, which makes this a stage: a frame runs for the present version of its name,
-     * and for each later one that is not the stage's own work. A stage that cannot keep up, or has
-     * a `rate` or `newest`, skips to the newest. One that reads nothing never waits for this
-     * client.
-     */
+     * and for each later one that is not the stage's own work. With a `rate` or `newest`, or
+     * while this client is behind, it skips to the newest. One that reads nothing never waits for
+     * this client. */
     kiln_buffer *on;
 } kiln_stream_desc;
 
