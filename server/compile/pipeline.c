@@ -12,11 +12,24 @@
 #include "server/spirv/binary.h"
 
 static pass *const passes[] = {
-    pass_strip,          pass_choose_entry,       pass_specialise,
-    pass_fold_constants, pass_resolve_group_size, pass_check_specialised,
-    pass_reflect,        pass_describe_hlsl,      pass_prune,
-    pass_check_features, pass_check_limits,       pass_resolve_formats,
-    pass_bind,           pass_guard_loops,        pass_zero_variables,
+    pass_strip,
+    pass_choose_entry,
+    pass_specialise,
+    pass_fold_constants,
+    pass_resolve_group_size,
+    pass_check_specialised,
+    pass_split_resource_arrays,
+    pass_reflect,
+    pass_describe_hlsl,
+    pass_prune,
+    pass_check_features,
+    pass_emulate_comparisons,
+    pass_check_limits,
+    pass_resolve_formats,
+    pass_describe_sampling,
+    pass_bind,
+    pass_guard_loops,
+    pass_zero_variables,
     pass_clamp_indices,
 };
 

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "server/job/sampling.h"
+
 const struct argument_rule *binding_rule(const struct kernel_resource *resource)
 {
     static const struct argument_rule buffer = {.kind = ARGUMENT_RANGE};
@@ -75,7 +77,14 @@ static enum status check_format(const struct job *job, const struct kernel_resou
         return error_set(job->error, STATUS_INVALID, "the kernel takes the format %s, not %s",
                          texel_info(resource->format)->name, texel_info(format)->name);
     }
-    return binding_check_format(job, format, resource->type, ability);
+    if (!binding_check_format(job, format, resource->type, ability) && resource->loads_formatless &&
+        !(job->device->info->abilities[format] & GPU_LOAD_FORMATLESS)) {
+        error_set(job->error, STATUS_UNSUPPORTED,
+                  "on this device a kernel cannot read %s through a read-write variable with no "
+                  "format: use a format of 32 bits a channel, or read it through a second variable",
+                  texel_info(format)->name);
+    }
+    return job->error->status;
 }
 
 static void bind_typed(const struct job *job, const struct kernel_resource *resource,
@@ -99,29 +108,6 @@ static void bind_typed(const struct job *job, const struct kernel_resource *reso
     }
 }
 
-// Integers cannot be blended, so their texture's default sampler must not try.
-static struct sampler own_sampler(const struct job *job, const struct texture *texture)
-{
-    struct sampler sampler = texture->sampler;
-    if (!(job->device->info->abilities[texture->desc.format] & GPU_FILTER_IMAGE)) {
-        sampler.gpu.filter = GPU_POINT;
-    }
-    return sampler;
-}
-
-static struct gpu_sampler device_sampler(const struct job *job, struct sampler sampler)
-{
-    if (sampler.gpu.filter == GPU_POINT) {
-        sampler.gpu.log_anisotropy = 0;
-    }
-    uint32_t anisotropy = 1U << sampler.gpu.log_anisotropy;
-    if (anisotropy > 1 && anisotropy > job->device->info->anisotropy) {
-        error_set(job->error, STATUS_UNSUPPORTED, "this device has no samplers of anisotropy %u",
-                  anisotropy);
-    }
-    return sampler.gpu;
-}
-
 static bool serves_as(enum texture_kind kind, enum texture_kind wanted)
 {
     return kind == wanted || (kind >= TEXTURE_CUBE && wanted == TEXTURE_2D_ARRAY) ||
@@ -136,9 +122,6 @@ static void bind_texture(const struct job *job, const struct kernel_resource *re
     if (resource->kind != GPU_STORAGE_IMAGE) {
         *use = argument_use_mips(argument, false);
     }
-    if (resource->kind == GPU_COMBINED_IMAGE) {
-        use->view.sampler = device_sampler(job, own_sampler(job, texture));
-    }
     use->view.kind = (uint8_t)resource->texture;
     if (!serves_as(kind, resource->texture)) {
         error_set(job->error, STATUS_INVALID, "the kernel takes a %s texture, not a %s one",
@@ -151,25 +134,6 @@ static void bind_texture(const struct job *job, const struct kernel_resource *re
                  resource->kind == GPU_STORAGE_IMAGE ? GPU_STORE_IMAGE : GPU_SAMPLE_IMAGE);
 }
 
-static struct sampler choose_sampler(const struct job *job, const struct kernel_resource *resource,
-                                     const struct argument *argument,
-                                     const struct argument *arguments)
-{
-    if (argument->given) {
-        return argument->sampler;
-    }
-    if (resource->sampler_of >= 0) {
-        // If the texture is missing, that is the mistake to report.
-        const struct texture *texture = arguments[resource->sampler_of].texture;
-        return texture ? own_sampler(job, texture) : resource->sampler;
-    }
-    if (!resource->self_described) {
-        error_set(job->error, STATUS_INVALID,
-                  "the kernel uses this sampler: set it to one such as 'linear_clamp'");
-    }
-    return resource->sampler;
-}
-
 static struct use bind_resource(struct job *job, const struct interface *interface,
                                 uint32_t set_blocks, uint32_t index,
                                 const struct argument *arguments, const uint8_t *constants)
@@ -179,7 +143,8 @@ static struct use bind_resource(struct job *job, const struct interface *interfa
     struct use use = argument_use(argument, resource->writable);
     if (resource->kind == GPU_SAMPLER) {
         use.range = job_upload(job, 0); // it has no memory
-        use.view.sampler = device_sampler(job, choose_sampler(job, resource, argument, arguments));
+    } else if (resource->holds_comparisons) {
+        use.range = sampling_comparisons(job, interface, index, arguments);
     } else if (resource->kind == GPU_UNIFORM_BUFFER) {
         use.range = bind_uniforms(job, resource, argument, set_blocks >> index & 1, constants);
     } else if (!argument->given) {
@@ -190,6 +155,9 @@ static struct use bind_resource(struct job *job, const struct interface *interfa
         bind_texture(job, resource, argument, &use);
     } else {
         bind_typed(job, resource, &use);
+    }
+    if (resource->kind == GPU_SAMPLER || resource->kind == GPU_COMBINED_IMAGE) {
+        use.view.sampler = sampling_choose(job, interface, index, arguments);
     }
     if (!job->error->status && !resource->texture && resource->kind != GPU_SAMPLER) {
         job_check_binding(job, use.range);

@@ -7,6 +7,7 @@
 #include "server/base/append.h"
 #include "server/base/arithmetic.h"
 #include "server/resource/sampler.h"
+#include "server/spirv/comparison.h"
 
 static uint32_t number(const msgpack_object *map, const char *key, struct error *error)
 {
@@ -74,6 +75,15 @@ static void read_texels(struct kernel_resource *resource, const msgpack_object *
     resource->components = number(element, "columns", error);
 }
 
+static void read_reading(struct kernel_resource *resource, const msgpack_object *map,
+                         struct error *error)
+{
+    resource->loads_formatless = value_flag(message_field(map, "formatless"), error);
+    resource->filters = number(map, "filters", error);
+    resource->takes_gradients = value_flag(message_field(map, "gradients"), error);
+    resource->compares = value_flag(message_field(map, "compares"), error);
+}
+
 // Unity ties a sampler to a texture by naming it "sampler" and the texture's name.
 static void describe_sampler(const struct interface *interface, struct kernel_resource *sampler)
 {
@@ -112,8 +122,13 @@ static void read_resource(struct interface *interface, const msgpack_object *map
         resource->constants_offset = interface->constants_size;
         interface->constants_size += resource->stride;
         interface->block_count++;
+        resource->holds_comparisons = text_is(resource->name, COMPARISON_BLOCK);
     } else if (resource->kind != GPU_STORAGE_BUFFER && resource->kind != GPU_SAMPLER) {
         read_texels(resource, map, error);
+    }
+    const msgpack_object *reading = message_field(map, "reading").object;
+    if (reading) {
+        read_reading(resource, reading, error);
     }
 }
 

@@ -13,6 +13,7 @@ struct kernel_resource {
     uint32_t header; // the bytes before the first element
     uint32_t stride;
     uint32_t constants_offset; // of a uniform block
+    bool holds_comparisons;    // it is the COMPARISON_BLOCK
     bool counted;              // the kernel uses the buffer's counter
 
     // Of a texture or a typed buffer.
@@ -20,6 +21,12 @@ struct kernel_resource {
     enum texel_format format; // the only one that it takes, if any
     enum scalar type;
     uint32_t components;
+    bool loads_formatless; // the device must be able to read its format without being told it
+
+    // Of a sampler, or a texture that is combined with one.
+    uint32_t filters; // a bit for each resource that it samples
+    bool takes_gradients;
+    bool compares;
 
     // What a sampler is when a step does not say: its texture's own, or as its name describes it.
     int sampler_of; // the index of a resource, or -1

@@ -13,10 +13,9 @@ enum access {
     ACCESS_READ = 1 << 0,
     ACCESS_WRITE = 1 << 1,
     ACCESS_ATOMIC = 1 << 2,
-    ACCESS_COMPARE = 1 << 3,    // depth-compare sampling
-    ACCESS_COUNT_UP = 1 << 4,   // atomic increment
-    ACCESS_COUNT_DOWN = 1 << 5, // atomic decrement
-    ACCESS_CHANGE = 1 << 6,     // any other write
+    ACCESS_COUNT_UP = 1 << 3,   // atomic increment
+    ACCESS_COUNT_DOWN = 1 << 4, // atomic decrement
+    ACCESS_CHANGE = 1 << 5,     // any other write
 };
 
 // Where in the source an instruction comes from. `file` is NULL if that is not known.
@@ -47,6 +46,7 @@ struct hints {
     const char *user_type;       // such as "rwtexture2d:<float2>", or NULL
     struct instruction *counted; // for a counter: its buffer, if the module still has it
     const char *counted_name;    // for a counter: that buffer's name, from "NAME@count"
+    const char *subscripts; // for an element of an array of resources, such as "[1]"; else NULL
     bool is_wrapper; // for a struct: the source has only its one member, under the struct's name
 };
 

@@ -75,11 +75,10 @@ static unsigned access_by(const struct module *module, const struct instruction 
     case SpvOpImageGather:
     case SpvOpImageSampleExplicitLod:
     case SpvOpImageSampleProjExplicitLod:
-        return ACCESS_READ;
     case SpvOpImageDrefGather:
     case SpvOpImageSampleDrefExplicitLod:
     case SpvOpImageSampleProjDrefExplicitLod:
-        return ACCESS_READ | ACCESS_COMPARE;
+        return ACCESS_READ;
     case SpvOpStore:
     case SpvOpImageWrite:
         return ACCESS_WRITE | ACCESS_CHANGE;

@@ -489,6 +489,7 @@ typedef struct kiln_resource {
     const char *format; /* the only one that it takes, or NULL for any of its element's type */
     bool raw; /* a ByteAddressBuffer: its uint32 are only bytes, of whatever type the kernel takes
                  them for */
+    bool loads_mips; /* from levels after the first, which give zero if the texture lacks them */
 } kiln_resource;
 
 /* What a kernel takes. Every list ends in NULL. */

@@ -61,8 +61,11 @@ static const void *parse_resource(const struct parser *parser, const msgpack_obj
             (kiln_texture_kind)value_texture_kind(message_field(map, "texture"), parser->error),
         .format = format ? texel_info(format)->name : NULL,
         .raw = value_flag(message_field(map, "raw"), parser->error),
+        .loads_mips =
+            value_flag(message_field(message_field(map, "reading").object, "mips"), parser->error),
     };
-    return resource;
+    // The daemon fills its own resources, which come last, so the list ends at the first of them.
+    return resource->name && resource->name[0] == '@' ? NULL : resource;
 }
 
 const kiln_interface *interface_parse(const msgpack_object *map, msgpack_zone *zone,

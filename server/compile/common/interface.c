@@ -3,6 +3,20 @@
 
 #include "server/spirv/module.h"
 
+size_t interface_find_variable(const struct interface *interface,
+                               const struct instruction *variable)
+{
+    for (size_t i = 0; i < interface->resources.count; i++) {
+        const struct resource *resource = &interface->resources.items[i];
+        for (size_t j = 0; j < resource->variables.count; j++) {
+            if (resource->variables.items[j] == variable) {
+                return i;
+            }
+        }
+    }
+    return interface->resources.count;
+}
+
 static void write_strings(struct writer *writer, const char *key, const string_list *strings,
                           size_t first)
 {
@@ -49,6 +63,16 @@ static void write_fields(struct writer *writer, const char *key, const field_lis
     }
 }
 
+static void write_reading(struct writer *writer, const struct resource *resource)
+{
+    writer_field_map(writer, "reading", 5);
+    writer_field_bool(writer, "formatless", resource->loads_formatless);
+    writer_field_bool(writer, "mips", resource->loads_mips);
+    writer_field_uint(writer, "filters", resource->filters);
+    writer_field_bool(writer, "gradients", resource->takes_gradients);
+    writer_field_bool(writer, "compares", resource->compares);
+}
+
 static void write_resource(struct writer *writer, const struct resource *resource)
 {
     static const char *const kinds[] = {
@@ -61,9 +85,10 @@ static void write_resource(struct writer *writer, const struct resource *resourc
     };
     bool is_typed = resource->kind == RESOURCE_TYPED_BUFFER;
     bool is_sampled = resource->kind == RESOURCE_SAMPLED_TEXTURE;
-    writer_map(writer, 7U + (resource->counter != NULL) + (resource->texture != TEXTURE_NONE) +
-                           (resource->format != TEXEL_NONE) + is_typed + is_sampled +
-                           resource->is_raw);
+    bool is_block = resource->kind == RESOURCE_BUFFER || resource->kind == RESOURCE_UNIFORMS;
+    writer_map(writer, 7U + !is_block + (resource->counter != NULL) +
+                           (resource->texture != TEXTURE_NONE) + (resource->format != TEXEL_NONE) +
+                           is_typed + is_sampled + resource->is_raw);
     write_names(writer, &resource->names);
     writer_field_string(writer, "kind", kinds[resource->kind]);
     writer_field_bool(writer, "writable", resource->access & ACCESS_WRITE);
@@ -81,6 +106,9 @@ static void write_resource(struct writer *writer, const struct resource *resourc
     }
     if (resource->format) {
         writer_field_string(writer, "format", texel_info(resource->format)->name);
+    }
+    if (!is_block) {
+        write_reading(writer, resource);
     }
     if (is_typed) {
         writer_field_bool(writer, "storage", resource->is_storage);

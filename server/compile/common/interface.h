@@ -40,12 +40,19 @@ struct resource {
     enum texture_kind texture;
     enum texel_format format; // the only format that it accepts, or TEXEL_NONE for any
     bool is_storage, is_combined;
+    bool loads_formatless; // it is read, and the module declares no format for it
+    bool loads_mips;       // from levels after the first
+
+    // For samplers, and textures that are combined with one.
+    uint32_t filters; // a bit for each resource that it samples
+    bool takes_gradients, compares;
 
     // For a buffer whose counter is used.
     struct instruction *counter;
     const char *counter_use; // "append", "consume" or "count"
 
     uint32_t set, binding;                 // as the shader declares them
+    const char *subscripts;                // within an array at that binding, or NULL
     ARRAY(struct instruction *) variables; // the used variables at that set and binding
 };
 
@@ -58,5 +65,9 @@ struct interface {
     string_list unused;
     string_list warnings;
 };
+
+// The index of the resource that a variable belongs to, or the number of resources.
+size_t interface_find_variable(const struct interface *interface,
+                               const struct instruction *variable);
 
 void interface_write(const struct interface *interface, struct writer *writer);

@@ -1,3 +1,3 @@
 target_sources(compile PRIVATE
-    bind.c clamp.c entry.c features.c fold.c formats.c group_size.c limits.c
-    prune.c specialise.c strip.c zero.c)
+    bind.c clamp.c comparisons.c entry.c features.c fold.c formats.c group_size.c limits.c prune.c
+    resource_arrays.c sampling.c specialise.c strip.c zero.c)

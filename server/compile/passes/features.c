@@ -18,6 +18,8 @@ static const struct {
     {SpvCapabilitySampledBuffer},
     {SpvCapabilityImageBuffer},
     {SpvCapabilityImageQuery},
+    {SpvCapabilitySampledCubeArray, "imageCubeArray"},
+    {SpvCapabilityImageCubeArray, "imageCubeArray"},
     {SpvCapabilityImageGatherExtended, "shaderImageGatherExtended"},
     {SpvCapabilityStorageImageReadWithoutFormat}, // pass_resolve_formats checks these two by use
     {SpvCapabilityStorageImageWriteWithoutFormat},

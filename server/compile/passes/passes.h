@@ -25,11 +25,17 @@ pass pass_resolve_group_size;
 // Validates again, since constants can empty an array or make it overrun the next member.
 pass pass_check_specialised;
 
+// Replaces each array of resources with a variable for each element.
+pass pass_split_resource_arrays;
+
 // Removes dead code: every instruction that reflection did not mark as `used`.
 pass pass_prune;
 
 // Refuses what is not known to be safe, or what the device lacks.
 pass pass_check_features;
+
+// Replaces depth-compare sampling, which Vulkan promises only for depth formats.
+pass pass_emulate_comparisons;
 
 // Refuses a kernel that is too large for the device.
 pass pass_check_limits;
@@ -45,6 +51,9 @@ struct memory_use limits_measure_memory(const struct module *module);
 
 // Records the format that each storage image requires, and makes HLSL's images formatless.
 pass pass_resolve_formats;
+
+// Records which textures each sampler filters, and how images are loaded.
+pass pass_describe_sampling;
 
 // Makes resource i binding i of set 0, with the counters after them, and marks how each is used.
 pass pass_bind;

@@ -13,8 +13,7 @@ static bool is_for_graphics(SpvCapability capability)
 // Capabilities of image types that reflection refuses, so any image that needs one is unused.
 static bool is_for_unused_image(SpvCapability capability)
 {
-    return capability == SpvCapabilitySampledCubeArray ||
-           capability == SpvCapabilityImageCubeArray || capability == SpvCapabilityImageMSArray ||
+    return capability == SpvCapabilityImageMSArray ||
            capability == SpvCapabilityStorageImageMultisample;
 }
 

@@ -91,6 +91,13 @@ bool declaration_read(const struct module *module, struct instruction *variable,
         declaration->is_push
             ? "push"
             : arena_print(module->arena, "%u.%u", declaration->set, declaration->binding);
+    const char **names[] = {&declaration->instance_name, &declaration->block_name,
+                            &declaration->only_member_name, &declaration->location};
+    for (size_t i = 0; hints->subscripts && i < COUNT_OF(names); i++) {
+        if (*names[i]) {
+            *names[i] = arena_print(module->arena, "%s%s", *names[i], hints->subscripts);
+        }
+    }
     return true;
 }
 
@@ -104,6 +111,9 @@ const char *declaration_label(const struct declaration *declaration)
 
 static enum texture_kind texture_kind_of(const struct instruction *image)
 {
+    if (image->operands[IMAGE_ARRAYED] && image->operands[IMAGE_DIM] == SpvDimCube) {
+        return TEXTURE_CUBE_ARRAY;
+    }
     if (image->operands[IMAGE_ARRAYED]) {
         return image->operands[IMAGE_DIM] == SpvDim2D ? TEXTURE_2D_ARRAY : TEXTURE_NONE;
     }
@@ -153,17 +163,12 @@ enum status declaration_describe_image(const struct module *module,
         return error_set(error, STATUS_UNSUPPORTED,
                          "multisampled textures are not supported: use a 2D array");
     }
-    if (declaration->variable->access & ACCESS_COMPARE) {
-        return error_set(error, STATUS_UNSUPPORTED,
-                         "depth-compare sampling is not supported: gather the texels, and compare "
-                         "them in the kernel");
-    }
     if (!resource->texture &&
         (resource->kind != RESOURCE_TYPED_BUFFER || image->operands[IMAGE_ARRAYED])) {
-        return error_set(error, STATUS_UNSUPPORTED,
-                         "%s not supported: a texture is 1D, 2D, 3D, a 2D array or a cube",
-                         image->operands[IMAGE_ARRAYED] ? "arrays of 1D or cube layers are"
-                                                        : "this kind of image is");
+        return error_set(
+            error, STATUS_UNSUPPORTED,
+            "%s not supported: a texture is 1D, 2D, 3D, a 2D array, a cube or a cube array",
+            image->operands[IMAGE_ARRAYED] ? "arrays of 1D layers are" : "this kind of image is");
     }
     enum scalar type = layout_scalar(module_definition(module, image->operands[IMAGE_SCALAR]));
     if (type != SCALAR_FLOAT32 && type != SCALAR_INT32 && type != SCALAR_UINT32) {

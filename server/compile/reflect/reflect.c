@@ -75,14 +75,21 @@ static void add_parameters(struct reflection *reflection, const struct declarati
     }
 }
 
+static bool is_at(const struct resource *resource, const struct declaration *declaration)
+{
+    const char *own = resource->subscripts;
+    const char *wanted = declaration->hints->subscripts;
+    return resource->set == declaration->set && resource->binding == declaration->binding &&
+           strcmp(own ? own : "", wanted ? wanted : "") == 0;
+}
+
 // The index of the resource at the declaration's set and binding, or the number of resources.
 static size_t find_resource(const struct interface *interface,
                             const struct declaration *declaration)
 {
     size_t index = 0;
     while (index < interface->resources.count &&
-           (interface->resources.items[index].set != declaration->set ||
-            interface->resources.items[index].binding != declaration->binding)) {
+           !is_at(&interface->resources.items[index], declaration)) {
         index++;
     }
     return index;
@@ -120,6 +127,7 @@ static enum status add_resource(struct reflection *reflection,
         }
         described.set = declaration->set;
         described.binding = declaration->binding;
+        described.subscripts = declaration->hints->subscripts;
         *arena_push(arena, &interface->resources) = described;
     }
     struct resource *resource = &interface->resources.items[index];
@@ -145,11 +153,6 @@ static enum status add_handle(struct reflection *reflection, const struct declar
                               struct error *error)
 {
     struct resource resource = {.kind = declaration->kind};
-    if (!declaration->image && declaration->type->op != SpvOpTypeSampler) {
-        return error_set(error, STATUS_UNSUPPORTED,
-                         "arrays of textures or samplers are not supported: declare each apart, or "
-                         "use one 2D array texture");
-    }
     if (declaration->image && declaration_describe_image(&reflection->compilation->module,
                                                          declaration, &resource, error)) {
         return error->status;
@@ -161,13 +164,14 @@ static enum status add_used(struct reflection *reflection, const struct declarat
                             struct error *error)
 {
     struct compilation *compilation = reflection->compilation;
+    if (!declaration->is_block && !declaration->image &&
+        declaration->type->op != SpvOpTypeSampler) {
+        return error_set(error, STATUS_UNSUPPORTED,
+                         "an array of resources needs a stated length of a few thousand at most, "
+                         "and cannot be passed to a function or copied whole");
+    }
     if (declaration->variable->operands[0] == SpvStorageClassUniformConstant) {
         return add_handle(reflection, declaration, error);
-    }
-    if (!declaration->is_block) {
-        return error_set(error, STATUS_UNSUPPORTED,
-                         "arrays of blocks are not supported: declare each block apart, or put the "
-                         "array inside one block");
     }
     bool is_buffer = declaration->kind == RESOURCE_BUFFER && !declaration->is_push;
     if (!is_buffer && declaration->variable->access & ACCESS_WRITE) {

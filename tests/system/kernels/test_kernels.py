@@ -329,9 +329,9 @@ REFUSED = {
         "'picture': multisampled",
     ),
     "descriptor array": (
-        "layout(binding = 0) buffer B { float x; } b[2]; void main() { b[1].x = 1; }",
+        "layout(binding = 0) buffer B { float x; } b[9999]; void main() { b[1].x = 1; }",
         UNSUPPORTED,
-        "'b': arrays of blocks",
+        "'b': an array of resources",
     ),
     "device address": (
         """#extension GL_EXT_buffer_reference : require

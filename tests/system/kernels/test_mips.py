@@ -148,6 +148,9 @@ def test_anisotropy_takes_a_finer_level(gpu):
     sample = gpu.kernel(source=SAMPLE, language="hlsl")
     got = sample(T=numbered(gpu), How="trilinear_repeat_aniso8", Out=kiln.Out(6), threads=1)["Out"]
     assert got[5] < 1.1  # Vulkan leaves the exact level to the device
+    without_gradients = gpu.kernel(source=SAMPLE.replace("Out[5]", "//"), language="hlsl")
+    got = without_gradients(T=numbered(gpu), How="TrilinearClampAniso8", Out=kiln.Out(6), threads=1)
+    assert got["Out"][1] == pytest.approx(1.25, abs=0.02)
 
 
 def test_a_durable_texture_keeps_its_levels(start):

@@ -311,11 +311,10 @@ def test_the_interface_tells_of_each_resource(wire):
 @pytest.mark.parametrize(
     ("declaration", "value", "status", "word"),
     [
-        ("uniform sampler2DShadow t", "vec4(texture(t, vec3(0)))", UNSUPPORTED, "'t': depth"),
+        ("uniform sampler2DShadow t", "vec4(textureProj(t, vec4(1)))", UNSUPPORTED, "projected"),
         ("uniform sampler2DMS t", "texelFetch(t, ivec2(0), 0)", UNSUPPORTED, "'t': multisampled"),
         ("uniform sampler1DArray t", "texture(t, vec2(0))", UNSUPPORTED, "'t': arrays of 1D"),
-        ("uniform samplerCubeArray t", "texture(t, vec4(1))", UNSUPPORTED, "'t': arrays of 1D"),
-        ("uniform sampler2D t[2]", "texture(t[1], vec2(0))", UNSUPPORTED, "'t': arrays of tex"),
+        ("uniform sampler2D t[9999]", "texture(t[1], vec2(0))", UNSUPPORTED, "'t': an array of"),
         ("layout(rgb10_a2ui) uniform uimage1D t", "imageLoad(t, 0)", UNSUPPORTED, "'t': no tex"),
         ("layout(binding = 9) uniform sampler1D t", "texture(t, 0)", BAD_SHADER, "binding 9"),
     ],
