@@ -117,7 +117,7 @@ static bool serves_as(enum texture_kind kind, enum texture_kind wanted)
 static void bind_texture(const struct job *job, const struct kernel_resource *resource,
                          const struct argument *argument, struct use *use)
 {
-    const struct texture *texture = use->texture;
+    const struct texture *texture = argument->texture;
     enum texture_kind kind = texture->desc.kind;
     if (resource->kind != GPU_STORAGE_IMAGE) {
         *use = argument_use_mips(argument, false);

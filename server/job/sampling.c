@@ -88,6 +88,11 @@ static bool holds_zero_to_one(enum texel_format format)
     return stored == SCALAR_UINT8 || stored == SCALAR_UINT16 || format == TEXEL_rgb10a2;
 }
 
+static float flag(bool is_set)
+{
+    return is_set ? 1.0F : 0.0F;
+}
+
 struct range sampling_comparisons(struct job *job, const struct interface *interface,
                                   uint32_t index, const struct argument *arguments)
 {
@@ -96,16 +101,17 @@ struct range sampling_comparisons(struct job *job, const struct interface *inter
         struct comparison_state *state = &states[i];
         if (interface->resources[i].compares) {
             struct sampler sampler = named_sampler(job, interface, i, arguments);
+            bool is_not_equal = sampler.passes == (COMPARE_LESS | COMPARE_GREATER);
             *state = (struct comparison_state){
-                {(sampler.passes & COMPARE_LESS) != 0, (sampler.passes & COMPARE_EQUAL) != 0,
-                 (sampler.passes & COMPARE_GREATER) != 0,
-                 sampler.passes == (COMPARE_LESS | COMPARE_GREATER)},
-                {[COMPARISON_LINEAR] = sampler.gpu.filter != GPU_POINT,
-                 [COMPARISON_TRILINEAR] = sampler.gpu.filter == GPU_TRILINEAR},
+                {flag(sampler.passes & COMPARE_LESS), flag(sampler.passes & COMPARE_EQUAL),
+                 flag(sampler.passes & COMPARE_GREATER), flag(is_not_equal)},
+                {[COMPARISON_LINEAR] = flag(sampler.gpu.filter != GPU_POINT),
+                 [COMPARISON_TRILINEAR] = flag(sampler.gpu.filter == GPU_TRILINEAR)},
             };
         }
         const struct texture *texture = arguments[i].texture;
-        state->options[COMPARISON_CLAMPS] = texture && holds_zero_to_one(texture->desc.format);
+        state->options[COMPARISON_CLAMPS] =
+            flag(texture && holds_zero_to_one(texture->desc.format));
     }
     return job_uniforms(job, states, index * sizeof *states);
 }

@@ -46,6 +46,8 @@ struct ndarray {
         NDARRAY_TEXT,    // int64 or float64, since text states no type
         NDARRAY_RAW,     // bytes of no stated type
     } kind;
+    bool is_red_green;                      // a picture's two channels are not grey and alpha
+    const struct kiln_format *texel_format; // of the texture that it was read from, or NULL
 };
 
 // The product of the sizes, or UINT64_MAX if that overflows.

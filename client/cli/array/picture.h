@@ -29,7 +29,7 @@ parse_fn picture_parse_range; // struct picture_range: LO,HI or auto
     {"range", "LO,HI|auto", picture_parse_range, offsetof(settings, picture.range),                \
      "the values that a PNG shows as black and white"},                                            \
     {"flip", NULL, parse_flag, offsetof(settings, picture.flip),                                   \
-     "put a PNG's row 0 at the bottom"},                                                           \
+     "put a picture's row 0 at the bottom"},                                                           \
     {"alpha", NULL, parse_flag, offsetof(settings, picture.alpha),                                 \
      "keep the fourth channel in a PNG"}
 // clang-format on

@@ -35,7 +35,8 @@ static bool holds_fractions(const struct ndarray *array)
 
 static bool is_grey(const struct ndarray *array, uint32_t channels)
 {
-    return channels == 1 || (channels == 2 && array->kind == NDARRAY_PICTURE);
+    return channels == 1 ||
+           (channels == 2 && array->kind == NDARRAY_PICTURE && !array->is_red_green);
 }
 
 const kiln_format *texels_choose_format(const struct ndarray *array, uint32_t channels,
@@ -158,4 +159,48 @@ enum status texels_pack(const struct ndarray *array, uint32_t channels, const ki
         }
     }
     return STATUS_OK;
+}
+
+uint32_t texels_channels(const kiln_format *format)
+{
+    if (format->type != KILN_UINT32 || format->shader_type != KILN_FLOAT32) {
+        return format->components;
+    }
+    return strchr(format->name, 'a') ? 4 : 3;
+}
+
+// The floats of r11g11b10f are halves without a sign, and with fewer bits of fraction.
+static void unpack_bits(const kiln_format *format, uint32_t bits, float *channels)
+{
+    if (texels_channels(format) == 3) {
+        const uint16_t halves[] = {(bits & 0x7ff) << 4, (bits >> 11 & 0x7ff) << 4, bits >> 22 << 5};
+        for (size_t i = 0; i < COUNT_OF(halves); i++) {
+            channels[i] = (float)number_real(SCALAR_FLOAT16, &halves[i]);
+        }
+        return;
+    }
+    for (int i = 0; i < ALPHA; i++) {
+        channels[i] = (float)(bits >> 10 * i & 1023) / 1023;
+    }
+    channels[ALPHA] = (float)(bits >> 30) / 3;
+}
+
+void texels_unpack(const kiln_format *format, const uint8_t *texel,
+                   float channels[TEXELS_MOST_CHANNELS])
+{
+    enum scalar type = (enum scalar)format->type;
+    if (type == SCALAR_UINT32) {
+        unpack_bits(format, (uint32_t)number_real(type, texel), channels);
+        return;
+    }
+    for (uint32_t i = 0; i < format->components; i++) {
+        double value = number_real(type, texel + i * scalar_size(type));
+        if (number_kind(type) != 'f') {
+            value = fmax(value / top_value(type), -1);
+        }
+        if (i < ALPHA && strstr(format->name, "srgb")) {
+            value = value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
+        }
+        channels[i] = (float)value;
+    }
 }

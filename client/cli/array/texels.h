@@ -20,3 +20,10 @@ const kiln_format *texels_choose_format(const struct ndarray *array, uint32_t ch
 // Makes the texels, which may borrow the array's data. Free `texels` in any case.
 enum status texels_pack(const struct ndarray *array, uint32_t channels, const kiln_format *format,
                         struct ndarray *texels, struct error *error);
+
+// How many channels a shader sees in a texel, which is more than a packed format's one component.
+uint32_t texels_channels(const kiln_format *format);
+
+// Gives the floats that a shader sees in one texel of a format of floats.
+void texels_unpack(const kiln_format *format, const uint8_t *texel,
+                   float channels[TEXELS_MOST_CHANNELS]);

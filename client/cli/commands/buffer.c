@@ -13,6 +13,7 @@ struct put_settings {
     bool is_durable;
     bool is_mappable;
     bool is_texture;
+    bool has_mips;
     struct texture_choice texture;
     struct sheet_options sheet;
 };
@@ -42,25 +43,32 @@ static enum status upload(struct invocation *call, struct ndarray *array, kiln_b
 // The name comes last, so that nobody sees half an array and a failure leaves the old one.
 static enum status run_put(struct invocation *call)
 {
-    const struct put_settings *settings = call->settings;
-    const struct texture_choice *choice = &settings->texture;
+    struct put_settings *settings = call->settings;
+    struct texture_choice *choice = &settings->texture;
+    choice->mips = settings->has_mips ? KILN_ALL_MIPS : 0;
     if (!settings->is_texture &&
-        (choice->format || choice->kind || choice->size.axes || choice->sampler)) {
-        return command_misused(call, "--format, --kind, --size and --sampler need --texture");
+        (choice->format || choice->kind || choice->size.axes || choice->sampler || choice->mips)) {
+        return command_misused(call,
+                               "--format, --kind, --size, --sampler and --mips need --texture");
     }
     if (settings->is_mappable && (settings->is_texture || settings->is_durable)) {
         return command_misused(call, "--mappable goes with neither --texture nor --durable");
     }
+    const char *name = call->operands.list.items[0];
     struct ndarray array;
     kiln_buffer *buffer;
     const struct read_options options = {.sheet = settings->sheet};
     if (format_read_as(call->operands.list.items[1], &options, &array, &call->error) ||
         (array.kind == NDARRAY_TEXT &&
          ndarray_convert(&array, ndarray_word_type(&array), &call->error)) ||
-        command_connect(call) || upload(call, &array, &buffer)) {
+        command_connect(call) || named_open_mip(call, name, &buffer)) {
         goto done;
     }
-    named_array_publish(call, buffer, call->operands.list.items[0], settings->is_durable);
+    if (buffer) {
+        texture_write(call, buffer, &array);
+    } else if (upload(call, &array, &buffer) == STATUS_OK) {
+        named_array_publish(call, buffer, name, settings->is_durable);
+    }
 done:
     ndarray_free(&array);
     return call->error.status;
@@ -111,6 +119,9 @@ static void print_buffer(const kiln_named *named)
         printf("  %s texture, %s", texture_kind_name((enum texture_kind)desc->texture),
                desc->format);
     }
+    if (desc->mips > 1) {
+        printf(", %" PRIu64 " mip levels", desc->mips);
+    }
     if (named->lifetime == KILN_DURABLE) {
         printf("  durable");
     }
@@ -140,6 +151,9 @@ static void describe_buffer(const kiln_named *named, json_t *object, struct erro
     const char *kind = desc->texture ? texture_kind_name((enum texture_kind)desc->texture) : NULL;
     report_set(object, "texture", report_string(kind), error);
     report_set(object, "format", report_string(desc->format), error);
+    if (desc->texture) {
+        report_set(object, "mips", report_integer(desc->mips), error);
+    }
     ndarray_free(&array);
 }
 
@@ -154,11 +168,13 @@ static const struct command_option put_options[] = {
     {"format", "FORMAT", texture_parse_format, offsetof(struct put_settings, texture.format),
      "such as rgba8 or r32f; by default the file's own"},
     {"kind", "KIND", parse_kind, offsetof(struct put_settings, texture.kind),
-     "1d, 2d, 3d, 2d_array or cube; by default by the shape"},
+     "1d, 2d, 3d, 2d_array, cube or cube_array; default: by shape"},
     {"size", "WxH[xD]", parse_box, offsetof(struct put_settings, texture.size),
      "for a file that has no shape"},
     {"sampler", "STATE", parse_text, offsetof(struct put_settings, texture.sampler),
      "the texture's own, such as point_repeat"},
+    {"mips", NULL, parse_flag, offsetof(struct put_settings, has_mips),
+     "give it all its mip levels, made by averaging"},
     SHEET_OPTIONS(struct put_settings),
     {0},
 };
@@ -168,7 +184,8 @@ static const struct command put_command = {
     .operands = "NAME FILE",
     .summary = "Upload a file under a name, replacing what had the name",
     .details = "FILE is NPY, PNG, text or .bin. NAME is up to 128 letters, digits, '_', '-'\n"
-               "and '.'. A name that is durable or shared stays so.",
+               "and '.'. A name that is durable or shared stays so. NAME.mip2 replaces one\n"
+               "level of a texture.",
     .example = "kiln buffer put weights weights.npy",
     .options = put_options,
     .settings_size = sizeof(struct put_settings),
@@ -177,7 +194,7 @@ static const struct command put_command = {
 
 static const struct command_option get_options[] = {
     {"output", "FILE", parse_text, offsetof(struct get_settings, output),
-     ".npy, .png, .ply, .csv, .txt or .bin; - prints text", .letter = 'o', .required = true},
+     ".npy, .png, .exr, .ply, .csv, .txt or .bin; - prints text", .letter = 'o', .required = true},
     PICTURE_OPTIONS(struct get_settings),
     {0},
 };

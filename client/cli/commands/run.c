@@ -21,6 +21,7 @@ struct settings {
     struct words news;
     struct words counters;
     struct words samplers;
+    struct words mips;
     struct words outs;
     struct picture_options picture;
     double deadline;
@@ -49,6 +50,7 @@ static enum status read_options(struct invocation *call, struct run *run)
         assignments_parse(call, all, ASSIGNMENT_NEW, &settings->news) ||
         assignments_parse(call, all, ASSIGNMENT_COUNTER, &settings->counters) ||
         assignments_parse(call, all, ASSIGNMENT_SAMPLER, &settings->samplers) ||
+        assignments_parse(call, all, ASSIGNMENT_MIPS, &settings->mips) ||
         assignments_parse(call, all, ASSIGNMENT_OUT, &settings->outs)) {
         return call->error.status;
     }
@@ -144,8 +146,11 @@ static enum status dispatch(struct invocation *call, struct run *run)
     double start = clock_seconds();
     kiln_job *job = kiln_job_create(call->client);
     if (assignments_resolve(&run->assignments, interface, &call->error) ||
-        assignments_apply(call, &run->assignments, add_step(call, job, run->kernel)) ||
-        set_deadline(call, job, start) || command_check(call, kiln_job_run(job))) {
+        assignments_apply(call, &run->assignments, add_step(call, job, run->kernel))) {
+        return call->error.status;
+    }
+    assignments_generate_mips(&run->assignments, job);
+    if (set_deadline(call, job, start) || command_check(call, kiln_job_run(job))) {
         return call->error.status;
     }
     return assignments_note_counters(call, &run->assignments);
@@ -165,22 +170,26 @@ static enum status pass_through(struct invocation *call, const struct assignment
     return transfer_download(call, buffer, output->format == &format_raw, &output->array);
 }
 
-static enum status read_back(struct invocation *call, const struct assignment *source,
-                             struct output *output)
+static enum status read_back(struct invocation *call, const struct assignment *out,
+                             const struct assignment *source, struct output *output)
 {
     const kiln_resource *resource = source->resource;
     if (!resource) {
         return pass_through(call, source, output);
     }
+    kiln_buffer *buffer = source->buffer;
+    if (out->names_mip && texture_mip(source->buffer, out->mip, &buffer, &call->error)) {
+        return call->error.status;
+    }
     if (output->format == &format_raw) {
-        return binding_download_raw(call, resource, source->buffer, &output->array);
+        return binding_download_raw(call, resource, buffer, &output->array);
     }
     if (resource->header) {
         diagnostic_print("'%s' has %" PRIu32
                          " bytes before its elements, which only a .bin file keeps",
                          source->name, resource->header);
     }
-    return binding_download(call, resource, source->buffer, &output->array);
+    return binding_download(call, resource, buffer, &output->array);
 }
 
 static void free_run(struct run *run)
@@ -198,7 +207,7 @@ static enum status write_outputs(struct invocation *call, struct run *run)
     const struct settings *settings = call->settings;
     for (size_t i = 0; i < run->output_count; i++) {
         run->outputs[i].picture = settings->picture;
-        if (read_back(call, assignments_source(&run->assignments, &run->outs[i]),
+        if (read_back(call, &run->outs[i], assignments_source(&run->assignments, &run->outs[i]),
                       &run->outputs[i])) {
             error_within(&call->error, "--out %s", run->outs[i].name);
             break;
@@ -324,6 +333,8 @@ static const struct command_option options[] = {
      "start a buffer's counter at N"},
     {"sampler", "NAME=STATE", parse_list, offsetof(struct settings, samplers),
      "such as point_repeat, for a sampler or a texture"},
+    {"mips", "NAME", parse_list, offsetof(struct settings, mips),
+     "give a texture all its mip levels, by averaging"},
     {"out", "NAME=FILE", parse_list, offsetof(struct settings, outs),
      "write a resource after the run; - prints text"},
     PICTURE_OPTIONS(struct settings),
@@ -342,7 +353,8 @@ const struct command run_command = {
                "name, its only member's name, or SET.BINDING. Arrays are converted to the\n"
                "kernel's types, and records are matched to a struct by field name; .bin files\n"
                "are taken as they are. Give a matrix row by row. A parameter that is not set is\n"
-               "zero. A texture's SIZE or FILE may end in a format, as in 640x480:rgba8.",
+               "zero. A texture's SIZE or FILE may end in a format, as in 640x480:rgba8.\n"
+               "In --in and --out, NAME.mip2 is one level of it. NAME[1] is one of an array.",
     .example = "kiln run axpy.comp --threads 1000 --set a=2.5 --set n=1000 \\\n"
                "      --in x=x.npy --new y=1000 --out y=y.npy",
     .options = options,

@@ -269,10 +269,11 @@ static enum status read_exr(struct contents *file, struct ndarray *array, struct
         goto done;
     }
     read_part(&reader);
+    array->is_red_green = reader.selection.count == 2;
 done:
     exr_finish(&reader.context);
     free(channels.list.items);
     return error->status;
 }
 
-const struct format format_exr = {.magic = "v/1\1", .read = read_exr};
+const struct format format_exr = {.extension = ".exr", .magic = "v/1\1", .read = read_exr};

@@ -31,7 +31,7 @@ struct format {
 };
 
 extern const struct format format_csv;
-extern const struct format format_exr;
+extern const struct format format_exr; // is written by exr_write
 extern const struct format format_heightmap;
 extern const struct format format_jpeg;
 extern const struct format format_mesh;

@@ -1,5 +1,7 @@
 // Output files, which are written under a temporary name and then renamed.
 #include "client/cli/formats/output.h"
+#include "client/cli/formats/exr_write.h"
+#include "client/cli/support/diagnostic.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -95,11 +97,11 @@ enum status output_plan(struct output *output, const char *path, struct error *e
         output->format = &format_text;
     }
     if (!output->format) {
-        return error_set(
-            error, STATUS_UNSUPPORTED,
-            "cannot write %s: end its name in .npy, .png, .ply, .pcd, .csv, .txt or .bin, or give "
-            "'-' to print text",
-            path);
+        return error_set(error, STATUS_UNSUPPORTED,
+                         "cannot write %s: end its name in .npy, .png, .exr, .ply, .pcd, .csv, "
+                         ".txt or .bin, or give "
+                         "'-' to print text",
+                         path);
     }
     return STATUS_OK;
 }
@@ -137,6 +139,17 @@ static mode_t mode_for(const struct output *output)
     return 0666 & ~mask;
 }
 
+// Only root can give a file away, so anyone else keeps just the group, if it is one of theirs.
+static void keep_owner(const struct output *output, int descriptor)
+{
+    struct stat old;
+    if (!output->is_secret && stat(output->target, &old) == 0 &&
+        fchown(descriptor, old.st_uid, old.st_gid) != 0 &&
+        fchown(descriptor, (uid_t)-1, old.st_gid) != 0) {
+        diagnostic_print("%s will not keep its group, which is not one of yours", output->path);
+    }
+}
+
 static FILE *open_temporary(struct output *output)
 {
     char copy[PATH_MAX];
@@ -147,6 +160,7 @@ static FILE *open_temporary(struct output *output)
         output->temporary[0] = '\0';
         return NULL;
     }
+    keep_owner(output, descriptor);
     fchmod(descriptor, mode_for(output)); // FAT has no modes, and that is no failure
     FILE *stream = fdopen(descriptor, "wb");
     if (!stream) {
@@ -159,6 +173,10 @@ static void encode(const struct output *output, FILE *stream, struct error *erro
 {
     if (output->triangles) {
         ply_write(&output->array, output->triangles, stream, error);
+        return;
+    }
+    if (output->format == &format_exr) {
+        exr_write(&output->array, output->picture.flip, stream, error);
         return;
     }
     if (output->format != &format_png) {

@@ -20,7 +20,7 @@ struct output {
     char temporary[PATH_MAX];        // empty unless it exists
     struct ndarray array;            // what to write, for the caller to fill and free
     const struct ndarray *triangles; // makes a PLY a mesh; set it after output_plan
-    struct picture_options picture;  // for a PNG file; set it after output_plan
+    struct picture_options picture;  // for a picture; set it after output_plan
     bool is_one_of_many; // a frame, not worth a wait for the disk; set it after output_plan
     bool is_secret;
     kiln_buffer *buffer; // what a named output publishes in place of `array`, or NULL

@@ -14,8 +14,7 @@ static kiln_buffer **place_of(struct batch *batch, const struct resource *resour
 
 static kiln_buffer *buffer_of(struct batch *batch, struct reference reference)
 {
-    kiln_buffer *buffer = *place_of(batch, reference.resource);
-    return reference.counter ? kiln_buffer_counter(buffer) : buffer;
+    return reference_within(reference, *place_of(batch, reference.resource));
 }
 
 // Call it for each step that is added to the job.
@@ -181,6 +180,10 @@ static void record(struct batch *batch, const struct steps *steps, uint64_t iter
             break;
         case STEP_FILL:
             record_fill(batch, step);
+            break;
+        case STEP_MIPS:
+            kiln_job_generate_mips(batch->job, buffer_of(batch, step->to));
+            note_origin(batch, step);
             break;
         case STEP_READ:
             record_read(batch, step);

@@ -10,7 +10,7 @@
 #include "proto/texel.h"
 
 enum {
-    DESCRIPTION_BYTES = 128,
+    DESCRIPTION_BYTES = 160,
 };
 
 // Describes a resource's size and format. Two resources can be swapped if their descriptions are
@@ -21,10 +21,11 @@ static void describe(const struct resource *resource, char text[DESCRIPTION_BYTE
     const char *format = desc->format ? desc->format : "";
     if (desc->texture) {
         snprintf(text, DESCRIPTION_BYTES,
-                 "%" PRIu32 "x%" PRIu32 "x%" PRIu32 " texels of %s (%s, %s)", desc->extent[0],
-                 desc->extent[1], desc->extent[2], format,
+                 "%" PRIu32 "x%" PRIu32 "x%" PRIu32 " texels of %s (%s, %s, %" PRIu64
+                 " mip levels)",
+                 desc->extent[0], desc->extent[1], desc->extent[2], format,
                  texture_kind_name((enum texture_kind)desc->texture),
-                 desc->sampler ? desc->sampler : "linear_clamp");
+                 desc->sampler ? desc->sampler : "linear_clamp", desc->mips);
     } else {
         snprintf(text, DESCRIPTION_BYTES,
                  "%" PRIu64 " elements of %" PRIu32 " bytes%s%s, %" PRIu64 " in all",
@@ -48,7 +49,7 @@ static enum status check_swap(const struct step *step, struct error *error)
 static enum status size_by_resource(struct step *step, struct error *error)
 {
     const struct resource *resource = step->from.resource;
-    const kiln_buffer_desc *desc = kiln_buffer_describe(resource->buffer);
+    const kiln_buffer_desc *desc = reference_describe(step->from);
     if (resource->count > UINT32_MAX) {
         return node_fail(step->node, error, "an axis takes at most 2^32 - 1 threads");
     }
@@ -102,10 +103,38 @@ static enum status complete_fill(struct plan *plan, struct step *step)
     return error->status;
 }
 
+static void check_mip(struct reference reference, struct error *error)
+{
+    kiln_buffer *level;
+    if (reference.names_mip && !error->status &&
+        texture_mip(reference.resource->buffer, reference.mip, &level, error)) {
+        node_locate_error(reference.names_mip, error);
+    }
+}
+
+static enum status check_mips(const struct step *step, struct error *error)
+{
+    check_mip(step->from, error);
+    check_mip(step->to, error);
+    for (size_t i = 0; i < step->bindings.count; i++) {
+        const struct step_binding *binding = &step->bindings.items[i];
+        struct resource *resource = binding->to.resource;
+        check_mip(binding->to, error);
+        if (binding->variable && !resource->lacks_mips) {
+            resource->lacks_mips =
+                !texture_check_mips(binding->variable, resource->buffer, "give it \"mips\": true");
+        }
+    }
+    return error->status;
+}
+
 enum status steps_complete(struct plan *plan)
 {
     for (size_t i = 0; i < plan->all_steps.count && !plan->error->status; i++) {
         struct step *step = plan->all_steps.items[i];
+        if (check_mips(step, plan->error)) {
+            break;
+        }
         if (step->kind == STEP_RUN && step->from.resource && !step->indirect) {
             size_by_resource(step, plan->error);
         } else if (step->kind == STEP_BUILTIN) {

@@ -294,7 +294,7 @@ static bool is_texture(const struct resource *resource, const char *path)
     if (resource->element || node_member(resource->node, "count")) {
         return false;
     }
-    return choice->size.axes || choice->kind || choice->sampler ||
+    return choice->size.axes || choice->kind || choice->sampler || choice->mips ||
            (path && (choice->format || format_names_picture(path)));
 }
 

@@ -15,7 +15,7 @@ static enum status add_binding(struct step *step, const char *name, const kiln_r
                          resource_bind(to.resource, variable, node, error) != STATUS_OK)) {
         return error->status;
     }
-    return APPEND(&step->bindings, error, (struct step_binding){name, to});
+    return APPEND(&step->bindings, error, (struct step_binding){name, to, variable});
 }
 
 static bool is_bound(const struct step *step, const kiln_resource *variable)
@@ -105,9 +105,11 @@ static bool share_texture_choice(struct resource *target, const struct resource 
     struct texture_choice *choice = &target->choice;
     bool takes_format = !choice->format && source->choice.format && choice->size.axes;
     bool takes_sampler = !choice->sampler && source->choice.sampler;
+    bool takes_mips = !choice->mips && source->choice.mips;
     choice->format = takes_format ? source->choice.format : choice->format;
     choice->sampler = takes_sampler ? source->choice.sampler : choice->sampler;
-    return takes_format || takes_sampler;
+    choice->mips = takes_mips ? source->choice.mips : choice->mips;
+    return takes_format || takes_sampler || takes_mips;
 }
 
 // Shares types between the two resources of a swap or a copy. Returns whether either one changed.

@@ -50,6 +50,7 @@ struct resource {
     bool consumed;                 // its counter starts at what it is given
     bool drawn;                    // it is a draw step's positions
     bool counts;                   // with no other type, it holds uint
+    bool lacks_mips;               // and the user has been warned
     const kiln_resource *variable; // the shader's that gives it a type, or NULL
 
     const kiln_resource *element; // a buffer's type: the variable's, or one that the file states
@@ -58,10 +59,12 @@ struct resource {
     kiln_buffer *point_colors, *normals, *triangles; // that its file had, if it is drawn
 };
 
-// A resource, or its counter.
+// A resource, its counter, or one of its mip levels.
 struct reference {
     struct resource *resource;
     bool counter;
+    const struct node *names_mip; // the text "NAME.mipN", or NULL
+    uint32_t mip;
 };
 
 enum parameter_kind {
@@ -121,12 +124,14 @@ enum step_kind {
     STEP_SWAP,
     STEP_COPY,
     STEP_FILL,
+    STEP_MIPS,
     STEP_READ,
 };
 
 struct step_binding {
     const char *name;
     struct reference to;
+    const kiln_resource *variable; // NULL for a built-in
 };
 
 struct step {
@@ -137,7 +142,7 @@ struct step {
     bool in_frame;  // rather than in `setup` or `finish`
     uint64_t every; // it runs in the frames that are multiples of this
 
-    // Swap and copy have both. Read has `from`, fill has `to`, and run may take its size `from`.
+    // Swap and copy have both. Read has `from`, fill and mips `to`, and run may be sized `from`.
     struct reference from, to;
     uint64_t from_offset, to_offset, bytes;
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "client/cli/array/layout.h"
+#include "client/cli/formats/exr_write.h"
 #include "client/cli/jobfile/destination.h"
 #include "client/cli/jobfile/resource.h"
 
@@ -161,7 +162,7 @@ static enum status texel_array(const struct step *step, struct ndarray *array, s
     if (readback->converted) {
         return texture_array(kiln_buffer_describe(readback->converted), NULL, array, error);
     }
-    return texture_array(kiln_buffer_describe(step->from.resource->buffer),
+    return texture_array(reference_describe(step->from),
                          readback->cropped ? readback->extent : NULL, array, error);
 }
 
@@ -193,6 +194,9 @@ static enum status check_format(const struct readback *readback, const struct ou
         }
         return picture_check(&output->array, error);
     }
+    if (output->format == &format_exr) {
+        return exr_check(&output->array, error);
+    }
     FILE *sink = output->format == &format_ply ? fopen("/dev/null", "wbe") : NULL;
     if (sink) {
         format_ply.write(&output->array, sink, error);
@@ -216,6 +220,8 @@ static enum status dry_run(struct plan *plan, const struct step *step)
         fill_output(step, zeros, readback->count, &output, error) ||
         check_format(readback, &output, error)) {
         node_locate_error(step->node, error);
+    } else if (output.format == &format_exr) {
+        refuse_keys(step, "range", "a PNG file", error);
     } else if (output.format != &format_png) {
         refuse_keys(step, "range flip alpha", "a PNG file", error);
     }
@@ -228,7 +234,7 @@ enum status readback_complete(struct plan *plan, struct step *step)
 {
     struct error *error = plan->error;
     struct readback *readback = step->readback;
-    const kiln_buffer_desc *desc = kiln_buffer_describe(step->from.resource->buffer);
+    const kiln_buffer_desc *desc = reference_describe(step->from);
     readback->bytes = step->from.counter ? sizeof(uint32_t) : desc->size;
     if (!desc->texture || step->from.counter) {
         complete_buffer(plan, step);

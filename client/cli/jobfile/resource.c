@@ -66,7 +66,7 @@ const kiln_format *resource_format(const struct node *node, struct error *error)
 static kiln_texture_kind read_kind(const struct node *node, struct error *error)
 {
     struct choices choices = {node_text(node, error)};
-    for (enum texture_kind kind = TEXTURE_1D; node && kind <= TEXTURE_CUBE; kind++) {
+    for (enum texture_kind kind = TEXTURE_1D; node && kind <= TEXTURE_CUBE_ARRAY; kind++) {
         if (strcmp(texture_kind_name(kind), choices.wanted) == 0) {
             return (kiln_texture_kind)kind;
         }
@@ -76,6 +76,14 @@ static kiln_texture_kind read_kind(const struct node *node, struct error *error)
         node_fail_unknown(&choices, "kind of texture", node, error);
     }
     return KILN_NO_TEXTURE;
+}
+
+static uint32_t read_mips(const struct node *node, struct error *error)
+{
+    if (node_is(node, JSON_TRUE) || node_is(node, JSON_FALSE)) {
+        return node_flag(node, error) ? KILN_ALL_MIPS : 1;
+    }
+    return (uint32_t)node_whole(node, 1, INT32_MAX, 0, error);
 }
 
 enum status resource_colour(const struct node *node, double colour[4], struct error *error)
@@ -94,15 +102,16 @@ static enum status parse_resource(struct plan *plan, struct resource *resource,
                                   const struct node *node)
 {
     static const char *const exclusive[] = {
-        "named count size", "named count kind", "named count sampler", "named counter size",
-        "format type",      "type size",        "named format",
+        "named count size",   "named count kind", "named count sampler",
+        "named counter size", "format type",      "type size",
+        "named format",       "named count mips", "type mips",
     };
     struct error *error = plan->error;
     resource->node = node;
-    node_check_keys(
-        node,
-        "count size file values random fill named publish counter type format kind sampler seed",
-        error);
+    node_check_keys(node,
+                    "count size file values random fill named publish counter type format kind "
+                    "sampler mips seed",
+                    error);
     resource->contents = node_one_of(node, "file values random fill named", error);
     for (size_t i = 0; i < COUNT_OF(exclusive); i++) {
         node_one_of(node, exclusive[i], error);
@@ -120,6 +129,7 @@ static enum status parse_resource(struct plan *plan, struct resource *resource,
     if (node_member(node, "sampler")) {
         choice->sampler = node_text(node_member(node, "sampler"), error);
     }
+    choice->mips = read_mips(node_member(node, "mips"), error);
     if (node_member(node, "type")) {
         resource->element = read_type(plan, node_member(node, "type"));
     }
@@ -163,6 +173,11 @@ struct reference resources_refer(struct plan *plan, const struct node *node)
     if (!reference.resource && dot && strcmp(dot, COUNTER_SUFFIX) == 0) {
         reference = (struct reference){find(plan, (struct text){name, (size_t)(dot - name)}), true};
     }
+    size_t length = 0;
+    if (!reference.resource && parse_mip_suffix(name, &length, &reference.mip)) {
+        reference.resource = find(plan, (struct text){name, length});
+        reference.names_mip = node;
+    }
     if (reference.resource) {
         reference.resource->used = true;
         return reference;
@@ -171,11 +186,27 @@ struct reference resources_refer(struct plan *plan, const struct node *node)
     for (size_t i = 0; i < plan->resource_count; i++) {
         char choice[sizeof choices.nearest];
         snprintf(choice, sizeof choice, "%s%s", plan->resources[i].node->key,
-                 dot ? COUNTER_SUFFIX : "");
+                 length ? dot
+                 : dot  ? COUNTER_SUFFIX
+                        : "");
         choices_add(&choices, choice);
     }
     node_fail_unknown(&choices, "resource", node, plan->error);
     return reference;
+}
+
+kiln_buffer *reference_within(struct reference reference, kiln_buffer *whole)
+{
+    if (reference.names_mip) {
+        return kiln_buffer_mip(whole, reference.mip);
+    }
+    return reference.counter ? kiln_buffer_counter(whole) : whole;
+}
+
+const kiln_buffer_desc *reference_describe(struct reference reference)
+{
+    reference.counter = false;
+    return kiln_buffer_describe(reference_within(reference, reference.resource->buffer));
 }
 
 // The key which makes the resource a texture though the variable is a buffer, or the reverse. NULL
@@ -183,7 +214,8 @@ struct reference resources_refer(struct plan *plan, const struct node *node)
 static const struct node *contradiction(const struct resource *resource,
                                         const kiln_resource *variable)
 {
-    const char *keys = texture_is_wanted(variable) ? "count type counter" : "size kind sampler";
+    const char *keys =
+        texture_is_wanted(variable) ? "count type counter" : "size kind sampler mips";
     return node_one_of(resource->node, keys, &(struct error){0});
 }
 

@@ -8,8 +8,15 @@ enum status resources_parse(struct plan *plan);
 // The resource of that name, or NULL.
 struct resource *resources_find(const struct plan *plan, const char *name);
 
-// Reads "Name" or "Name.counter", and marks the resource as used. It is NULL after an error.
+// Reads "Name", "Name.counter" or "Name.mip2", and marks the resource as used. It is NULL after an
+// error.
 struct reference resources_refer(struct plan *plan, const struct node *node);
+
+// The part of `whole` that the reference names. `whole` is its resource's buffer, or one like it.
+kiln_buffer *reference_within(struct reference reference, kiln_buffer *whole);
+
+// Describes the resource as it was made, or the mip level of it that the reference names.
+const kiln_buffer_desc *reference_describe(struct reference reference);
 
 // Notes that a step binds the resource to a shader's variable. Refuses one that does not fit.
 enum status resource_bind(struct resource *resource, const kiln_resource *variable,

@@ -6,7 +6,7 @@
 #include "client/cli/jobfile/readback.h"
 #include "client/cli/jobfile/resource.h"
 
-#define VERBS "run builtin draw repeat swap copy fill read"
+#define VERBS "run builtin draw repeat swap copy fill mips read"
 
 enum {
     MOST_DEPTH = 16,
@@ -23,6 +23,7 @@ static const struct {
     [STEP_SWAP] = {"swap", "swap every"},
     [STEP_COPY] = {"copy", "copy to offset to_offset bytes every"},
     [STEP_FILL] = {"fill", "fill value every"},
+    [STEP_MIPS] = {"mips", "mips every"},
     [STEP_READ] = {"read", "read to overwrite shape crop size format range flip alpha every"},
 };
 
@@ -35,7 +36,7 @@ static enum status find_kind(struct step *step, struct error *error)
                         error);
         return node_fail(
             step->node, error,
-            "a step needs one of run, builtin, draw, repeat, swap, copy, fill and read");
+            "a step needs one of run, builtin, draw, repeat, swap, copy, fill, mips and read");
     }
     while (strcmp(kinds[step->kind].verb, step->verb->key) != 0) {
         step->kind++;
@@ -94,6 +95,8 @@ static enum status parse_swap(struct plan *plan, struct step *step)
         *sides[i] = resources_refer(plan, node);
         if (sides[i]->counter) {
             node_fail(node, plan->error, "a counter is swapped with its buffer, not alone");
+        } else if (sides[i]->names_mip) {
+            node_fail(node, plan->error, "a mip level is swapped with its texture, not alone");
         } else if (sides[i]->resource && node_member(sides[i]->resource->node, "named")) {
             node_fail(node, plan->error,
                       "a named resource keeps its own data; copy it to one that is swapped");
@@ -162,6 +165,7 @@ static enum status parse_step(struct plan *plan, struct step *step)
     case STEP_COPY:
         return parse_copy(plan, step);
     case STEP_FILL:
+    case STEP_MIPS:
         step->to = resources_refer(plan, step->verb);
         break;
     case STEP_READ:

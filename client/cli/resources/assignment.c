@@ -18,13 +18,14 @@ static const struct {
     [ASSIGNMENT_NEW] = {"--new", "NAME=COUNT or NAME=WxH[xD][:FORMAT]"},
     [ASSIGNMENT_COUNTER] = {"--counter", "NAME=N"},
     [ASSIGNMENT_SAMPLER] = {"--sampler", "NAME=STATE"},
+    [ASSIGNMENT_MIPS] = {"--mips", "NAME"},
     [ASSIGNMENT_OUT] = {"--out", "NAME=FILE"},
 };
 
 static enum status blame(const struct assignment *assignment, struct error *error)
 {
-    return error_within(error, "%s %s=%.200s", kinds[assignment->kind].option, assignment->name,
-                        assignment->text);
+    return error_within(error, "%s %s%s%.200s", kinds[assignment->kind].option, assignment->name,
+                        assignment->text[0] ? "=" : "", assignment->text);
 }
 
 // FILE[:WxH[xD]][:FORMAT], unless a file has that whole name.
@@ -48,8 +49,9 @@ static enum status parse_input(struct assignment *assignment, struct error *erro
 static enum status parse_one(struct assignments *all, enum assignment_kind kind, const char *word,
                              struct error *error)
 {
-    const char *equals = strchr(word, '=');
-    if (!equals || equals == word || !equals[1]) {
+    const char *equals = strchrnul(word, '=');
+    const char *text = *equals ? equals + 1 : equals;
+    if (equals == word || (kind == ASSIGNMENT_MIPS ? *equals : !*text)) {
         return error_set(error, STATUS_INVALID, "%s takes %s, not '%s'", kinds[kind].option,
                          kinds[kind].form, word);
     }
@@ -57,7 +59,7 @@ static enum status parse_one(struct assignments *all, enum assignment_kind kind,
     if (!assignment) {
         return error_no_memory(error);
     }
-    *assignment = (struct assignment){kind, strndup(word, (size_t)(equals - word)), equals + 1};
+    *assignment = (struct assignment){kind, strndup(word, (size_t)(equals - word)), text};
     if (!assignment->name) {
         return error_no_memory(error);
     }
@@ -130,7 +132,8 @@ enum status assignments_find_constants(struct assignments *all, const kiln_inter
 
 static bool gives_data(const struct assignment *assignment)
 {
-    return assignment->kind == ASSIGNMENT_IN || assignment->kind == ASSIGNMENT_NEW;
+    return (assignment->kind == ASSIGNMENT_IN && !assignment->names_mip) ||
+           assignment->kind == ASSIGNMENT_NEW;
 }
 
 // The first assignment of a kind to the same thing as `wanted`. --in and --new are one kind.
@@ -155,6 +158,19 @@ const struct assignment *assignments_source(const struct assignments *all,
     return find(all, wanted->kind == ASSIGNMENT_SET ? ASSIGNMENT_SET : ASSIGNMENT_IN, wanted);
 }
 
+static void resolve_mip(struct assignment *assignment, const kiln_interface *interface)
+{
+    size_t length;
+    if ((assignment->kind != ASSIGNMENT_IN && assignment->kind != ASSIGNMENT_OUT) ||
+        !parse_mip_suffix(assignment->name, &length, &assignment->mip)) {
+        return;
+    }
+    assignment->name[length] = '\0';
+    assignment->resource = interface_resource(interface, assignment->name);
+    assignment->name[length] = '.';
+    assignment->names_mip = assignment->resource != NULL;
+}
+
 static enum status resolve_name(struct assignment *assignment, const kiln_interface *interface,
                                 struct error *error)
 {
@@ -164,6 +180,9 @@ static enum status resolve_name(struct assignment *assignment, const kiln_interf
         assignment->resource = interface_resource(interface, name);
     } else if (!assignment->constant) {
         assignment->parameter = interface_field(interface->parameters, name);
+    }
+    if (!assignment->resource) {
+        resolve_mip(assignment, interface);
     }
     if (assignment->resource || assignment->parameter || assignment->constant ||
         interface_ignores(interface, name)) {
@@ -195,6 +214,12 @@ static enum status check_kind(const struct assignment *assignment, struct error 
         }
     } else if (resource->kind == KILN_SAMPLER) {
         objection = "it is a sampler, which takes --sampler";
+    } else if ((assignment->kind == ASSIGNMENT_MIPS || assignment->names_mip) &&
+               !texture_is_wanted(resource)) {
+        objection = "it is a buffer, and only textures have mip levels";
+    } else if (assignment->names_mip && assignment->kind == ASSIGNMENT_IN &&
+               (!assignment->path || assignment->texture.size.axes || assignment->texture.format)) {
+        objection = "a mip level comes from a file, and has the texture's size and format";
     } else if (assignment->kind == ASSIGNMENT_COUNTER && !resource->counter) {
         objection = "the kernel uses no counter of it";
     } else if ((assignment->texture.size.axes || assignment->texture.format) &&
@@ -213,10 +238,21 @@ static enum status check_source(const struct assignments *all, const struct assi
     const struct assignment *first = find(all, assignment->kind, assignment);
     const struct assignment *source = assignments_source(all, assignment);
     const char *name = assignment->name;
-    if (assignment->kind == ASSIGNMENT_SAMPLER && assignment->resource && source &&
-        source->text[0] == '@') {
+    bool is_named = assignment->resource && source && source->text[0] == '@';
+    if (assignment->kind == ASSIGNMENT_SAMPLER && is_named) {
         return error_set(error, STATUS_INVALID,
                          "'%s' is a named texture, whose sampler is chosen when it is put", name);
+    }
+    if (assignment->kind == ASSIGNMENT_MIPS && is_named) {
+        return error_set(error, STATUS_INVALID,
+                         "'%s' is a named texture, which gets its mip levels when it is put", name);
+    }
+    if (assignment->kind == ASSIGNMENT_IN && assignment->names_mip && is_named) {
+        return error_set(error, STATUS_INVALID,
+                         "'%s' is a level of a named texture: use 'kiln buffer put'", name);
+    }
+    if (assignment->names_mip) {
+        return STATUS_OK; // a texture that has no data is reported as not bound
     }
     if (assignment->kind != ASSIGNMENT_OUT) {
         return first == assignment
@@ -260,6 +296,18 @@ enum status assignments_resolve(struct assignments *all, const kiln_interface *i
     return error->status;
 }
 
+// Whether the texture has --mips, or an option names one of its levels.
+static bool has_mips(const struct assignments *all, const kiln_resource *resource)
+{
+    for (size_t i = 0; i < all->list.count; i++) {
+        const struct assignment *each = &all->list.items[i];
+        if (each->resource == resource && (each->kind == ASSIGNMENT_MIPS || each->names_mip)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // `array` is NULL for --new.
 static enum status make_texels(struct invocation *call, const struct assignments *all,
                                struct assignment *assignment, const struct ndarray *array)
@@ -267,6 +315,7 @@ static enum status make_texels(struct invocation *call, const struct assignments
     const struct assignment *sampler = find(all, ASSIGNMENT_SAMPLER, assignment);
     struct texture_choice choice = assignment->texture;
     choice.sampler = sampler ? sampler->text : NULL;
+    choice.mips = has_mips(all, assignment->resource) ? KILN_ALL_MIPS : 0;
     if (array) {
         return texture_upload(call, assignment->resource, &choice, array, &assignment->buffer);
     }
@@ -314,6 +363,42 @@ static enum status start_counter(struct invocation *call, const struct assignmen
     return binding_set_counter(call, source->buffer, (uint32_t)count);
 }
 
+static enum status write_mip(struct invocation *call, const struct assignment *assignment,
+                             kiln_buffer *texture)
+{
+    kiln_buffer *level;
+    struct ndarray array = {0};
+    if (!texture_mip(texture, assignment->mip, &level, &call->error) &&
+        !format_read_file(assignment->path, &array, &call->error)) {
+        texture_write(call, level, &array);
+    }
+    ndarray_free(&array);
+    return blame(assignment, &call->error);
+}
+
+// Loads the levels that have files of their own.
+static enum status complete_mips(struct invocation *call, const struct assignments *all,
+                                 const struct assignment *source)
+{
+    const kiln_buffer_desc *desc = kiln_buffer_describe(source->buffer);
+    bool has_files = false;
+    for (size_t i = 0; i < all->list.count && !call->error.status; i++) {
+        const struct assignment *each = &all->list.items[i];
+        if (each->kind == ASSIGNMENT_IN && each->names_mip && each->resource == source->resource) {
+            has_files = true;
+            write_mip(call, each, source->buffer);
+        }
+    }
+    if (source->path && desc->mips > 1 && !has_files &&
+        kiln_format_find(desc->format)->shader_type != KILN_FLOAT32) {
+        error_set(&call->error, STATUS_INVALID,
+                  "the integers of %s have no mean: give each level, as in --in %s.mip1=FILE",
+                  desc->format, source->name);
+    }
+    texture_check_mips(source->resource, source->buffer, "--mips makes the others");
+    return call->error.status;
+}
+
 enum status assignments_apply(struct invocation *call, struct assignments *all, kiln_step *step)
 {
     for (size_t i = 0; i < all->list.count && !call->error.status; i++) {
@@ -327,9 +412,21 @@ enum status assignments_apply(struct invocation *call, struct assignments *all, 
                    make_buffer(call, all, each) == STATUS_OK) {
             kiln_step_bind(step, each->resource->name, each->buffer);
             start_counter(call, all, each);
+            complete_mips(call, all, each);
         }
     }
     return call->error.status;
+}
+
+void assignments_generate_mips(const struct assignments *all, kiln_job *job)
+{
+    for (size_t i = 0; i < all->list.count; i++) {
+        const struct assignment *each = &all->list.items[i];
+        if (each->buffer && each->resource->writable && each->text[0] != '@' &&
+            has_mips(all, each->resource)) {
+            kiln_job_generate_mips(job, each->buffer);
+        }
+    }
 }
 
 enum status assignments_note_counters(struct invocation *call, const struct assignments *all)

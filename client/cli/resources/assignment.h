@@ -11,6 +11,7 @@ enum assignment_kind {
     ASSIGNMENT_NEW,
     ASSIGNMENT_COUNTER,
     ASSIGNMENT_SAMPLER,
+    ASSIGNMENT_MIPS,
     ASSIGNMENT_OUT,
 };
 
@@ -27,6 +28,8 @@ struct assignment {
     const kiln_resource *resource;
     const kiln_field *parameter;
     bool constant;
+    bool names_mip; // it is NAME.mipN, in --in or --out
+    uint32_t mip;
 
     kiln_buffer *buffer; // of --in and --new, once they are applied
 };
@@ -50,6 +53,9 @@ enum status assignments_resolve(struct assignments *all, const kiln_interface *i
 
 // Makes the buffers, and gives the step its arguments.
 enum status assignments_apply(struct invocation *call, struct assignments *all, kiln_step *step);
+
+// Adds the steps that make the other mip levels of the textures which the kernel has written.
+void assignments_generate_mips(const struct assignments *all, kiln_job *job);
 
 // After the run, tells what became of the counters that no output shows.
 enum status assignments_note_counters(struct invocation *call, const struct assignments *all);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "client/cli/core/report.h"
+#include "client/cli/resources/texture.h"
 
 enum {
     NAME_WIDTH = 24
@@ -61,11 +62,37 @@ void named_note_owner(struct invocation *call, kiln_named_kind kind, const char 
                      owner_show(call, search.owner, text), name);
 }
 
+enum status named_open_mip(struct invocation *call, const char *name, kiln_buffer **level)
+{
+    *level = NULL;
+    size_t length;
+    uint32_t mip;
+    if (!parse_mip_suffix(name, &length, &mip)) {
+        return STATUS_OK;
+    }
+    char whole[NAMED_TEXT_BYTES];
+    char text[NAMED_TEXT_BYTES];
+    snprintf(whole, sizeof whole, "%.*s", (int)length, name);
+    const char *parsed = named_parse(call, whole, text);
+    kiln_buffer *texture;
+    if (!parsed || kiln_buffer_open(call->client, parsed, &texture) != KILN_OK) {
+        return call->error.status;
+    }
+    if (kiln_buffer_describe(texture)->mips <= 1) {
+        kiln_buffer_destroy(texture);
+        return STATUS_OK;
+    }
+    named_note_owner(call, KILN_NAMED_BUFFER, parsed);
+    return texture_mip(texture, mip, level, &call->error);
+}
+
 enum status named_open(struct invocation *call, const char *name, kiln_buffer **buffer)
 {
+    if (named_open_mip(call, name, buffer) || *buffer) {
+        return call->error.status;
+    }
     char text[NAMED_TEXT_BYTES];
     name = named_parse(call, name, text);
-    *buffer = NULL;
     if (name && !command_check(call, kiln_buffer_open(call->client, name, buffer))) {
         named_note_owner(call, KILN_NAMED_BUFFER, name);
     }

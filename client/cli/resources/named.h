@@ -37,8 +37,11 @@ const char *named_parse(struct invocation *call, const char *name, char text[NAM
 // Says on standard error whose object a bare name means, if it is another owner's.
 void named_note_owner(struct invocation *call, kiln_named_kind kind, const char *name);
 
-// Takes a name as people write it.
+// Takes a name as people write it, which may be NAME.mipN.
 enum status named_open(struct invocation *call, const char *name, kiln_buffer **buffer);
+
+// Opens the level if the name is NAME.mipN and NAME is a texture of several. Otherwise gives NULL.
+enum status named_open_mip(struct invocation *call, const char *name, kiln_buffer **level);
 
 // As kiln_kernel_load, with that note for a named kernel.
 kiln_status named_load_kernel(struct invocation *call, const kiln_kernel_desc *desc,

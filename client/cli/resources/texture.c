@@ -6,6 +6,7 @@
 
 #include "client/cli/array/texels.h"
 #include "client/cli/formats/format.h"
+#include "client/cli/support/diagnostic.h"
 
 enum {
     CUBE_FACES = 6
@@ -23,6 +24,7 @@ static const struct {
     [KILN_TEXTURE_3D] = {3, "3D texture", "WxHxD", "D, H, W"},
     [KILN_TEXTURE_2D_ARRAY] = {3, "texture array", "WxHxLAYERS", "LAYERS, H, W"},
     [KILN_TEXTURE_CUBE] = {3, "cube texture", "WxH", "6, H, W"},
+    [KILN_TEXTURE_CUBE_ARRAY] = {3, "cube array", "WxHxLAYERS", "LAYERS, H, W"},
 };
 
 enum status texture_parse_format(const char *text, void *target, struct error *error)
@@ -122,6 +124,7 @@ enum status texture_create(struct invocation *call, const kiln_resource *resourc
     if (kind) {
         memcpy(desc.extent, extent.size, sizeof desc.extent);
         desc.sampler = choice->sampler;
+        desc.mips = choice->mips;
     } else {
         desc.size = texel_count(&extent) * format->components * kiln_type_size(format->type);
     }
@@ -197,6 +200,31 @@ static uint32_t measure(const struct ndarray *array, const kiln_resource *resour
     return channels;
 }
 
+static enum status write_bytes(struct invocation *call, kiln_buffer *texture,
+                               const struct ndarray *array)
+{
+    const kiln_buffer_desc *desc = kiln_buffer_describe(texture);
+    if (ndarray_bytes(array) != desc->size) {
+        return error_set(&call->error, STATUS_INVALID,
+                         "%zu bytes do not fit that size of %s, which has %" PRIu64,
+                         ndarray_bytes(array), desc->format, desc->size);
+    }
+    return command_check(call, kiln_buffer_write(texture, 0, desc->size, array->data));
+}
+
+static enum status generate_mips(struct invocation *call, kiln_buffer *texture)
+{
+    const kiln_buffer_desc *desc = kiln_buffer_describe(texture);
+    if (desc->mips <= 1 || kiln_format_find(desc->format)->shader_type != KILN_FLOAT32) {
+        return STATUS_OK;
+    }
+    kiln_job *job = kiln_job_create(call->client);
+    kiln_job_generate_mips(job, texture);
+    command_check(call, kiln_job_run(job));
+    kiln_job_destroy(job);
+    return call->error.status;
+}
+
 static enum status upload_bytes(struct invocation *call, const kiln_resource *resource,
                                 const struct texture_choice *choice, const struct ndarray *array,
                                 kiln_buffer **texture)
@@ -205,16 +233,10 @@ static enum status upload_bytes(struct invocation *call, const kiln_resource *re
         return error_set(&call->error, STATUS_INVALID,
                          "raw bytes have no shape: give their size and format");
     }
-    if (texture_create(call, resource, choice, texture)) {
+    if (texture_create(call, resource, choice, texture) || write_bytes(call, *texture, array)) {
         return call->error.status;
     }
-    const kiln_buffer_desc *desc = kiln_buffer_describe(*texture);
-    if (ndarray_bytes(array) != desc->size) {
-        return error_set(&call->error, STATUS_INVALID,
-                         "%zu bytes do not fit that size of %s, which has %" PRIu64,
-                         ndarray_bytes(array), desc->format, desc->size);
-    }
-    return command_check(call, kiln_buffer_write(*texture, 0, desc->size, array->data));
+    return generate_mips(call, *texture);
 }
 
 enum status texture_upload(struct invocation *call, const kiln_resource *resource,
@@ -278,5 +300,55 @@ enum status texture_array(const kiln_buffer_desc *desc, const uint32_t size[3],
     if (format->components > 1) {
         shape.size[shape.axes++] = format->components;
     }
-    return ndarray_init(array, (enum scalar)format->type, shape, error);
+    ndarray_init(array, (enum scalar)format->type, shape, error);
+    array->texel_format = format;
+    return error->status;
+}
+
+enum status texture_mip(kiln_buffer *texture, uint32_t mip, kiln_buffer **level,
+                        struct error *error)
+{
+    const kiln_buffer_desc *desc = kiln_buffer_describe(texture);
+    if (!desc->texture) {
+        return error_set(error, STATUS_INVALID,
+                         "it is a buffer, and only textures have mip levels");
+    }
+    if (mip >= desc->mips) {
+        return error_set(error, STATUS_OUT_OF_RANGE,
+                         "the texture has no mip level %" PRIu32 ": its last is %" PRIu64, mip,
+                         desc->mips - 1);
+    }
+    *level = kiln_buffer_mip(texture, mip);
+    return *level ? STATUS_OK : error_no_memory(error);
+}
+
+enum status texture_write(struct invocation *call, kiln_buffer *texture,
+                          const struct ndarray *array)
+{
+    if (array->kind == NDARRAY_RAW) {
+        return write_bytes(call, texture, array);
+    }
+    const kiln_buffer_desc *desc = kiln_buffer_describe(texture);
+    struct texture_choice choice = {.kind = desc->texture, .size.axes = kinds[desc->texture].axes};
+    memcpy(choice.size.size, desc->extent, sizeof choice.size.size);
+    uint32_t channels = measure(array, NULL, &choice, &call->error);
+    struct ndarray texels = {0};
+    if (channels &&
+        !texels_pack(array, channels, kiln_format_find(desc->format), &texels, &call->error)) {
+        write_bytes(call, texture, &texels);
+    }
+    ndarray_free(&texels);
+    return call->error.status;
+}
+
+bool texture_check_mips(const kiln_resource *variable, const kiln_buffer *texture,
+                        const char *remedy)
+{
+    if (variable->loads_mips && kiln_buffer_describe(texture)->mips == 1) {
+        diagnostic_print("warning: the kernel may load from mip levels of '%s', which has only "
+                         "one, so those give zero; %s",
+                         variable->name, remedy);
+        return false;
+    }
+    return true;
 }

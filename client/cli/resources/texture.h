@@ -10,6 +10,7 @@ struct texture_choice {
     const kiln_format *format;
     kiln_texture_kind kind;
     const char *sampler;
+    uint32_t mips; // how many levels, or KILN_ALL_MIPS
 };
 
 parse_fn texture_parse;        // struct texture_choice: WxH[xD][:FORMAT], or W[:FORMAT]
@@ -26,7 +27,8 @@ const kiln_format *texture_default_format(const kiln_resource *resource);
 enum status texture_create(struct invocation *call, const kiln_resource *resource,
                            const struct texture_choice *choice, kiln_buffer **texture);
 
-// The array is (H, W[, C]) or (D, H, W[, C]). Raw bytes need a size.
+// The array is (H, W[, C]) or (D, H, W[, C]). Raw bytes need a size. It gives the first mip level,
+// and the others are generated unless the format is of integers.
 enum status texture_upload(struct invocation *call, const kiln_resource *resource,
                            const struct texture_choice *choice, const struct ndarray *array,
                            kiln_buffer **texture);
@@ -40,3 +42,16 @@ enum status texture_load(struct invocation *call, const kiln_resource *resource,
 // (H, W[, C]) or (D, H, W[, C]) in the stored type. Free `array` in any case.
 enum status texture_array(const kiln_buffer_desc *desc, const uint32_t size[3],
                           struct ndarray *array, struct error *error);
+
+// Gives one mip level, or refuses one that the texture lacks.
+enum status texture_mip(kiln_buffer *texture, uint32_t mip, kiln_buffer **level,
+                        struct error *error);
+
+// Replaces all the texels of a texture, or of one level, which the array must match in size.
+enum status texture_write(struct invocation *call, kiln_buffer *texture,
+                          const struct ndarray *array);
+
+// Warns, and returns false, if the variable loads from levels that the texture lacks. `remedy` says
+// how to make them.
+bool texture_check_mips(const kiln_resource *variable, const kiln_buffer *texture,
+                        const char *remedy);

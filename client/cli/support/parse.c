@@ -181,3 +181,17 @@ enum status parse_extent(const char *text, void *target, struct error *error)
     }
     return STATUS_OK;
 }
+
+bool parse_mip_suffix(const char *name, size_t *length, uint32_t *mip)
+{
+    static const char suffix[] = ".mip";
+    const char *dot = strrchr(name, '.');
+    uint64_t number = 0;
+    if (!dot || strncmp(dot, suffix, strlen(suffix)) != 0 ||
+        parse_whole(dot + strlen(suffix), 0, UINT32_MAX, &number, &(struct error){0})) {
+        return false;
+    }
+    *length = (size_t)(dot - name);
+    *mip = (uint32_t)number;
+    return true;
+}

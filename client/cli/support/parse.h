@@ -55,3 +55,6 @@ enum status parse_numbers(const char *text, double *numbers, size_t count, struc
 // A whole number in decimal.
 enum status parse_whole(const char *text, uint64_t least, uint64_t most, uint64_t *number,
                         struct error *error);
+
+// Whether the name ends in ".mipN". If so, gives the length of what comes before that, and N.
+bool parse_mip_suffix(const char *name, size_t *length, uint32_t *mip);
