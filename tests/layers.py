@@ -24,7 +24,7 @@ LAYERS = {
     """,
     "client/lib": "base shader transport core resource job daemon",
     "client/cli": """
-        support array geometry formats core resources
+        support array geometry text formats core resources
         calibration depth fusion render bench jobfile commands .
     """,
 }

@@ -5,6 +5,9 @@ pkg_check_modules(TIFF REQUIRED IMPORTED_TARGET libtiff-4>=4.5)
 pkg_check_modules(EXR REQUIRED OpenEXR>=3.1)
 # The rest of OpenEXR is C++, and would only slow the start of every command.
 list(FILTER EXR_LINK_LIBRARIES INCLUDE REGEX OpenEXRCore)
+pkg_check_modules(EXIF REQUIRED IMPORTED_TARGET libexif)
+pkg_check_modules(MINIZIP REQUIRED IMPORTED_TARGET minizip)
+find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 
@@ -12,7 +15,8 @@ pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 add_library(cli_data STATIC)
 target_include_directories(cli_data PUBLIC ${PROJECT_SOURCE_DIR}/client/include)
 target_link_libraries(cli_data PUBLIC proto
-    PRIVATE PkgConfig::SPNG PkgConfig::JPEG PkgConfig::TIFF PkgConfig::YAML ${EXR_LINK_LIBRARIES})
+    PRIVATE PkgConfig::SPNG PkgConfig::JPEG PkgConfig::TIFF PkgConfig::YAML ${EXR_LINK_LIBRARIES}
+    PkgConfig::EXIF PkgConfig::MINIZIP ${CSV_LIBRARY})
 target_include_directories(cli_data SYSTEM PRIVATE ${EXR_INCLUDE_DIRS})
 
 add_executable(kiln main.c)
@@ -23,6 +27,7 @@ install(TARGETS kiln)
 add_subdirectory(support)   # options' values, diagnostics, the terminal
 add_subdirectory(array)     # arrays, and their layout in buffers and textures
 add_subdirectory(geometry)  # clouds, meshes and poses
+add_subdirectory(text)      # numbers in CSV and plain text
 add_subdirectory(formats)   # files, read into arrays and written from them
 add_subdirectory(core)      # the command line, the connection, reports
 add_subdirectory(resources) # the daemon's buffers, textures and kernels

@@ -61,6 +61,8 @@ static struct read_options options_of(uint8_t bits)
         {.sheet.separator = ' '},
         {.sheet.decimal_comma = true},
         {.sheet.decimal_point = true},
+        {.little_endian = true},
+        {.auto_orient = true},
     };
     struct read_options chosen = rare[bits >> 3];
     chosen.wants_depth = bits & 1;

@@ -1,6 +1,7 @@
 // The table of formats, and the reading of a file in any of them.
 #include "client/cli/formats/format.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -14,8 +15,8 @@ enum {
 };
 
 static const struct format *const formats[] = {
-    &format_npy, &format_png, &format_jpeg, &format_tiff, &format_exr,  &format_netpbm,
-    &format_raw, &format_ply, &format_pcd,  &format_csv,  &format_text,
+    &format_npy, &format_png, &format_jpeg, &format_tiff, &format_exr, &format_netpbm, &format_raw,
+    &format_ply, &format_pcd, &format_csv,  &format_text, &format_npz, &format_colmap,
 };
 
 // `extensions` ends in NULL.
@@ -86,7 +87,8 @@ static const struct format *recognise(const char *path, const struct contents *f
     if (file->bytes.count && (is_heightmap || file->options.raw_size.axes)) {
         return &format_heightmap;
     }
-    if (named == &format_raw) {
+    // COLMAP's maps are named as raw bytes are, which would be of no use as depth.
+    if (named == &format_raw && !(file->options.wants_depth && format_colmap.matches(file))) {
         return &format_raw;
     }
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
@@ -100,18 +102,14 @@ static const struct format *recognise(const char *path, const struct contents *f
     }
     if (file->bytes.count == 0) {
         error_set(error, STATUS_INVALID, "the file is empty");
-    } else if (begins_with(file, "PK\3\4")) {
-        error_set(error, STATUS_UNSUPPORTED,
-                  "it is a zip archive such as .npz or .xlsx; save the one array with numpy.save, "
-                  "or as CSV");
     } else if (begins_with(file, "\xff\xfe") || begins_with(file, "\xfe\xff")) {
         error_set(error, STATUS_UNSUPPORTED, "it is UTF-16 text; save it as UTF-8");
     } else if (memchr(file->bytes.items, '\0', file->bytes.count) || named == &format_npy ||
                format_names_picture(path)) {
-        error_set(
-            error, STATUS_UNSUPPORTED,
-            "it is neither NPY, PNG, JPEG, TIFF, OpenEXR, PGM, PPM, PFM or PLY, nor UTF-8 text; "
-            "raw bytes need a name that ends in .bin, or in .raw for a heightmap");
+        error_set(error, STATUS_UNSUPPORTED,
+                  "it is neither NPY, NPZ, PNG, JPEG, TIFF, OpenEXR, PGM, PPM, PFM or PLY, nor "
+                  "UTF-8 text; "
+                  "raw bytes need a name that ends in .bin, or in .raw for a heightmap");
     } else {
         return &format_text;
     }
@@ -165,15 +163,35 @@ static enum status apply_options(const struct format *format, const struct read_
     if (options->page > 1 && format != &format_tiff) {
         return error_set(error, STATUS_INVALID, "only a TIFF has pages; leave out --page");
     }
-    if (options->big_endian && format != &format_heightmap) {
-        return error_set(
-            error, STATUS_INVALID,
-            "only a .raw or .r16 file leaves its byte order open; leave out --big-endian");
+    if (options->big_endian && options->little_endian) {
+        return error_set(error, STATUS_INVALID, "give --big-endian or --little-endian, not both");
     }
-    if (options->channel && format != &format_exr) {
+    if ((options->big_endian || options->little_endian) && format != &format_heightmap &&
+        (format != &format_netpbm || ndarray_type(array) != SCALAR_UINT16)) {
+        return error_set(error, STATUS_INVALID,
+                         "only a .raw or .r16 file, or a PGM of 16 bits, leaves its byte order "
+                         "open; leave out --%s-endian",
+                         options->big_endian ? "big" : "little");
+    }
+    if (options->channel && format != &format_exr && format != &format_npz) {
         return raster_keep_named(array, options->channel, error);
     }
     return STATUS_OK;
+}
+
+// For "FILE.npz/NAME" it opens the archive, and sets the name as the channel to read.
+static FILE *open_input(const char *path, struct read_options *options)
+{
+    FILE *stream = fopen(path, "rbe");
+    const char *end = stream || errno != ENOTDIR ? NULL : strcasestr(path, ".npz/");
+    if (!end) {
+        return stream;
+    }
+    options->channel = end + strlen(".npz/");
+    char *archive = strndup(path, (size_t)(options->channel - 1 - path));
+    stream = archive ? fopen(archive, "rbe") : NULL;
+    free(archive);
+    return stream;
 }
 
 enum status format_read_file(const char *path, struct ndarray *array, struct error *error)
@@ -193,13 +211,13 @@ enum status format_read_as(const char *path, const struct read_options *options,
     }
     bool piped = strcmp(path, "-") == 0;
     const char *name = piped ? "standard input" : path;
-    FILE *stream = piped ? stdin : fopen(path, "rbe");
-    if (!stream) {
-        return error_errno(error, STATUS_NOT_FOUND, "cannot open %s", path);
-    }
     struct contents file = {.name = name};
     if (options) {
         file.options = *options;
+    }
+    FILE *stream = piped ? stdin : open_input(path, &file.options);
+    if (!stream) {
+        return error_errno(error, STATUS_NOT_FOUND, "cannot open %s", path);
     }
     if (read_more(stream, FIRST_READ_BYTES, &file, error) == STATUS_OK) {
         const struct format *format = recognise(path, &file, error);

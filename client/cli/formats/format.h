@@ -1,16 +1,18 @@
 // The file formats. Content picks the one to read, and the extension the one to write.
 #pragma once
 
-#include "client/cli/formats/sheet.h"
+#include "client/cli/text/sheet.h"
 
 // What a file may leave open. Zero is the default.
 struct read_options {
     struct sheet_options sheet;
     bool wants_depth;          // rather than colours
-    const char *channel;       // read this one alone
+    const char *channel;       // read this one alone; of an .npz, this array
     uint32_t page;             // of a TIFF, from 1
     struct extent raw_size;    // of a heightmap, which has no header
     bool big_endian;           // likewise
+    bool little_endian;        // of a PGM that breaks its format's rule
+    bool auto_orient;          // follow a picture's orientation tag
     struct ndarray *triangles; // if not NULL, it gets a PLY's faces
 };
 
@@ -30,6 +32,7 @@ struct format {
     enum status (*write)(const struct ndarray *array, FILE *stream, struct error *error);
 };
 
+extern const struct format format_colmap;
 extern const struct format format_csv;
 extern const struct format format_exr; // is written by exr_write
 extern const struct format format_heightmap;
@@ -37,6 +40,7 @@ extern const struct format format_jpeg;
 extern const struct format format_mesh;
 extern const struct format format_netpbm;
 extern const struct format format_npy;
+extern const struct format format_npz;
 extern const struct format format_pcd;
 extern const struct format format_ply;
 extern const struct format format_png; // writes only what picture_render makes
@@ -50,7 +54,8 @@ const struct format *format_of_path(const char *path);
 // Whether the extension is that of a picture which can be read.
 bool format_names_picture(const char *path);
 
-// Reads a file or a pipe, or standard input for "-". Errors name it. Free `array` in any case.
+// Reads a file or a pipe, or standard input for "-", or one array of an archive for
+// "FILE.npz/NAME". Errors name it. Free `array` in any case.
 enum status format_read_file(const char *path, struct ndarray *array, struct error *error);
 
 // The same, with every option.

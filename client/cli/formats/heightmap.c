@@ -1,9 +1,10 @@
-// .raw and .r16: a heightmap as Unity exports it, which is unsigned samples with no header.
+// .raw and .r16: Unity's heightmaps and RealSense's snapshots, which are samples with no header.
 #include <inttypes.h>
 #include <math.h>
 
 #include "client/cli/formats/format.h"
 #include "client/cli/formats/raster.h"
+#include "client/cli/support/diagnostic.h"
 
 // Unity's sides are odd, so its 8-bit maps cannot be mistaken for 16-bit ones.
 static struct extent square_of(uint64_t bytes)
@@ -11,6 +12,28 @@ static struct extent square_of(uint64_t bytes)
     uint64_t pixels = bytes % 2 ? bytes : bytes / 2;
     uint32_t side = (uint32_t)sqrt((double)pixels);
     return (struct extent){{side, side, 1}, 2};
+}
+
+// A camera's frame of 16:9 has as many pixels as a square, as 1280x720 has with 960x960.
+static enum status check_square(const char *name, const struct ndarray *square, struct error *error)
+{
+    uint64_t side = square->shape.size[0];
+    uint64_t width = side / 12 * 16;
+    if (side % 12 || ndarray_type(square) != SCALAR_UINT16) {
+        return STATUS_OK;
+    }
+    char advice[96];
+    snprintf(advice, sizeof advice, "--raw-size %" PRIu64 "x%" PRIu64 " or %" PRIu64 "x%" PRIu64,
+             width, side / 12 * 9, side, side);
+    if (raster_roughness(square, side, false) > 2 * raster_roughness(square, width, false)) {
+        return error_set(error, STATUS_INVALID,
+                         "it has the bytes of a square, but its rows line up as a wider frame's; "
+                         "give %s",
+                         advice);
+    }
+    diagnostic_print("warning: %s: it is taken as a square, and may be a wider frame; give %s",
+                     name, advice);
+    return STATUS_OK;
 }
 
 static enum status read_heightmap(struct contents *file, struct ndarray *array, struct error *error)
@@ -44,7 +67,7 @@ static enum status read_heightmap(struct contents *file, struct ndarray *array, 
     if (big_endian) {
         raster_swap_bytes(array);
     }
-    return STATUS_OK;
+    return is_given ? STATUS_OK : check_square(file->name, array, error);
 }
 
 const struct format format_heightmap = {.read = read_heightmap};

@@ -1,7 +1,8 @@
-// JPEG pictures, by libjpeg-turbo. Rows are read as stored: EXIF's orientation is ignored.
+// JPEG pictures, by libjpeg-turbo.
 #include <setjmp.h>
 
 #include "client/cli/formats/format.h"
+#include "client/cli/formats/orientation.h"
 #include "client/cli/formats/raster.h"
 
 // These need <stdio.h> first, and then this order.
@@ -13,6 +14,7 @@ struct decoder {
     struct jpeg_decompress_struct jpeg; // first, so that the handlers can find the rest
     struct jpeg_error_mgr handlers;
     jmp_buf escape;
+    uint32_t orientation;
     struct error *error;
 };
 
@@ -43,6 +45,19 @@ static void on_message(j_common_ptr jpeg, int level)
     }
 }
 
+static uint32_t find_orientation(const struct jpeg_decompress_struct *jpeg)
+{
+    static const char header[] = "Exif\0";
+    for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next) {
+        if (marker->data_length > sizeof header &&
+            memcmp(marker->data, header, sizeof header) == 0) {
+            return orientation_of_exif(marker->data + sizeof header,
+                                       marker->data_length - sizeof header);
+        }
+    }
+    return 0;
+}
+
 static enum status decode(struct decoder *decoder, const struct contents *file,
                           struct ndarray *array)
 {
@@ -52,7 +67,9 @@ static enum status decode(struct decoder *decoder, const struct contents *file,
     }
     jpeg_create_decompress(jpeg);
     jpeg_mem_src(jpeg, file->bytes.items, file->bytes.count);
+    jpeg_save_markers(jpeg, JPEG_APP0 + 1, UINT16_MAX);
     jpeg_read_header(jpeg, TRUE);
+    decoder->orientation = find_orientation(jpeg);
     if (jpeg->out_color_space != JCS_GRAYSCALE && jpeg->out_color_space != JCS_RGB) {
         return error_set(decoder->error, STATUS_UNSUPPORTED,
                          "its colours are CMYK or the like; save it as grey or RGB");
@@ -81,7 +98,7 @@ static enum status read_jpeg(struct contents *file, struct ndarray *array, struc
         raster_drop_colour_noise(array);
     }
     jpeg_destroy_decompress(&decoder.jpeg);
-    return error->status;
+    return orientation_apply(file, decoder.orientation, array, error);
 }
 
 const struct format format_jpeg = {.magic = "\xff\xd8\xff", .read = read_jpeg};

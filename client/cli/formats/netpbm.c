@@ -6,8 +6,13 @@
 
 #include "client/cli/formats/format.h"
 #include "client/cli/formats/raster.h"
+#include "client/cli/support/diagnostic.h"
 
 #define BLANKS " \t\r\n\v\f"
+
+enum {
+    FEWEST_TO_JUDGE = 256 // pixels, to tell a byte order by
+};
 
 // A place in a file, which ends in a NUL. After a failure, calls return 0.
 struct cursor {
@@ -18,6 +23,7 @@ struct cursor {
 
 struct header {
     bool is_plain; // the samples are words
+    bool is_little_endian;
     enum scalar type;
     uint64_t width, height, channels;
     uint64_t maxval; // of integers
@@ -123,7 +129,7 @@ static enum status read_binary(struct cursor *cursor, const struct header *heade
         uint64_t y = is_pfm ? header->height - 1 - i : i;
         memcpy(picture->data + y * row_bytes, cursor->next, row_bytes);
     }
-    if (!is_pfm || header->scale > 0) {
+    if (is_pfm ? header->scale > 0 : !header->is_little_endian) {
         raster_swap_bytes(picture);
     }
     return STATUS_OK;
@@ -134,7 +140,7 @@ static enum status check_sample(uint64_t sample, const struct header *header, st
     if (sample > header->maxval) {
         return error_set(error, STATUS_INVALID,
                          "a sample is %" PRIu64 ", above its maxval of %" PRIu64
-                         "; the header or the byte order is wrong",
+                         "; the header is wrong, or it needs --little-endian",
                          sample, header->maxval);
     }
     return STATUS_OK;
@@ -173,11 +179,24 @@ static void apply_maxval(const struct header *header, bool is_colour, struct nda
     }
 }
 
+// The Kinect frames of the NYU data sets are little-endian, against the format's rule.
+static void check_byte_order(const struct contents *file, const struct ndarray *picture)
+{
+    bool is_stated = file->options.little_endian || file->options.big_endian;
+    if (!is_stated && ndarray_type(picture) == SCALAR_UINT16 && picture->shape.axes == 2 &&
+        shape_count(&picture->shape) >= FEWEST_TO_JUDGE &&
+        raster_roughness(picture, 1, false) > 2 * raster_roughness(picture, 1, true)) {
+        diagnostic_print("warning: %s: it is read as big-endian, as a PGM should be, yet looks "
+                         "otherwise; give --little-endian or --big-endian",
+                         file->name);
+    }
+}
+
 static enum status read_netpbm(struct contents *file, struct ndarray *array, struct error *error)
 {
     const char *text = (const char *)file->bytes.items;
     struct cursor cursor = {text, text + file->bytes.count, error};
-    struct header header = {0};
+    struct header header = {.is_little_endian = file->options.little_endian};
     if (read_header(&cursor, &header) ||
         raster_create(array, header.type, header.width, header.height, header.channels, error) ||
         (header.is_plain ? read_plain : read_binary)(&cursor, &header, array)) {
@@ -191,6 +210,9 @@ static enum status read_netpbm(struct contents *file, struct ndarray *array, str
                          cursor.end - cursor.next);
     }
     apply_maxval(&header, header.channels > 1 && !file->options.wants_depth, array, error);
+    if (!error->status && !header.is_plain) {
+        check_byte_order(file, array);
+    }
     return error->status;
 }
 

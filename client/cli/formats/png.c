@@ -2,6 +2,7 @@
 #include <spng.h>
 
 #include "client/cli/formats/format.h"
+#include "client/cli/formats/orientation.h"
 #include "client/cli/formats/raster.h"
 
 enum {
@@ -55,6 +56,10 @@ static enum status read_png(struct contents *file, struct ndarray *array, struct
         error_set(error, STATUS_INVALID, "the file is cut short");
     } else if (code) {
         error_set(error, STATUS_INVALID, "the PNG file is damaged: %s", spng_strerror(code));
+    }
+    struct spng_exif exif;
+    if (!error->status && spng_get_exif(decoder, &exif) == SPNG_OK) {
+        orientation_apply(file, orientation_of_exif(exif.data, exif.length), array, error);
     }
     spng_ctx_free(decoder);
     return error->status;

@@ -4,6 +4,7 @@
 #include <byteswap.h>
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 // How far a pixel's red, green and blue may lie apart, at most and on average, in a grey picture.
@@ -11,6 +12,10 @@
 enum {
     NOISE_MOST = 24,
     NOISE_MEAN = 6,
+};
+
+enum {
+    ROUGHNESS_SAMPLES = 4093 // enough to tell; more would slow the reading of each frame
 };
 
 enum status raster_check_size(uint64_t width, uint64_t height, struct error *error)
@@ -109,4 +114,19 @@ void raster_drop_colour_noise(struct ndarray *picture)
         picture->data[i] = (uint8_t)((299 * rgb[0] + 587 * rgb[1] + 114 * rgb[2] + 500) / 1000);
     }
     picture->shape.axes = 2;
+}
+
+double raster_roughness(const struct ndarray *picture, uint64_t step, bool swaps_bytes)
+{
+    const uint16_t *samples = (const uint16_t *)picture->data;
+    uint64_t count = shape_count(&picture->shape);
+    double differences = 0;
+    double sum = 1;
+    for (uint64_t i = 0; i + step < count; i += (count / ROUGHNESS_SAMPLES) | 1) {
+        int first = swaps_bytes ? bswap_16(samples[i]) : samples[i];
+        int second = swaps_bytes ? bswap_16(samples[i + step]) : samples[i + step];
+        differences += abs(first - second);
+        sum += first + second;
+    }
+    return differences / sum;
 }

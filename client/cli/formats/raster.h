@@ -25,3 +25,7 @@ enum status raster_keep_named(struct ndarray *picture, const char *name, struct 
 
 // If the colours of an 8-bit picture are no more than JPEG's noise, keeps only its brightness.
 void raster_drop_colour_noise(struct ndarray *picture);
+
+// How much samples of 16 bits differ from those `step` after them, as a share of their sum. A real
+// picture is far rougher when it is read with the wrong width or byte order.
+double raster_roughness(const struct ndarray *picture, uint64_t step, bool swaps_bytes);

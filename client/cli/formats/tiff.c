@@ -1,10 +1,11 @@
-// TIFF and BigTIFF, by libtiff. Rows are read as stored: the orientation tag is ignored.
+// TIFF and BigTIFF, by libtiff.
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <tiffio.h>
 
 #include "client/cli/formats/format.h"
+#include "client/cli/formats/orientation.h"
 #include "client/cli/formats/raster.h"
 #include "client/cli/support/diagnostic.h"
 
@@ -301,7 +302,10 @@ static enum status read_tiff(struct contents *file, struct ndarray *array, struc
         return refuse(&source, error);
     }
     if (find_page(tiff, &source, error) == STATUS_OK) {
+        uint16_t orientation = 0;
+        TIFFGetField(tiff, TIFFTAG_ORIENTATION, &orientation);
         read_page(tiff, &source, array, error);
+        orientation_apply(file, orientation, array, error);
     }
     TIFFClose(tiff);
     return error->status;

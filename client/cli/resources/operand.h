@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/cli/core/command.h"
-#include "client/cli/formats/sheet.h"
+#include "client/cli/text/sheet.h"
 
 // The settings of such a command begin with this, where OPERAND_OPTIONS looks for it.
 struct operand_options {

@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import pytest
 from picture_writers import exr, exr_file, exr_part, tiff
-from PIL import Image
+from PIL import Image, ImageOps
 
 # Not square, and no multiple of a tile, a strip or a JPEG block.
 SHAPE = (37, 53)
@@ -61,7 +61,7 @@ def test_jpeg_is_read_as_stored(kiln, mode, progressive):
     rotated = Image.Exif()
     rotated[0x112] = 6
     content = saved(NOISE, "JPEG", mode, progressive=progressive, exif=rotated)
-    assert_depth(kiln, content, np.atleast_3d(opened(content))[..., 0])
+    assert_depth(kiln, content, np.atleast_3d(opened(content))[..., 0], notes="orientation")
 
 
 def test_jpeg_with_chroma_noise_gives_its_luma(kiln):
@@ -184,6 +184,60 @@ def test_heightmaps(kiln):
     assert_depth(kiln, WORDS.tobytes(), WORDS, "--raw-size", "53x37", name="terrain.raw")
     assert "--raw-size WxH" in refusal(kiln, WORDS.tobytes(), name="terrain.raw")
     assert "take 200" in refusal(kiln, WORDS.tobytes(), "--raw-size", "10x10", name="terrain.raw")
+
+
+def test_a_wide_frame_is_not_silently_a_square(kiln):
+    frame = np.tile(WORDS[0, :48], (27, 1))  # 36x36 pixels
+    assert "--raw-size 48x27" in refusal(kiln, frame.tobytes(), name="shot_Depth.raw")
+    assert_depth(kiln, frame.tobytes(), frame, "--raw-size", "48x27", name="shot_Depth.raw")
+    square = np.tile(WORDS[0, :36], (36, 1))
+    assert_depth(kiln, square.tobytes(), square, name="terrain.raw", notes="--raw-size")
+
+
+def test_little_endian_pgm(kiln):
+    depth = RAMP.astype("<u2") * 7
+    content = netpbm("P5", depth, 65535)
+    assert_depth(kiln, content, depth, "--little-endian")
+    assert_depth(kiln, content, depth.byteswap(), notes="--little-endian")
+    assert_depth(kiln, netpbm("P5", depth.byteswap(), 65535), depth)
+
+
+@pytest.mark.parametrize(
+    ("kind", "orientation"), [("JPEG", 6), ("TIFF", 3), *(("PNG", turn) for turn in range(1, 9))]
+)
+def test_orientation_tags(kiln, kind, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    content = saved(NOISE, kind, exif=exif)
+    stored = opened(saved(NOISE, kind))
+    assert_depth(kiln, content, stored, notes="orientation" if orientation > 1 else "")
+    upright = ImageOps.exif_transpose(Image.open(io.BytesIO(saved(stored, "PNG", exif=exif))))
+    assert_depth(kiln, content, np.asarray(upright), "--auto-orient")
+
+
+def test_colmap(kiln):
+    content = b"53&37&1&" + REALS.tobytes()
+    assert_depth(kiln, content, REALS, name="view.jpg.geometric.bin")
+    assert "7844 bytes" in refusal(kiln, content[:-1], name="view.bin")
+    assert "normal maps" in refusal(kiln, b"53&37&3&" + REALS.tobytes() * 3, name="view.bin")
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_npz(kiln, save):
+    def archive(**arrays):
+        stream = io.BytesIO()
+        save(stream, **arrays)
+        return stream.getvalue()
+
+    assert_depth(kiln, archive(arr_0=REALS), REALS)
+    assert_depth(kiln, archive(plane=RAMP, Depth=REALS, depth_score=RAMP), REALS)
+    both = archive(near=REALS, far=WORDS)
+    assert "near, far" in refusal(kiln, both)
+    assert_depth(kiln, both, WORDS, "--channel", "far")
+    assert int(kiln("sum", kiln.put("both.npz", both) + "/far")) == WORDS.sum()
+    damaged = both[:2000] + bytes([both[2000] ^ 1]) + both[2001:]
+    assert "damaged" in refusal(kiln, damaged, "--channel", "near")
+    assert "cut short" in refusal(kiln, both[:-30])
 
 
 @pytest.mark.parametrize("shape", [(*SHAPE, 1), (1, *SHAPE), (1, 1, *SHAPE), (1, *SHAPE, 1)])

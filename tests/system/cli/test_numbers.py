@@ -17,6 +17,11 @@ import pytest
         "[ 1.  -2.5\n 30. ]",
         "array([ 1. , -2.5, 30. ], dtype=float32)",
         "[\n [1],\n [-2.5],\n [30]\n]",
+        "tensor([1, -2.5, 30], device='cuda:0')",
+        "> x\n[1]  1.0 -2.5\n[3] 30.0\n",
+        "[1] 1 -2.5 30",
+        'Report\n\nvalue\n1\n#by "hand\n-2.5\n#\n30\n',
+        "t,u,v\ns,m,m/s\n1,-2.5,30\n",
     ],
 )
 def test_spellings(kiln, text):
@@ -48,6 +53,11 @@ def test_an_option_settles_what_is_ambiguous(kiln, text, named, fix, total):
         ("1,234.5\n2,000.5\n", "thousands"),
         ("1 234\n12\n", "thousands"),
         ("1\n#N/A\n2\n", "line 2"),
+        ("1\n#WERT!\n2\n", "line 2"),
+        ("#\u0417\u041d\u0410\u0427!\n2\n", "line 1"),
+        ("v\npending\n2\n", "line 2"),
+        ("a,b\n1,234,5\n4,5.5\n", "line 3"),
+        ("[1, 2] 3", "outside the brackets"),
         ("NA\n1\n", "line 1"),
         ("v\nabout 1.5\n2\n", "heading or a value"),
         ("v\n\uff11\n2\n", "line 2"),
@@ -60,6 +70,40 @@ def test_an_option_settles_what_is_ambiguous(kiln, text, named, fix, total):
 )
 def test_refusals(kiln, text, named):
     assert named in kiln.refuses("sum", kiln.put("a.csv", text))
+
+
+@pytest.mark.parametrize("column", ["AMOUNT", "2"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,amount\nApt #1,10\nB,20\nC,30",
+        "name,amount\n#1001,10\n#1002,20\nmanual,30",
+        "name;amount\n#ff0000;10\n#FF00FF;20\n#00ff00;30",
+        "id,amount\n1,10\n2,20\n# checked\n3,30 # twice",
+        'name,amount,note\n"Doe, J",10,"two;\n5; lines"\n5" disk,20,\n"# 1 ""fan""",30,x',
+        "Amount\n# amount in euros\nname amount\namount 10\nB 50",
+        "Report,,\n,,\nname,amount,\nA,10,\nB,50,",
+        "# id amount\n1 10\n2 50",
+    ],
+)
+def test_a_column_has_every_row(kiln, text, column):
+    assert kiln("sum", kiln.put("a.csv", text), "--column", column) == "60\n"
+
+
+@pytest.mark.parametrize("column", ["amount", "2"])
+@pytest.mark.parametrize(
+    "row", ["A,", "A", "A,pending", "A,#WERT!", "A,1,234", "# 1 fan,10", 'A,"1', '"A,1\n"B",2']
+)
+def test_a_row_that_cannot_be_read_is_named(kiln, row, column):
+    for line, text in [(2, f"{row}\nB,20\n"), (3, f"B,20\n{row}\n")]:
+        table = kiln.put("a.csv", f"name,amount\n{text}")
+        assert f"line {line}" in kiln.refuses("sum", table, "--column", column)
+
+
+def test_long_leading_text(kiln):
+    """A quadratic reader would not finish."""
+    text = "# remark 1\n" * 100_000 + 'a "title\n' * 100_000 + "name,amount\nA,5\n"
+    assert kiln("sum", kiln.put("a.csv", text), "--column", "amount") == "5\n"
 
 
 def test_integers_are_exact(kiln):

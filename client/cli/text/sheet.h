@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/cli/array/ndarray.h"
-#include "client/cli/formats/sheet_options.h"
+#include "client/cli/text/sheet_options.h"
 
 // Makes int64 if every number is written as an integer, and else float64. `text` ends in a NUL.
 // `options` is NULL for a command that has none. Notes begin with `name`.
