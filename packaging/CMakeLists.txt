@@ -36,6 +36,10 @@ if(KILN_CLI)
             COMPONENT cli)
     install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples
             DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kiln COMPONENT cli)
+    # The manual links to the C examples and the header.
+    install(DIRECTORY ${PROJECT_SOURCE_DIR}/client/examples ${PROJECT_SOURCE_DIR}/client/include
+            DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kiln/client COMPONENT cli
+            FILES_MATCHING PATTERN *.[ch])
 endif()
 
 if(KILN_SERVER)
@@ -47,6 +51,9 @@ if(KILN_SERVER)
         install(FILES /usr/share/doc/${package}/copyright RENAME copyright.${name} OPTIONAL
                 DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kilnd COMPONENT daemon)
     endforeach()
+    # Those only point to the text of this licence, which must go with the program too.
+    install(FILES /usr/share/common-licenses/Apache-2.0 OPTIONAL
+            DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kilnd COMPONENT daemon)
 endif()
 
 include(Debian.cmake)

@@ -1,3 +1,6 @@
+if(KILN_STATIC_DEPENDENCIES) # where the system has such libraries
+    list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)
+endif()
 # msgpack-c renamed its pkg-config file in version 6, and Debian's gives a wrong folder for headers.
 pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET GLOBAL msgpack-c msgpack)
 find_path(MSGPACK_HEADERS msgpack.h HINTS ${MSGPACK_INCLUDE_DIRS} REQUIRED)

@@ -18,14 +18,27 @@ endif()
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(KILN_SERVER OFF)
 set(KILN_CLI OFF)
-add_subdirectory(../.. kiln EXCLUDE_FROM_ALL)
+set(KILN_STATIC_DEPENDENCIES ON) # so that a wheel needs nothing but libc
+set(root ../..)
+if(EXISTS ${PROJECT_SOURCE_DIR}/source) # in a source distribution
+    set(root source)
+endif()
+add_subdirectory(${root} kiln EXCLUDE_FROM_ALL)
 
 find_package(Threads REQUIRED)
 add_library(kiln_python MODULE dlpack.c glue.c $<TARGET_OBJECTS:kiln_objects>)
-target_include_directories(kiln_python PRIVATE ../include)
+target_include_directories(kiln_python PRIVATE ${root}/client/include)
 target_compile_options(kiln_python PRIVATE -Wall -Wextra)
 target_link_libraries(kiln_python PRIVATE proto Threads::Threads)
 # Its calls stay inside it, even in a process that has loaded another libkiln.
-target_link_options(kiln_python PRIVATE LINKER:-Bsymbolic)
+target_link_options(kiln_python PRIVATE LINKER:-Bsymbolic LINKER:--exclude-libs=ALL)
 set_target_properties(kiln_python PROPERTIES OUTPUT_NAME kiln)
 install(TARGETS kiln_python DESTINATION kiln COMPONENT python)
+
+# The notices of what is linked in go with it. Systems other than Debian keep them elsewhere.
+foreach(package libmsgpack-c-dev libmsgpack-dev libsodium-dev)
+    if(SKBUILD)
+        install(FILES /usr/share/doc/${package}/copyright RENAME ${package} OPTIONAL
+                DESTINATION ${SKBUILD_METADATA_DIR}/licenses COMPONENT python)
+    endif()
+endforeach()

@@ -176,6 +176,14 @@ def test_replaced_output_keeps_its_mode_and_its_links(kiln, depth):
     assert written == {"real.txt": (TEXT, 0o640), "new.txt": (TEXT, 0o640)}
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_replaced_output_keeps_its_owner(kiln, depth):
+    theirs = kiln.folder / kiln.put("theirs.txt", "old")
+    os.chown(theirs, 1234, 5678)
+    kiln(*depth, theirs)
+    assert (theirs.read_text(), theirs.stat().st_uid, theirs.stat().st_gid) == (TEXT, 1234, 5678)
+
+
 def test_streams_are_written_directly(kiln, depth):
     assert kiln(*depth, "/dev/stdout") == TEXT
     os.mkfifo(kiln.folder / "pipe.csv")

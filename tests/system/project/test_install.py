@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -58,6 +59,28 @@ def test_installed_programs_run_depth_and_hlsl(prefix, tmp_path, monkeypatch):
             daemon.stop()
     np.testing.assert_array_equal(grid[..., 2], depth)
     np.testing.assert_array_equal(kiln.take("twice.npy"), 2 * depth[0])
+
+
+def test_the_c_examples_are_where_the_installed_manual_points(prefix):
+    page = prefix / "share/doc/kiln/docs/library.md"
+    links = re.findall(r"\]\((\.\./client/[^)#]+)", page.read_text())
+    assert links
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_a_wheel_from_the_source_distribution_runs_on_its_own(daemon, tmp_path):
+    """pip fetches the build's tools."""
+    python = tmp_path / "venv/bin/python"
+    run(sys.executable, "-m", "venv", "--system-site-packages", tmp_path / "venv")
+    run(python, "-m", "pip", "install", "--quiet", "build")
+    run(python, "-m", "build", "--outdir", tmp_path, ROOT / "client/python")
+    (wheel,) = tmp_path.glob("kiln_gpu-*.whl")
+    run(python, "-m", "pip", "install", "--quiet", "--no-deps", wheel)
+    program = f"import kiln; print(kiln.connect({daemon.address!r}).sum([1, 2]), kiln.__path__[0])"
+    total, folder = run(python, "-I", "-c", program, cwd=tmp_path).stdout.split()
+    assert total == "3"
+    assert tmp_path in Path(folder).parents
+    assert not re.search("sodium|msgpack", run("ldd", f"{folder}/libkiln.so").stdout)
 
 
 def test_sample_settings_are_options():
