@@ -173,7 +173,8 @@ static enum status load_picture(struct depth_frame *frame, const char *path, str
 {
     const struct depth_settings *settings = frame->settings;
     struct ndarray picture;
-    if (format_read_file(path, &picture, error) == STATUS_OK) {
+    const struct read_options options = {.auto_orient = settings->reading.auto_orient};
+    if (format_read_as(path, &options, &picture, error) == STATUS_OK) {
         check_picture(&picture, error);
         error_within(error, "%s", path);
     }

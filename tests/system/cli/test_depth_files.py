@@ -215,6 +215,15 @@ def test_orientation_tags(kiln, kind, orientation):
     assert_depth(kiln, content, np.asarray(upright), "--auto-orient")
 
 
+def test_a_colour_picture_is_turned_too(kiln):
+    exif = Image.Exif()
+    exif[0x0112] = 8
+    photo = kiln.put("photo.png", saved(np.rot90(COLOURS, -1), "PNG", exif=exif))
+    words = ["--intrinsics", "50,50,26,18", "--color", photo, "--auto-orient"]
+    cloud = kiln.array("depth", kiln.put("d.npy", REALS + 1), *words)
+    assert cloud["green"].tolist() == COLOURS[..., 1].ravel().tolist()
+
+
 def test_colmap(kiln):
     content = b"53&37&1&" + REALS.tobytes()
     assert_depth(kiln, content, REALS, name="view.jpg.geometric.bin")
