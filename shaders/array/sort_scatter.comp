@@ -1,8 +1,8 @@
 // Moves a tile's keys, and their values, to their places after one pass of a stable radix sort.
 //
 // Each subgroup ranks its run of the tile, a key a lane at a time: ballots find the lanes with the
-// same digit, and the first of them bumps the subgroup's count of it. The tile is then sorted in
-// shared memory, so that keys with one digit leave together.
+// same digit, and the first of them bumps the run's count of it. The tile is then sorted in shared
+// memory, so that keys with one digit leave together.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #extension GL_KHR_memory_scope_semantics : require
@@ -15,9 +15,11 @@ layout(local_size_x_id = 2) in;
 layout(constant_id = 3) const uint LANES = 32;
 layout(constant_id = 4) const uint KEYS = 16; // of one thread
 layout(constant_id = 5) const bool HAS_VALUES = false;
+layout(constant_id = 6) const bool STABLE = true; // if not, the whole group ranks one run
 
 const uint THREADS = gl_WorkGroupSize.x;
-const uint SUBGROUPS = THREADS / LANES;
+const uint RUN_THREADS = STABLE ? LANES : THREADS;
+const uint RUNS = THREADS / RUN_THREADS;
 const uint TILE = THREADS * KEYS;
 
 layout(binding = 1) readonly buffer Table
@@ -37,9 +39,9 @@ layout(binding = 4) writeonly buffer ValueWindow
     uint value_window[];
 };
 
-// This holds three things in turn: each subgroup's count of each digit, then where those keys
+// This holds three things in turn: each run's count of each digit, then where those keys
 // start in the sorted tile, and then the sorted tile itself.
-shared uint scratch[TILE > SUBGROUPS *DIGITS ? TILE : SUBGROUPS *DIGITS];
+shared uint scratch[TILE > RUNS *DIGITS ? TILE : RUNS *DIGITS];
 // For each digit, what to add to a key's index in the sorted tile to get its index in the window.
 shared uint output_offsets[DIGITS];
 shared uint starts[DIGITS];
@@ -50,14 +52,18 @@ void sync_lanes()
                    gl_SemanticsAcquireRelease);
 }
 
-uint input_index(uint i)
+// Where a thread's key lies in the tile.
+uint tile_index(uint thread, uint i)
 {
-    return gl_WorkGroupID.x * TILE + (gl_SubgroupID * KEYS + i) * LANES + gl_SubgroupInvocationID;
+    return (thread / RUN_THREADS * KEYS + i) * RUN_THREADS + thread % RUN_THREADS;
 }
 
-// How many of the subgroup's earlier keys have the digit.
-uint rank_in_subgroup(uint digit, uint slot)
+// Counts a key, and returns how many of the run's earlier keys have its digit.
+uint rank_in_run(uint digit, uint slot)
 {
+    if (!STABLE) {
+        return atomicAdd(scratch[slot], 1);
+    }
     uvec4 peers = subgroupBallot(true);
     unrolled_for (uint bit = 0; bit < DIGIT_BITS; bit++) {
         bool is_set = (digit & 1 << bit) != 0;
@@ -79,7 +85,7 @@ void turn_counts_into_starts(uint thread)
 {
     for (uint digit = thread; digit < DIGITS; digit += THREADS) {
         uint total = 0;
-        unrolled_for (uint i = 0; i < SUBGROUPS; i++) {
+        unrolled_for (uint i = 0; i < RUNS; i++) {
             total += scratch[i * DIGITS + digit];
         }
         starts[digit] = total;
@@ -102,7 +108,7 @@ void turn_counts_into_starts(uint thread)
     for (uint digit = thread; digit < DIGITS; digit += THREADS) {
         uint start = starts[digit];
         output_offsets[digit] -= start;
-        unrolled_for (uint i = 0; i < SUBGROUPS; i++) {
+        unrolled_for (uint i = 0; i < RUNS; i++) {
             uint count = scratch[i * DIGITS + digit];
             scratch[i * DIGITS + digit] = start;
             start += count;
@@ -113,21 +119,22 @@ void turn_counts_into_starts(uint thread)
 void main()
 {
     uint thread = gl_SubgroupID * LANES + gl_SubgroupInvocationID;
-    uint tile_keys = min(TILE, key_count - gl_WorkGroupID.x * TILE);
+    uint first = gl_WorkGroupID.x * TILE;
+    uint tile_keys = min(TILE, key_count - first);
     uint keys[KEYS];
     unrolled_for (uint i = 0; i < KEYS; i++) {
-        keys[i] = input_words[input_index(i)]; // past the end this reads zero
+        keys[i] = input_words[first + tile_index(thread, i)]; // past the end this reads zero
     }
     for (uint digit = thread; digit < DIGITS; digit += THREADS) {
         output_offsets[digit] =
             table[digit * table_width + first_tile + gl_WorkGroupID.x] - window_first;
     }
-    unrolled_for (uint i = 0; i < DIGITS / LANES; i++) {
+    unrolled_for (uint i = 0; i < (DIGITS + RUN_THREADS - 1) / RUN_THREADS; i++) {
         scratch[i * THREADS + thread] = 0;
     }
     if (tile_keys < TILE) {
         unrolled_for (uint i = 0; i < KEYS; i++) {
-            keys[i] = input_index(i) < key_count ? keys[i] : padding();
+            keys[i] = tile_index(thread, i) < tile_keys ? keys[i] : padding();
         }
     }
     barrier();
@@ -137,8 +144,11 @@ void main()
     uint ranks[KEYS];
     unrolled_for (uint i = 0; i < KEYS; i++) {
         uint digit = digit_of(keys[i]);
-        uint slot = gl_SubgroupID * DIGITS + digit;
-        ranks[i] = (slot << 16) + rank_in_subgroup(digit, slot);
+        uint slot = thread / RUN_THREADS * DIGITS + digit;
+        // Only a stable pass would leave the padding last. Slot 0 starts at 0, so it stays put.
+        ranks[i] = STABLE || tile_index(thread, i) < tile_keys
+                       ? (slot << 16) + rank_in_run(digit, slot)
+                       : tile_index(thread, i);
     }
     barrier();
     turn_counts_into_starts(thread);
@@ -168,7 +178,7 @@ void main()
 
     barrier();
     unrolled_for (uint i = 0; i < KEYS; i++) {
-        scratch[ranks[i]] = values[input_index(i)];
+        scratch[ranks[i]] = values[first + tile_index(thread, i)];
     }
     barrier();
     unrolled_for (uint i = 0; i < KEYS; i++) {

@@ -6,16 +6,17 @@
 // These follow shaders/array/sort_digit.glsl.
 enum {
     DIGIT_BITS = 8,
-    DIGITS = 1 << DIGIT_BITS
+    DIGITS = 1 << DIGIT_BITS,
+    STABLE_CONSTANT = 6
 };
 
 // A longer tile is written out in longer runs of each digit, but takes more registers and shared
-// memory, so fewer workgroups fit on a core. Every tile length is a multiple of MIN_TILE.
+// memory, so fewer workgroups fit on a core. Every tile length is a multiple of 1024.
 enum {
-    SUBGROUPS = 8,
-    MAX_THREAD_KEYS = 24,
-    MIN_TILE = 1024,
-    MAX_TILE = 6144,
+    GPU_THREADS = 256,
+    GPU_TILE = 6144,
+    NARROW_SUBGROUPS = 8, // in a workgroup, where they have under 16 lanes
+    NARROW_TILE = 1024,
     GROUP_TILES = 4
 };
 
@@ -48,6 +49,7 @@ struct pairs {
 
 struct sort {
     struct variant count;
+    struct variant first_scatter;
     struct variant scatter;
     struct chunk plan; // its tiles are those that one group counts
     uint32_t tile;
@@ -61,19 +63,26 @@ static struct sort plan_sort(struct job *job, struct pairs input, enum word_type
 {
     const struct gpu_info *device = job->device->info;
     uint32_t lanes = device->subgroup_size;
-    uint32_t threads = SUBGROUPS * lanes;
-    uint32_t tile = lanes < 16 ? MIN_TILE : smaller(MAX_TILE, (uint64_t)threads * MAX_THREAD_KEYS);
+    uint32_t threads = lanes < 16 ? NARROW_SUBGROUPS * lanes : GPU_THREADS;
+    uint32_t tile = lanes < 16 ? NARROW_TILE : GPU_TILE;
     uint64_t count = input.keys.size / WORD_BYTES;
+    bool has_values = input.values.size > 0;
     struct sort sort = {
         .count = {&count_shader, {type, descending, tile / 4, GROUP_TILES}},
         .scatter = {&scatter_shader,
-                    {type, descending, threads, lanes, tile / threads, input.values.size > 0}},
+                    {type, descending, threads, lanes, tile / threads,
+                     has_values, [STABLE_CONSTANT] = true}},
         .plan = chunk_plan(job, count, (uint64_t)tile * GROUP_TILES, WORD_BYTES),
         .tile = tile,
         .table_width = round_up(divide_up(count, tile), GROUP_TILES),
     };
     sort.plan.max_count =
         smaller(sort.plan.max_count, device->groups[0] / GROUP_TILES * sort.plan.tile);
+    // Equal integers cannot be told apart, so the first pass may leave them in any order, which is
+    // faster. But a tile that is scattered to several windows must be ranked alike for each.
+    sort.first_scatter = sort.scatter;
+    sort.first_scatter.constants[STABLE_CONSTANT] =
+        has_values || type == WORD_FLOAT32 || count > sort.plan.max_count;
     sort.counts = job_scratch(job, (uint64_t)DIGITS * sort.table_width * WORD_BYTES);
     sort.table = job_scratch(job, sort.counts.size);
     if (!job->error->status && job_check_binding(job, sort.table)) {
@@ -110,7 +119,8 @@ static void add_pass(struct job *job, const struct sort *sort, uint32_t shift, s
             };
             const struct push push = {chunk.count,  chunk.first / sort->tile, window.first,
                                       window.count, sort->table_width,        shift};
-            shader_launch(job, sort->scatter, uses, &push, divide_up(chunk.count, sort->tile), 1);
+            shader_launch(job, shift ? sort->scatter : sort->first_scatter, uses, &push,
+                          divide_up(chunk.count, sort->tile), 1);
         }
     }
 }

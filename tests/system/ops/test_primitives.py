@@ -193,7 +193,9 @@ def test_sort_in_place(wire, with_values):
 )
 def test_sort_of_skewed_keys(wire, skew):
     for descending in False, True:
-        check_sort(wire, skew(random_array("uint32", SEVERAL_TILES)), descending=descending)
+        keys = skew(random_array("uint32", SEVERAL_TILES))
+        for with_values in False, True:
+            check_sort(wire, keys, with_values, descending=descending)
 
 
 @pytest.mark.parametrize("descending", [False, True])
