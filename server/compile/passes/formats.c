@@ -1,6 +1,5 @@
 // Resolves the format of each storage image. GLSL and SPIR-V declare theirs. HLSL has none, since
-// Direct3D goes by the texture that is bound, so the formats that the front end guessed are
-// removed.
+// Direct3D goes by the texture that is bound, so the front end's guesses are removed.
 #include "server/compile/passes/passes.h"
 #include "server/compile/reflect/declaration.h"
 #include "server/spirv/flow.h"
@@ -16,7 +15,7 @@ static const struct {
      "shaderStorageImageWriteWithoutFormat"},
 };
 
-// Images passed to the same function parameter must keep one type, so their needs are merged.
+// What the kernel does with an image. Its variable and all that is loaded from that share a type.
 struct needs {
     unsigned access;
     uint32_t columns;
@@ -122,18 +121,9 @@ static void retype_images(struct compilation *compilation)
 {
     struct module *module = &compilation->module;
     const struct needs *needs = unify_needs(compilation);
-    struct instruction *signature = NULL;
-    uint32_t parameter = 0;
     for (struct instruction *item = module->first; item; item = item->next) {
-        if (item->op == SpvOpFunction) {
-            signature = copy_type(module, module_definition(module, item->operands[1]));
-            item->operands[1] = signature->id;
-            parameter = 0;
-        } else if (item->type) {
+        if (item->type) {
             retype(compilation, item, needs[item->id]);
-        }
-        if (item->op == SpvOpFunctionParameter && signature) {
-            signature->operands[++parameter] = item->type;
         }
     }
 }
@@ -144,7 +134,7 @@ static bool is_same_type(const struct instruction *a, const struct instruction *
            memcmp(a->operands, b->operands, a->count * sizeof *a->operands) == 0;
 }
 
-// Removes duplicate image and function types, which SPIR-V forbids. The first of each stays.
+// Removes duplicate image types, which SPIR-V forbids. The first of each stays.
 static void merge_types(struct module *module)
 {
     uint32_t *merged = arena_allocate(module->arena, module->ids.count, sizeof *merged);
@@ -156,7 +146,7 @@ static void merge_types(struct module *module)
                 item->operands[i] = merged[item->operands[i]];
             }
         }
-        if (item->op != SpvOpTypeFunction && !flow_is_handle(module, item)) {
+        if (!flow_is_handle(module, item)) {
             continue;
         }
         size_t first = 0;

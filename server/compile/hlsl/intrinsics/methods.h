@@ -45,3 +45,13 @@ struct hlsl_value texture_method(const struct method_call *call);
 struct hlsl_value texture_texel(struct builder *ir, struct hlsl_value texture,
                                 struct hlsl_value position, const struct hlsl_value *level);
 struct hlsl_value texture_size(struct builder *ir, struct hlsl_value texture, uint32_t level);
+
+uint32_t texture_coordinates(const struct resource_type *kind); // with the layer
+
+// Emits an OpImageQuery instruction. `level` is 0 if it takes none.
+struct hlsl_value texture_query(struct builder *ir, struct hlsl_value texture, SpvOp op,
+                                uint32_t components, uint32_t level);
+
+struct hlsl_value texture_sample(const struct method_call *call, bool has_gradients);
+struct hlsl_value texture_compare(const struct method_call *call, bool has_level);
+struct hlsl_value texture_gather(const struct method_call *call, const char *suffix);

@@ -231,10 +231,18 @@ struct type parse_lengths(struct parser *parser, struct type element);
 
 struct attributes parse_attributes(struct parser *parser);
 
-// Reads what follows a declared name, up to its initial value.
+// Reads what follows a declared name, up to its initial value: lengths, and then semantics.
 void parse_declarator(struct parser *parser, struct declarator *declarator);
+void parse_semantics(struct parser *parser, struct declarator *declarator);
+
 bool parser_sees_declaration(struct parser *parser);
 void parse_declaration(struct parser *parser);
+
+// signatures.c
+
+// Reads what follows a function's name. `declarator` has its result.
+void parse_function(struct parser *parser, struct declarator declarator, struct name name,
+                    struct attributes attributes);
 
 // variables.c
 
