@@ -145,29 +145,60 @@ static uint32_t emit_range(struct emitter *emitter, const struct counter *counte
     return emit_select(emitter, passes, range, emit_number(emitter, 0));
 }
 
-// `i < n` becomes `i - first < min(n - first, range)`. That implies the old comparison whatever n
-// does, and ends the strip even if i wraps around. Where n is invariant, the driver hoists the
-// right side and still knows the number of turns.
+// Whether the counter comes to its bound exactly, and so cannot wrap around on the way.
+static bool meets_bound(const struct counter *counter)
+{
+    bool rises = (counter->step == SpvOpIAdd) == (counter->amount == 1);
+    return step_size(counter) == 1 && !counter->relation.equal && rises == counter->relation.below;
+}
+
+static void compare_anew(struct emitter *emitter, const struct counter *counter,
+                         struct relation relation, uint32_t left, uint32_t right)
+{
+    if (counter->is_negated) {
+        relation = (struct relation){relation.is_signed, !relation.below, !relation.equal,
+                                     !relation.above};
+    }
+    module_rewrite(emitter->module, counter->comparison, relation_opcode(relation),
+                   OPERANDS(ID(left), ID(right)));
+}
+
+// With `range` as min(n - first, width), `i < n` becomes `i < first + range`, which costs the same.
+// If i can wrap around, it becomes `i - first < range`, which still ends the strip. Both imply the
+// old comparison whatever n does, and where n is invariant the driver hoists the right side.
+//
+// The loop is resumed by what i was, and not by which exit was taken: that would cost a flag in
+// each turn. A strip that is resumed in vain ends at its first comparison.
 void edit_strip_mine(struct emitter *emitter, struct loop *loop, const struct counter *counter,
                      uint32_t turns)
 {
+    uint32_t width = turns * step_size(counter);
     struct loop outer = enclose(emitter, loop);
     emitter->place = outer.declaration;
     uint32_t first = emit_load(emitter, counter->variable);
 
     emitter->place = counter->comparison;
-    uint32_t progress = emit_distance(emitter, counter, first, counter->value);
-    uint32_t range = emit_range(emitter, counter, first, turns * step_size(counter));
-    module_rewrite(emitter->module, counter->comparison,
-                   counter->is_negated ? SpvOpUGreaterThanEqual : SpvOpULessThan,
-                   OPERANDS(ID(progress), ID(range)));
+    uint32_t range = emit_range(emitter, counter, first, width);
+    if (meets_bound(counter)) {
+        uint32_t end =
+            emit_uint(emitter, counter->relation.below ? SpvOpIAdd : SpvOpISub, first, range);
+        compare_anew(emitter, counter, counter->relation, counter->value, end);
+    } else {
+        compare_anew(emitter, counter, (struct relation){.below = true},
+                     emit_distance(emitter, counter, first, counter->value), range);
+    }
 
     move_to_exit(emitter, loop);
-    uint32_t has_paused = counter->comparison->id;
-    has_paused = counter->is_negated ? has_paused : emit_not(emitter, has_paused);
-    uint32_t has_more =
-        emit_test(emitter, relation_opcode(counter->relation), counter->value, counter->bound);
-    resume_if(emitter, &outer, emit_and(emitter, has_paused, has_more));
+    uint32_t progress = emit_distance(emitter, counter, first, counter->value);
+    uint32_t has_paused =
+        emit_test(emitter, SpvOpUGreaterThanEqual, progress, emit_number(emitter, width));
+    if (!meets_bound(counter)) {
+        struct relation before = counter->relation;
+        before.equal = false;
+        uint32_t has_wrapped = emit_test(emitter, relation_opcode(before), counter->value, first);
+        has_paused = emit_or(emitter, has_paused, has_wrapped);
+    }
+    resume_if(emitter, &outer, has_paused);
     *loop = outer;
 }
 

@@ -30,6 +30,8 @@ LOOPS = [
     f"for (uint i = 0xfffffffeu - n; i < 0xffffffffu; i++) {STEP}",
     f"for (uint i = ~255u; i <= ~(n >> 31); i += 4u) {{ {STEP} if (i == n * 4u) break; }}",
     f"for (uint i = n % 64u; i < 100u; i--) {STEP}",
+    f"for (uint i = n | 1u; i > 0u; i -= 2u) {{ {STEP} if (i == ~(n * 2u)) break; }}",
+    f"for (int i = int(n); !(i <= -5); i += -1) {STEP}",
     # The bound moves, or the counter does in more than one place.
     f"uint m = n; for (uint i = 0u; i < m; i++) {{ {STEP} m -= h & 1u; }}",
     f"uint m = n / 2u; for (uint i = 0u; i < m; i++) {{ {STEP} m += uint(i % 3u == 0u); }}",
