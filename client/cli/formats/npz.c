@@ -54,7 +54,7 @@ static void consider(unzFile archive, char *name, uint64_t size, const struct re
     }
     *dot = '\0';
     size_t used = strlen(choice->names);
-    snprintf(choice->names + used, sizeof choice->names - used, "%s%s", used ? ", " : "", name);
+    snprintf(choice->names + used, sizeof choice->names - used, "%s%.100s", used ? ", " : "", name);
     enum rating rating = rate(name, options);
     choice->ties += rating == choice->rating;
     if (rating > choice->rating) {

@@ -58,7 +58,8 @@ static const char *type_text(const kiln_field *field, char text[CELL_BYTES])
 
 static int widen(int width, const char *name, size_t indent)
 {
-    int needed = (int)(strnlen(name, CELL_BYTES) + indent);
+    size_t length = strlen(name);
+    int needed = (int)((length < CELL_BYTES ? length : CELL_BYTES) + indent);
     return needed > width ? needed : width;
 }
 
@@ -101,7 +102,7 @@ static void print_resource(const kiln_resource *resource, int width)
     if (resource->fields[0] && !resource->fields[0]->name[0]) {
         type_text(resource->fields[0], type);
     }
-    printf("  %-*s  %-24s %-6s  %-18s %6u", width, resource->name, kind,
+    printf("  %-*s  %-26s %-6s  %-18s %6u", width, resource->name, kind,
            resource->writable ? "write" : "read", type, resource->stride);
     if (resource->header) {
         printf("  after a header of %u", resource->header);
@@ -112,7 +113,7 @@ static void print_resource(const kiln_resource *resource, int width)
     putchar('\n');
     for (size_t i = 0; has_members(resource) && resource->fields[i]; i++) {
         const kiln_field *field = resource->fields[i];
-        printf("    %-*s  %-32s %-18s at %3u\n", width - 2, field->name, "", type_text(field, type),
+        printf("    %-*s  %-34s %-18s at %3u\n", width - 2, field->name, "", type_text(field, type),
                field->offset);
     }
 }
@@ -134,7 +135,7 @@ void describe_print(const kiln_interface *interface)
     printf("%s: groups of %u x %u x %u threads\n", interface->name, size[0], size[1], size[2]);
     int width = name_width(interface);
     if (interface->resources[0]) {
-        printf("\n  %-*s  %-24s %-6s  %-18s %s\n", width, "RESOURCE", "KIND", "ACCESS", "ELEMENT",
+        printf("\n  %-*s  %-26s %-6s  %-18s %s\n", width, "RESOURCE", "KIND", "ACCESS", "ELEMENT",
                "STRIDE");
     }
     for (const kiln_resource *const *each = interface->resources; *each; each++) {

@@ -113,6 +113,17 @@ def test_mistakes_about_levels_in_a_job(kiln, step, named):
     assert named in kiln.refuses("job", job(kiln, resources, step))
 
 
+def test_an_array_of_textures_with_a_comparison(kiln):
+    source = """Texture2D<float> T[2]; SamplerComparisonState sampler_LinearClampCompare;
+    RWStructuredBuffer<float> Out;
+    [numthreads(2, 1, 1)] void Main(uint i : SV_DispatchThreadID) {
+        Out[i] = T[i].SampleCmpLevelZero(sampler_LinearClampCompare, 0.5, 12);
+    }"""
+    words = ["--in", f"T[0]={kiln.put('0.npy', RAMP)}", "--in", f"T[1]={kiln.put('1.npy', -RAMP)}"]
+    words += ["--groups", 1, "--new", "Out=2", "--out", "Out=-"]
+    assert kiln("run", kiln.put("shadow.compute", source), *words).split() == ["0.5", "1"]
+
+
 def test_a_cube_array_from_a_file(kiln):
     layers = np.arange(48, dtype="f4").reshape(12, 2, 2)
     cubes = {"file": kiln.put("c.npy", layers), "kind": "cube_array", "mips": True}
