@@ -57,11 +57,11 @@ ssize_t socket_receive(int socket, void *data, size_t size, int *descriptor)
     if (header && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_RIGHTS) {
         memcpy(descriptor, CMSG_DATA(header), sizeof *descriptor);
     }
-    if (message.msg_flags & MSG_CTRUNC) {
-        if (*descriptor >= 0) {
-            close(*descriptor);
-            *descriptor = -1;
-        }
+    if (message.msg_flags & MSG_CTRUNC && *descriptor < 0) {
+        *descriptor = SOCKET_DESCRIPTOR_LOST;
+    } else if (message.msg_flags & MSG_CTRUNC) {
+        close(*descriptor);
+        *descriptor = -1;
         errno = EPROTO;
         return -1;
     }

@@ -5,6 +5,11 @@
 #include <sys/types.h>
 #include <sys/uio.h>
 
+// What socket_receive gives for a descriptor that this process had no room for.
+enum {
+    SOCKET_DESCRIPTOR_LOST = -2
+};
+
 // As sendmsg. Unless it is -1, `descriptor` travels with the first byte.
 ssize_t socket_send(int socket, const struct iovec *parts, size_t part_count, int descriptor);
 

@@ -21,6 +21,9 @@ struct owner {
     char name[OWNER_BYTES];  // "user:UID" or "token:NAME"
     uint64_t hash;           // of the name, which stands for it in the shared state
     uint32_t clients;        // its open connections
+    struct account *total;   // of all that it holds
     struct account *account; // of its named objects
+    uint64_t jobs_finished;
+    uint64_t gpu_ns;
     struct share share;
 };

@@ -212,8 +212,6 @@ static enum status open_device(struct engine *engine, struct error *error)
     }
     server->shared->has_had_gpu = !info->is_cpu;
     server->device.loop_checks = settings->loop_checks;
-    server->memory_limit =
-        server->limits->client_memory ? server->limits->client_memory : info->memory;
     log_line("generation %" PRIu64 " runs on %s (%s), driver %s", server->generation, info->name,
              info->is_cpu ? "the CPU, not a GPU" : info->type, info->driver);
     if (!info->can_import) {
@@ -224,14 +222,15 @@ static enum status open_device(struct engine *engine, struct error *error)
     const struct scheduler_desc scheduling = {
         .device = &server->device,
         .quarantine = &server->shared->quarantine,
-        .limits = server->limits,
+        .limits = &server->limits,
         .polls = is_on(settings->polling, info),
         .bundles = is_on(settings->bundling, info),
         .add_followers = start_stages,
         .argument = server,
         .bundles_always = settings->bundling == WHEN_ALWAYS,
     };
-    catalog_init(&server->catalog, &server->scheduler, server->memory_limit);
+    catalog_init(&server->catalog, &server->scheduler);
+    server_set_limits(server, &settings->limits);
     return scheduler_init(&server->scheduler, &scheduling, error);
 }
 
@@ -261,7 +260,6 @@ static enum status open_loop(struct engine *engine, struct error *error)
 static enum status start_up(struct engine *engine, struct error *error)
 {
     struct server *server = &engine->server;
-    server->limits = &engine->start->settings->limits;
     server->shared = engine->start->shared;
     server->generation = engine->start->generation;
     server->supervisor = engine->start->supervisor;
@@ -270,7 +268,6 @@ static enum status start_up(struct engine *engine, struct error *error)
     list_init(&server->dismissed);
     list_init(&server->woken_streams);
     device_init(&server->device, &engine->loop);
-    net_init(&server->net, &engine->loop);
 
     signal(SIGXFSZ, SIG_IGN); // a limit on files' sizes is just one more way for a disk to be full
     struct rlimit files;
@@ -282,6 +279,7 @@ static enum status start_up(struct engine *engine, struct error *error)
     if (sodium_init() < 0 || uv_loop_init(&engine->loop) != 0) {
         return error_set(error, STATUS_SYSTEM, "cannot start the event loop");
     }
+    net_init(&server->net, &engine->loop);
     quarantine_review(&server->shared->quarantine);
     if (open_device(engine, error) || object_store_open(&server->catalog, server->store, error) ||
         open_loop(engine, error)) {

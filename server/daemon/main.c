@@ -39,13 +39,13 @@ int main(int count, char **words)
     log_open();
     if (settings_parse(&settings, count, words, &error)) {
         log_error("%s; see kilnd --help", error.message);
-        return EXIT_USAGE;
+        return settings.check_config ? EXIT_FAILURE : EXIT_USAGE;
     }
     if (settings.help) {
         settings_print_help(stdout);
     } else if (settings.version) {
         puts("kilnd " KILN_RELEASE);
-    } else if (supervisor_run(&settings, &error)) {
+    } else if (!settings.check_config && supervisor_run(&settings, &error)) {
         log_error("%s", error.message);
         return EXIT_FAILURE;
     }

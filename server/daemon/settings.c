@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <getopt.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -106,6 +107,42 @@ static const char *parse_size(const char *text, void *target)
     return NULL;
 }
 
+// A user's name becomes its number, by which the daemon knows users.
+static bool read_owner(char *text, char owner[OWNER_BYTES])
+{
+    const char *name = strchr(text, ':') ? strchr(text, ':') + 1 : "";
+    bool is_user = strncmp(text, "user:", strlen("user:")) == 0;
+    if (is_user && name[strspn(name, "0123456789")]) {
+        const struct passwd *user = getpwnam(name);
+        return user && snprintf(owner, OWNER_BYTES, "user:%u", user->pw_uid) > 0;
+    }
+    return *name && (is_user || strncmp(text, "token:", strlen("token:")) == 0) &&
+           snprintf(owner, OWNER_BYTES, "%s", text) < (int)OWNER_BYTES;
+}
+
+static const char *parse_weight(const char *text, void *target)
+{
+    struct weights *weights = target;
+    if (weights->count == LIMITS_MOST_WEIGHTS) {
+        return "at most 64 owners";
+    }
+    struct weight *added = &weights->items[weights->count];
+    char owner[2 * OWNER_BYTES];
+    snprintf(owner, sizeof owner, "%.*s", (int)strcspn(text, "= \t"), text);
+    const char *number = text + strcspn(text, "= \t");
+    if (parse_count(number + strspn(number, "= \t"), &added->weight) ||
+        added->weight > LIMITS_GREATEST_WEIGHT || !read_owner(owner, added->owner)) {
+        return "user:USER=N for a user that exists, or token:NAME=N, with N from 1 to 100";
+    }
+    for (const struct weight *earlier = weights->items; earlier < added; earlier++) {
+        if (strcmp(earlier->owner, added->owner) == 0) {
+            return "one weight for each owner";
+        }
+    }
+    weights->count++;
+    return NULL;
+}
+
 #define AT(member) offsetof(struct settings, member)
 
 static const struct setting {
@@ -146,6 +183,10 @@ static const struct setting {
      "how many unfinished jobs one client may have before its next waits"},
     {"owner-clients", "N", parse_count, AT(limits.owner_clients), "4096",
      "how many connections one user or token may have"},
+    {"owner-memory", "SIZE", parse_size, AT(limits.owner_memory), NULL,
+     "what one user or token may hold, in all its connections and names (default: no limit)"},
+    {"owner-weight", "OWNER=N", parse_weight, AT(limits.weights), NULL,
+     "give user:USER or token:NAME N times the usual share of GPU time; may be repeated"},
     {"qualified-names", NULL, parse_flag, AT(limits.qualified_names), NULL,
      "find what another owner shares only as OWNER/NAME"},
     {"peer-timeout", "SECONDS", parse_seconds, AT(limits.peer_timeout), "30",
@@ -162,6 +203,8 @@ static const struct setting {
     {"no-shared-memory", NULL, parse_flag, AT(no_shared_memory), NULL,
      "have clients send all their data through the socket"},
     {"validate", NULL, parse_flag, AT(validate), NULL, "run under Vulkan's validation layer"},
+    {"check-config", NULL, parse_flag, AT(check_config), NULL,
+     "check the settings, and exit with 0 or 1", true},
     {"help", NULL, parse_flag, AT(help), NULL, "show this", true},
     {"version", NULL, parse_flag, AT(version), NULL, "show the release", true},
 };
@@ -195,7 +238,8 @@ static enum status apply_line(void *context, const char *name, const char *text,
         if (table[i].is_command) {
             return error_set(error, STATUS_INVALID, "%s is for the command line only", name);
         }
-        if (parsing->in_file[i] && table[i].parse != parse_address) {
+        if (parsing->in_file[i] && table[i].parse != parse_address &&
+            table[i].parse != parse_weight) {
             return error_set(error, STATUS_INVALID, "%s is set a second time", name);
         }
         parsing->in_file[i] = true;
@@ -218,8 +262,9 @@ static enum status apply_flags(struct parsing *parsing, int count, char **words,
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         options[i] = (struct option){table[i].name, table[i].value_name != NULL, NULL, (int)i};
     }
+    optind = 0; // starts afresh
     while (!error->status) {
-        const char *word = words[optind];
+        const char *word = words[optind ? optind : 1];
         int found = getopt_long(count, words, "+:", options, NULL);
         if (found == -1) {
             break;
@@ -257,7 +302,9 @@ static enum status default_state_dir(struct settings *settings, struct error *er
 
 enum status settings_parse(struct settings *settings, int count, char **words, struct error *error)
 {
-    *settings = (struct settings){0};
+    memset(settings, 0, sizeof *settings);
+    settings->word_count = count;
+    settings->words = words;
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         if (table[i].fallback) {
             apply(settings, &table[i], "--", table[i].fallback, error);
@@ -273,11 +320,36 @@ enum status settings_parse(struct settings *settings, int count, char **words, s
     return settings->state_dir[0] ? STATUS_OK : default_state_dir(settings, error);
 }
 
+enum status settings_reload(struct settings *settings, const char **unapplied, struct error *error)
+{
+    struct settings fresh;
+    if (settings_parse(&fresh, settings->word_count, settings->words, error)) {
+        return error->status;
+    }
+    settings->limits = fresh.limits;
+    // The first byte that still differs belongs to the setting that starts last before it.
+    size_t differs = 0;
+    while (differs < AT(limits) && ((char *)settings)[differs] == ((char *)&fresh)[differs]) {
+        differs++;
+    }
+    const struct setting *changed = NULL;
+    for (const struct setting *setting = table;
+         differs < AT(limits) && setting < table + COUNT_OF(table); setting++) {
+        if (setting->offset <= differs && (!changed || setting->offset > changed->offset)) {
+            changed = setting;
+        }
+    }
+    *unapplied = changed ? changed->name : NULL;
+    return STATUS_OK;
+}
+
 void settings_print_help(FILE *stream)
 {
     fputs("usage: kilnd [OPTION]...\n\n"
           "Owns a GPU and runs compute jobs for other programs. It stays in the foreground and\n"
-          "logs to standard error. On SIGTERM it finishes the jobs in flight and exits.\n\n",
+          "logs to standard error. On SIGTERM it finishes the jobs in flight and exits. On SIGHUP "
+          "it\n"
+          "reads its limits from the --config file again.\n\n",
           stream);
     for (const struct setting *setting = table; setting < table + COUNT_OF(table); setting++) {
         fprintf(stream, "  --%s %-*s %s", setting->name, 21 - (int)strlen(setting->name),

@@ -29,7 +29,6 @@ struct settings {
     char state_dir[PATH_MAX];
     char device[PATH_MAX];
 
-    struct limits limits;
     double engine_timeout;
     double idle_exit; // 0 for never
 
@@ -40,10 +39,21 @@ struct settings {
     bool no_shared_memory;
     bool validate;
 
+    bool check_config;
     bool help;
     bool version;
+
+    int word_count; // the command line
+    char **words;
+
+    struct limits limits; // last, as only these can change while the daemon runs
 };
 
 // Reads the command line, and then the file that it names with --config, if any.
 enum status settings_parse(struct settings *settings, int count, char **words, struct error *error);
+
+// Reads them again, and takes over the limits. A failure changes nothing. `*unapplied` is the name
+// of another setting that has changed, or NULL.
+enum status settings_reload(struct settings *settings, const char **unapplied, struct error *error);
+
 void settings_print_help(FILE *stream);

@@ -36,6 +36,7 @@ enum {
 };
 
 struct supervisor {
+    struct settings *settings;
     struct engine_start start;
     struct engine_process engine;
     struct watchdog watchdog;
@@ -217,6 +218,29 @@ static void reap(struct supervisor *supervisor, struct error *error)
     }
 }
 
+static void reload(struct supervisor *supervisor)
+{
+    struct settings *settings = supervisor->settings;
+    struct error error = {0};
+    const char *unapplied = NULL;
+    if (!settings->config[0]) {
+        log_warning("ignoring SIGHUP: there is no --config file to read again");
+        return;
+    }
+    if (settings_reload(settings, &unapplied, &error)) {
+        log_warning("ignoring SIGHUP, and keeping the old settings: %s", error.message);
+        return;
+    }
+    // Without an engine this fails, and the next one starts with the new limits.
+    const struct control_limits message = {CONTROL_LIMITS, settings->limits};
+    send(supervisor->engine.control, &message, sizeof message, MSG_NOSIGNAL);
+    log_line("took the limits from %s", settings->config);
+    if (unapplied) {
+        log_warning("the setting %s has changed, but is no limit: restart the daemon to apply it",
+                    unapplied);
+    }
+}
+
 static void read_signal(struct supervisor *supervisor, struct error *error)
 {
     struct signalfd_siginfo received;
@@ -226,7 +250,7 @@ static void read_signal(struct supervisor *supervisor, struct error *error)
     if (received.ssi_signo == SIGCHLD) {
         reap(supervisor, error);
     } else if (received.ssi_signo == SIGHUP) {
-        log_warning("ignoring SIGHUP: restart the daemon to change its settings");
+        reload(supervisor);
     } else {
         stop(supervisor);
     }
@@ -283,14 +307,15 @@ static enum status catch_signals(struct supervisor *supervisor, struct error *er
                                    : STATUS_OK;
 }
 
-enum status supervisor_run(const struct settings *settings, struct error *error)
+enum status supervisor_run(struct settings *settings, struct error *error)
 {
     struct shared_state *shared =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED) {
         return error_no_memory(error);
     }
-    struct supervisor supervisor = {.start = {settings, .shared = shared}, .engine.control = -1};
+    struct supervisor supervisor = {settings, .start = {settings, .shared = shared},
+                                    .engine.control = -1};
     struct own_sockets sockets = {0};
     watchdog_init(&supervisor.watchdog, settings->engine_timeout);
     if (!catch_signals(&supervisor, error) &&

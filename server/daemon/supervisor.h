@@ -4,4 +4,4 @@
 #include "server/daemon/settings.h"
 
 // Returns when the daemon has stopped, or could not start.
-enum status supervisor_run(const struct settings *settings, struct error *error);
+enum status supervisor_run(struct settings *settings, struct error *error);

@@ -37,6 +37,7 @@ static uint64_t memory_size(const struct gpu *gpu)
 
 static void copy_limits(struct gpu_info *info, const VkPhysicalDeviceLimits *limits)
 {
+    info->allocations = limits->maxMemoryAllocationCount;
     info->largest_binding = limits->maxStorageBufferRange;
     info->binding_alignment = (uint32_t)larger(limits->minTexelBufferOffsetAlignment,
                                                larger(16, limits->minStorageBufferOffsetAlignment));

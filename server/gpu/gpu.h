@@ -53,6 +53,7 @@ struct gpu_info {
     bool has_half_matrices; // cooperative ones of 16x16 float16, summed in float32
     uint64_t memory;
     uint64_t largest_block;
+    uint32_t allocations; // the most blocks and images
     uint32_t largest_binding;
     uint32_t binding_alignment;
     uint32_t subgroup_size;

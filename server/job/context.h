@@ -27,6 +27,14 @@ static inline void context_init(struct context *context, struct device *device,
     list_init(&context->ready_link);
 }
 
+static inline void context_add_time(struct context *context, uint64_t nanoseconds)
+{
+    context->gpu_ns += nanoseconds;
+    if (context->owner) {
+        context->owner->gpu_ns += nanoseconds;
+    }
+}
+
 static inline struct kernel_use context_kernel_use(const struct context *context,
                                                    uint64_t fingerprint)
 {

@@ -128,6 +128,7 @@ void job_release(void *job)
     struct job *released = job;
     if (--released->references == 0) {
         bool is_kept = released->plan;
+        account_charge_job(released->context->account, -released->bytes);
         released->operations->released(released);
         if (!is_kept) {
             job_discard(released);
@@ -343,7 +344,6 @@ static enum status take_memory(struct job *job)
         account_check(job->context->account, scratch, job->error)) {
         return error_within(job->error, "the job's scratch memory");
     }
-    job->bytes = array_bytes(&job->arrays) + job->areas[JOB_UPLOAD].resource.size;
     for (struct buffer *area = &job->areas[JOB_UPLOAD + 1]; area < job->areas + JOB_AREAS; area++) {
         enum gpu_place place = area->resource.on_host ? GPU_HOST : GPU_DEVICE;
         place = area == &job->areas[JOB_UNIFORMS] ? GPU_MAPPED : place;
@@ -351,7 +351,6 @@ static enum status take_memory(struct job *job)
                                                   area->resource.size, &area->slot, job->error)) {
             return job->error->status;
         }
-        job->bytes += area->resource.size;
     }
     job->has_memory = true;
     // A step writes its scratch before reading it, unless the client changes the input meanwhile.
@@ -361,9 +360,19 @@ static enum status take_memory(struct job *job)
 
 enum status job_allocate(struct job *job)
 {
+    if (!job->has_memory) {
+        job->bytes = array_bytes(&job->arrays);
+        for (int area = 0; area < JOB_AREAS; area++) {
+            job->bytes += job->areas[area].resource.size;
+        }
+    }
+    if (account_check_job(job->context->account, job->bytes, job->error)) {
+        return error_within(job->error, "the job's own memory");
+    }
     if (!job->has_memory && take_memory(job)) {
         return job->error->status;
     }
+    account_charge_job(job->context->account, job->bytes);
     if (job->clears_scratch) {
         job->areas[JOB_SCRATCH].resource.needs_clear = true;
     }

@@ -231,7 +231,8 @@ struct range job_snapshot(struct job *job, uint64_t size);
 // Checks that a range can be bound to a kernel.
 enum status job_check_binding(const struct job *job, struct range range);
 
-// Gives the job's areas their memory, all but the upload. May return STATUS_BUSY.
+// Gives the job's areas their memory, all but the upload, and charges its account. May return
+// STATUS_BUSY, or STATUS_NO_MEMORY until others of the account's jobs have been released.
 enum status job_allocate(struct job *job);
 
 // Lets go of the objects that the job's commands use.

@@ -87,13 +87,50 @@ static void put_numbers(FILE *page, const struct server *server)
         {"clients", "gauge", server->client_count, "Connected clients."},
         {"memory_used_bytes", "gauge", server->device.memory_used,
          "Bytes in buffers and textures."},
-        {"client_memory_limit_bytes", "gauge", server->memory_limit, "What one client may hold."},
+        {"client_memory_limit_bytes", "gauge", server->limits.client_memory,
+         "What one client may hold."},
         {"device_memory_bytes", "gauge", server->device.info->memory, "The device's memory."},
         {"engine_resident_bytes", "gauge", resident, "The engine's resident host memory."},
     };
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         put_heading(page, numbers[i].name, numbers[i].type, numbers[i].help);
         fprintf(page, "kiln_%s %" PRIu64 "\n", numbers[i].name, numbers[i].value);
+    }
+}
+
+enum owner_metric {
+    OWNER_CLIENTS,
+    OWNER_MEMORY,
+    OWNER_NAMED_MEMORY,
+    OWNER_JOBS,
+    OWNER_GPU_TIME,
+    OWNER_METRICS
+};
+
+static void put_owners(FILE *page, const struct server *server)
+{
+    static const char *const headings[OWNER_METRICS][3] = {
+        [OWNER_CLIENTS] = {"owner_clients", "gauge", "An owner's connections."},
+        [OWNER_MEMORY] = {"owner_memory_bytes", "gauge", "All that an owner holds."},
+        [OWNER_NAMED_MEMORY] = {"owner_named_memory_bytes", "gauge", "An owner's named objects."},
+        [OWNER_JOBS] = {"owner_jobs_total", "counter", "An owner's jobs that succeeded."},
+        [OWNER_GPU_TIME] = {"owner_gpu_seconds_total", "counter", "An owner's time on the GPU."},
+    };
+    for (int metric = 0; metric < OWNER_METRICS; metric++) {
+        put_heading(page, headings[metric][0], headings[metric][1], headings[metric][2]);
+        list_for_each (struct directory, directory, &server->catalog.directories, link) {
+            const struct owner *owner = &directory->owner;
+            const double values[OWNER_METRICS] = {
+                [OWNER_CLIENTS] = owner->clients,
+                [OWNER_MEMORY] = (double)account_total(owner->total),
+                [OWNER_NAMED_MEMORY] = (double)owner->account->used,
+                [OWNER_JOBS] = (double)owner->jobs_finished,
+                [OWNER_GPU_TIME] = (double)owner->gpu_ns / 1e9,
+            };
+            fprintf(page, "kiln_%s{owner=\"", headings[metric][0]);
+            put_escaped(page, owner->name);
+            fprintf(page, "\"} %.15g\n", values[metric]);
+        }
     }
 }
 
@@ -112,6 +149,7 @@ char *metrics_render(const struct server *server)
     put_info(page, "device_info", "The device that runs the jobs.", labels, COUNT_OF(labels));
     put_jobs(page, &server->shared->counters);
     put_numbers(page, server);
+    put_owners(page, server);
 
     bool failed = ferror(page);
     if (fclose(page) != 0 || failed) {

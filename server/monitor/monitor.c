@@ -14,13 +14,16 @@ static void tell_supervisor(const struct server *server, char message)
     send(server->supervisor, &message, 1, MSG_NOSIGNAL);
 }
 
-static void on_ping(uv_poll_t *poll, int status, int events)
+static void on_control(uv_poll_t *poll, int status, int events)
 {
     (void)events;
-    const struct server *server = container_of(poll, struct monitor, pings)->server;
-    char ping;
-    if (status == 0 && recv(server->supervisor, &ping, 1, 0) == 1) {
+    struct server *server = container_of(poll, struct monitor, pings)->server;
+    struct control_limits received;
+    ssize_t size = status == 0 ? recv(server->supervisor, &received, sizeof received, 0) : 0;
+    if (size == 1) {
         tell_supervisor(server, CONTROL_PING);
+    } else if (size == sizeof received) {
+        server_set_limits(server, &received.limits);
     }
 }
 
@@ -73,7 +76,7 @@ enum status monitor_open(struct monitor *monitor, struct server *server, int soc
     if (failure) {
         return error_set(error, STATUS_SYSTEM, "cannot watch a socket: %s", uv_strerror(failure));
     }
-    uv_poll_start(&monitor->pings, UV_READABLE, on_ping);
+    uv_poll_start(&monitor->pings, UV_READABLE, on_control);
     uv_signal_init(server->device.tasks.loop, &monitor->terminate);
     uv_signal_start(&monitor->terminate, on_terminate, SIGTERM);
 

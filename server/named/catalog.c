@@ -8,9 +8,9 @@
 
 #include "server/base/name.h"
 
-void catalog_init(struct catalog *catalog, struct scheduler *scheduler, uint64_t owner_memory)
+void catalog_init(struct catalog *catalog, struct scheduler *scheduler)
 {
-    *catalog = (struct catalog){scheduler, owner_memory, .store = -1, .folder = -1};
+    *catalog = (struct catalog){scheduler, .store = -1, .folder = -1};
     list_init(&catalog->directories);
     list_init(&catalog->subscriptions);
     list_init(&catalog->commits);
@@ -26,18 +26,33 @@ struct owner *catalog_find_owner(struct catalog *catalog, const char *name)
     return NULL;
 }
 
+void catalog_set_weights(struct catalog *catalog)
+{
+    list_for_each (struct directory, directory, &catalog->directories, link) {
+        directory->owner.share.weight =
+            limits_weight(catalog->scheduler->desc.limits, directory->owner.name);
+    }
+}
+
 struct owner *catalog_owner(struct catalog *catalog, const char *name)
 {
     struct owner *owner = catalog_find_owner(catalog, name);
     if (owner) {
         return owner;
     }
+    const struct limits *limits = catalog->scheduler->desc.limits;
     struct directory *directory = calloc(1, sizeof *directory);
-    if (!directory || !(directory->owner.account = account_create(catalog->owner_memory))) {
+    struct account *total = account_create(NULL, &limits->owner_memory);
+    struct account *named = total ? account_create(total, &limits->client_memory) : NULL;
+    object_release(total); // its child keeps it
+    if (!directory || !named) {
+        object_release(named);
         free(directory);
         return NULL;
     }
     owner = &directory->owner;
+    *owner = (struct owner){
+        .total = named->parent, .account = named, .share.weight = limits_weight(limits, name)};
     snprintf(owner->name, sizeof owner->name, "%s", name);
     uint64_t hash[2];
     crypto_generichash((uint8_t *)hash, sizeof hash, (const uint8_t *)name, strlen(name), NULL, 0);
@@ -269,9 +284,9 @@ struct named *named_create(const struct place *place, struct error *error)
 void named_hold(struct named *named, struct resource *resource)
 {
     struct account *account = named->place.owner->account;
-    account->used -= named->charge;
+    account_charge(account, -named->charge);
     named->charge = named->listed && !resource ? named->size : 0;
-    account->used += named->charge;
+    account_charge(account, named->charge);
 
     struct resource *old = named->resource;
     named->resource = object_retain(resource);

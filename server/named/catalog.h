@@ -6,7 +6,6 @@
 
 struct catalog {
     struct scheduler *scheduler; // for the jobs that load and save
-    uint64_t owner_memory;       // the limit on each owner's named objects
     struct link directories;
     struct link subscriptions;
     uint64_t searches; // for loops among those
@@ -93,7 +92,10 @@ struct named {
     void *source;
 };
 
-void catalog_init(struct catalog *catalog, struct scheduler *scheduler, uint64_t owner_memory);
+void catalog_init(struct catalog *catalog, struct scheduler *scheduler);
+
+// Gives every owner the weight that the limits now have for it.
+void catalog_set_weights(struct catalog *catalog);
 
 // Finds the owner, or adds it. NULL when out of memory.
 struct owner *catalog_owner(struct catalog *catalog, const char *name);

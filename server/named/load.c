@@ -77,7 +77,8 @@ static enum status make_resource(struct load *load, struct error *error)
     }
     msgpack_zone_free(zone);
     if (load->resource) {
-        resource_charge(load->resource, named->place.owner->account, load->resource->size);
+        resource_charge(load->resource, named->place.owner->account,
+                        resource_footprint(load->resource));
     }
     if (load->resource && durable_size(load->resource) != named->size) {
         error_set(error, STATUS_STORAGE, "its label contradicts itself");

@@ -18,6 +18,8 @@ enum {
     RING_IDLE_MS = 50,
     // A socket that has been used is likely to be used again within this time.
     SOCKET_BUSY_MS = 2,
+    // How often the arrival of requests at a paused socket is noted, for their deadlines.
+    PAUSED_LOOK_MS = 5,
 };
 
 static void on_event(uv_poll_t *poll, int status, int events);
@@ -113,8 +115,7 @@ static void open_ring(struct connection *connection)
 {
     connection->heard_ms = uv_now(connection->net->loop);
     if (connection->shared && !connection->inbox.ring.is_open) {
-        ring_open(&connection->inbox.ring);
-        mailbox_open(&connection->inbox.mailbox, connection->inbox.ring.received);
+        inbox_open_ring(&connection->inbox);
         list_append(&connection->net->polled, &connection->polled_link);
     }
 }
@@ -149,6 +150,30 @@ static void poll_ring(struct connection *connection, uint64_t now_ms)
     }
 }
 
+static void look_at_paused(uv_timer_t *timer)
+{
+    struct net *net = container_of(timer, struct net, pause_timer);
+    list_for_each (struct connection, connection, &net->paused, paused_link) {
+        close_ring(connection);
+        inbox_note_arrivals(&connection->inbox, connection->socket);
+    }
+    if (list_is_empty(&net->paused)) {
+        uv_timer_stop(timer);
+    }
+}
+
+static void track_pause(struct connection *connection)
+{
+    struct net *net = connection->net;
+    list_remove(&connection->paused_link);
+    if (connection->paused && !connection->closing) {
+        list_append(&net->paused, &connection->paused_link);
+        if (!uv_is_active((uv_handle_t *)&net->pause_timer)) {
+            uv_timer_start(&net->pause_timer, look_at_paused, PAUSED_LOOK_MS, PAUSED_LOOK_MS);
+        }
+    }
+}
+
 static void process(struct connection *connection)
 {
     struct error error = {0};
@@ -166,6 +191,7 @@ static void process(struct connection *connection)
             break;
         }
     }
+    track_pause(connection);
     watch(connection, connection->events & UV_WRITABLE);
 }
 
@@ -192,6 +218,8 @@ void net_init(struct net *net, uv_loop_t *loop)
     list_init(&net->ready);
     list_init(&net->polled);
     list_init(&net->unflushed);
+    list_init(&net->paused);
+    uv_timer_init(loop, &net->pause_timer);
 }
 
 bool net_is_all_shared(const struct net *net)
@@ -241,6 +269,7 @@ enum status connection_open(struct connection *connection, struct net *net, int 
     list_init(&connection->ready_link);
     list_init(&connection->unflushed_link);
     list_init(&connection->polled_link);
+    list_init(&connection->paused_link);
     int failure = uv_poll_init(net->loop, &connection->poll, socket);
     if (failure) {
         return error_set(error, STATUS_SYSTEM, "cannot watch a socket: %s", uv_strerror(failure));
@@ -350,6 +379,7 @@ void connection_close(struct connection *connection)
     if (!connection->closing) {
         connection->closing = true;
         list_remove(&connection->polled_link);
+        list_remove(&connection->paused_link);
         list_remove(&connection->ready_link);
         list_remove(&connection->unflushed_link);
         if (connection->channel) {

@@ -29,6 +29,8 @@ struct net {
     struct link ready;  // those with frames to take, in order of arrival
     struct link polled; // those with an open ring or mailbox
     struct link unflushed;
+    struct link paused;
+    uv_timer_t pause_timer;
     uint64_t socket_used_ms; // when a socket last had something to say
 };
 
@@ -42,6 +44,7 @@ struct connection {
     bool closing;
     struct link ready_link;
     struct link unflushed_link;
+    struct link paused_link;
     struct inbox inbox;
     struct outbox outbox;
 

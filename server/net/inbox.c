@@ -4,9 +4,13 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
+#include <uv.h>
 
+#include "proto/socket.h"
 #include "server/base/arithmetic.h"
+#include "server/base/descriptors.h"
 
 enum {
     // One read takes hundreds of small requests. More would cost memory for each client, and let a
@@ -118,6 +122,59 @@ static ssize_t receive_locally(struct inbox *inbox, int socket, void *data, size
     return taken ? (ssize_t)taken : ring_receive(&inbox->ring, socket, data, size, descriptor);
 }
 
+// How many bytes have been read from the socket.
+static uint64_t position_of(const struct inbox *inbox)
+{
+    return inbox->channel ? inbox->channel->in.total : inbox->ring.received;
+}
+
+static void forget_arrivals_before(struct inbox *inbox, uint64_t position)
+{
+    while (inbox->arrival_count && inbox->arrivals[0].end < position) {
+        memmove(inbox->arrivals, inbox->arrivals + 1,
+                --inbox->arrival_count * sizeof *inbox->arrivals);
+    }
+}
+
+void inbox_open_ring(struct inbox *inbox)
+{
+    forget_arrivals_before(inbox, position_of(inbox) + 1);
+    ring_open(&inbox->ring);
+    mailbox_open(&inbox->mailbox, inbox->ring.received);
+}
+
+void inbox_note_arrivals(struct inbox *inbox, int socket)
+{
+    int waiting = 0;
+    ioctl(socket, FIONREAD, &waiting);
+    const struct arrival arrival = {position_of(inbox) + (uint64_t)waiting, uv_hrtime()};
+    size_t count = inbox->arrival_count;
+    if (!count || inbox->arrivals[count - 1].end != arrival.end) {
+        inbox->arrival_count = smaller(count + 1, COUNT_OF(inbox->arrivals));
+        inbox->arrivals[inbox->arrival_count - 1] = arrival;
+    }
+}
+
+static void date_bytes(struct inbox *inbox)
+{
+    forget_arrivals_before(inbox, position_of(inbox));
+    inbox->arrived_at = inbox->arrival_count ? inbox->arrivals[0].time : uv_hrtime();
+}
+
+// A descriptor in the reserve is closed, so that only its own request fails.
+static bool keep_descriptor(struct inbox *inbox, int descriptor)
+{
+    bool has_room = inbox->descriptor_count < COUNT_OF(inbox->descriptors);
+    if (descriptor >= 0 && (!has_room || descriptors_left_after(descriptor) < 0)) {
+        close(descriptor);
+        descriptor = SOCKET_DESCRIPTOR_LOST;
+    }
+    if (has_room) {
+        inbox->descriptors[inbox->descriptor_count++] = descriptor;
+    }
+    return has_room;
+}
+
 ssize_t inbox_receive(struct inbox *inbox, int socket)
 {
     if (!make_room(inbox)) {
@@ -132,18 +189,22 @@ ssize_t inbox_receive(struct inbox *inbox, int socket)
         room = inbox->bulk ? missing : smaller(room, missing);
     }
 
+    if (inbox->arrival_count && !inbox_has_unread(inbox)) {
+        forget_arrivals_before(inbox, position_of(inbox) + 1);
+        room = inbox->arrival_count && !inbox->channel
+                   ? smaller(room, inbox->arrivals[0].end - position_of(inbox))
+                   : room;
+    }
+
     int descriptor = -1;
     ssize_t received = inbox->channel ? channel_receive(inbox->channel, socket, target, room)
                                       : receive_locally(inbox, socket, target, room, &descriptor);
-    if (descriptor >= 0) {
-        if (inbox->descriptor_count == COUNT_OF(inbox->descriptors)) {
-            close(descriptor);
-            errno = EPROTO;
-            return -1;
-        }
-        inbox->descriptors[inbox->descriptor_count++] = descriptor;
+    if (descriptor != -1 && !keep_descriptor(inbox, descriptor)) {
+        errno = EPROTO;
+        return -1;
     }
     if (received > 0) {
+        date_bytes(inbox);
         *(inbox->placed ? &inbox->bulk_received : &inbox->bytes.count) += (size_t)received;
     }
     return received;

@@ -11,7 +11,7 @@
 struct frame {
     struct frame_header header;
     const uint8_t *message;
-    int descriptor; // or -1. The inbox closes it
+    int descriptor; // or -1, or SOCKET_DESCRIPTOR_LOST. The inbox closes it
 };
 
 enum inbox_state {
@@ -29,6 +29,15 @@ struct inbox {
     size_t start; // of the current frame
     int descriptors[4];
     size_t descriptor_count;
+
+    // By `time`, the socket's bytes before `end` had come. These are noted while nothing reads
+    // them.
+    struct arrival {
+        uint64_t end;
+        uint64_t time;
+    } arrivals[8];
+    size_t arrival_count;
+    uint64_t arrived_at; // when the bytes of the last read had come, at the latest
 
     struct frame frame;
     bool has_header;
@@ -49,6 +58,12 @@ void inbox_pop(struct inbox *inbox);
 
 // Reads once, while the frame is partial. Returns as recv does.
 ssize_t inbox_receive(struct inbox *inbox, int socket);
+
+// Opens its ring or mailbox, once it has nothing unread.
+void inbox_open_ring(struct inbox *inbox);
+
+// Notes the time of what waits to be read. The ring must be closed.
+void inbox_note_arrivals(struct inbox *inbox, int socket);
 
 // Whether inbox_receive has bytes that poll will not tell of.
 static inline bool inbox_has_unread(const struct inbox *inbox)

@@ -58,6 +58,15 @@ enum status allocator_take(struct device *device, struct waiter *waiter, enum gp
     if (pool_take(&device->pool, place, size, slot)) {
         return STATUS_OK;
     }
+    // Buffers over 2 MiB have a slab each, and smaller requests still find one when those have run
+    // out.
+    uint64_t kept = device->most_allocations / (size > (2 << 20) ? 8 : 16);
+    if (device->allocations + device->pool.slab_count + kept >= device->most_allocations) {
+        return error_set(error, STATUS_NO_MEMORY,
+                         "the device is near its limit of %" PRIu64
+                         " allocations: use fewer and larger buffers",
+                         device->most_allocations);
+    }
     struct task_key key = {"slab", {place, pool_slot_size(size)}};
     struct slab_task *work = task_require(waiter, key, sizeof *work, error);
     if (work) {

@@ -11,6 +11,9 @@ static struct resource *create_buffer(struct device *device, struct waiter *wait
 {
     enum texel_format format = value_texel_format(message_field(description, "format"), error);
     uint64_t size = value_uint(message_field(description, "size"), UINT64_MAX, error);
+    if (memfd >= 0) {
+        resource_check_dedicated(device, account, size, error);
+    }
     struct buffer *buffer = error->status || account_check(account, size, error)
                                 ? NULL
                                 : buffer_create(device, waiter, size, memfd, error);
@@ -27,7 +30,7 @@ static struct resource *create_texture(struct device *device, struct waiter *wai
     struct gpu_image_desc desc;
     struct sampler sampler = value_sampler(message_field(description, "sampler"), error);
     if (texture_read_desc(device, description, &desc, error) ||
-        account_check(account, texture_mip_offset(&desc, desc.mips), error)) {
+        resource_check_dedicated(device, account, texture_mip_offset(&desc, desc.mips), error)) {
         return NULL;
     }
     struct texture *texture = texture_create(device, waiter, &desc, error);

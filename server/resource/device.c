@@ -3,10 +3,16 @@
 
 #include <stdlib.h>
 
+#include "server/base/arithmetic.h"
 #include "server/base/log.h"
 #include "server/store/store.h"
 
 static const char cache_name[] = "pipelines";
+
+// Linux's default for vm.max_map_count. Any allocation may take one of the process's mappings.
+enum {
+    MOST_MAPPINGS = 65530
+};
 
 void device_init(struct device *device, uv_loop_t *loop)
 {
@@ -25,6 +31,7 @@ enum status device_open(struct device *device, const struct gpu_desc *desc, int 
         return error->status;
     }
     device->info = gpu_info(device->gpu);
+    device->most_allocations = smaller(device->info->allocations, MOST_MAPPINGS);
     struct error unread = {0};
     void *cache;
     size_t size = 0;

@@ -13,7 +13,9 @@ struct device {
     enum when loop_checks; // whether clients' kernels get them
     struct tasks tasks;
     struct pool pool;
-    uint64_t memory_used; // by buffers and textures
+    uint64_t memory_used;      // by buffers and textures
+    uint64_t allocations;      // that are a resource's own
+    uint64_t most_allocations; // the driver's limit, or the kernel's on mappings if that is lower
     // Rises when a resource gains a name or moves to other memory, which outdates expanded jobs.
     uint64_t resource_epoch;
 

@@ -131,6 +131,7 @@ enum status slab_create(struct gpu *gpu, enum gpu_place place, uint64_t size, st
 
 void pool_add(struct pool *pool, struct slab *slab)
 {
+    pool->slab_count++;
     pool->size += slab->slot_count * slab->slot_size;
     keep_spare(pool, slab);
 }
@@ -141,6 +142,7 @@ static void evict_from(struct pool *pool, struct link *open, bool all, struct li
         if (is_spare(slab) && (all || !slab->used_lately)) {
             list_append(evicted, &slab->link);
             pool->spare_count--;
+            pool->slab_count--;
             pool->size -= slab->slot_count * slab->slot_size;
         }
         slab->used_lately = false;

@@ -21,7 +21,8 @@ enum {
 struct pool {
     struct link open[GPU_PLACES][POOL_CLASSES]; // slabs with a free slot, wholly free ones last
     size_t spare_count;                         // slabs with no slot taken
-    uint64_t size;                              // of all its slabs
+    size_t slab_count;
+    uint64_t size; // of all its slabs
 };
 
 struct slot {

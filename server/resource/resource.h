@@ -14,6 +14,7 @@ struct resource {
     struct dedicated *dedicated; // unless its memory is from the pool
     struct account *account;
     uint64_t charge;
+    bool is_allocation_charged;
 
     bool on_host;       // the GPU reaches it over the bus
     bool needs_clear;   // it holds old bytes, until the first batch that uses it clears it
@@ -39,6 +40,18 @@ struct resource {
 void *resource_allocate(struct device *device, size_t size, void (*destroy)(struct object *object),
                         struct error *error);
 void resource_free(struct resource *resource);
+
+// No driver gives an allocation of its own less memory than this.
+enum {
+    RESOURCE_ALLOCATION_BYTES = 64 << 10
+};
+
+// What a new resource is charged.
+uint64_t resource_footprint(const struct resource *resource);
+
+// Whether an account has room for a resource of `size` bytes that takes an allocation of its own.
+enum status resource_check_dedicated(const struct device *device, const struct account *account,
+                                     uint64_t size, struct error *error);
 
 // Sets the account that pays for the resource, and how much, in place of any before.
 void resource_charge(struct resource *resource, struct account *account, uint64_t charge);

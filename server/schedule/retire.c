@@ -30,7 +30,7 @@ static void retire_latency(struct scheduler *scheduler, struct batch *batch, uin
             scheduler->estimate_epoch++;
         }
         job->gpu_ns = nanoseconds;
-        job->context->gpu_ns += nanoseconds / batch->job_count;
+        context_add_time(job->context, nanoseconds / batch->job_count);
         report_progress(job, SIZE_MAX);
     }
 }
@@ -46,7 +46,7 @@ static void retire_bulk(struct scheduler *scheduler, struct batch *batch, uint64
         scheduler->estimate_epoch++;
     }
     job->gpu_ns += nanoseconds;
-    job->context->gpu_ns += nanoseconds;
+    context_add_time(job->context, nanoseconds);
     report_progress(job, batch->end_command);
     if (!list_is_empty(&batch->jobs)) {
         if (job->isolated) {

@@ -42,10 +42,16 @@ static void admit(struct handshakes *handshakes, int socket, struct channel *cha
     }
 }
 
+static uint32_t peer_timeout_ms(const struct server *server)
+{
+    return (uint32_t)fmin(ceil(server->limits.peer_timeout * 1000), UINT32_MAX);
+}
+
 static void on_accepted(void *context, int socket, const struct ucred *credentials)
 {
     struct accept *accept = context;
     if (!credentials) {
+        accept->handshakes.timeout_ms = peer_timeout_ms(accept->server);
         handshakes_take(&accept->handshakes, socket);
         return;
     }
@@ -69,8 +75,7 @@ struct accept *accept_start(struct server *server, const int *sockets, size_t so
     accept->server = server;
     accept->socket_count = socket_count;
     tokens_init(&accept->tokens, server);
-    uint32_t timeout_ms = (uint32_t)fmin(ceil(server->limits->peer_timeout * 1000), UINT32_MAX);
-    handshakes_init(&accept->handshakes, loop, &handler, timeout_ms,
+    handshakes_init(&accept->handshakes, loop, &handler, peer_timeout_ms(server),
                     &server->shared->counters.refused_handshakes);
     for (size_t i = 0; i < socket_count && !error->status; i++) {
         acceptor_start(&accept->acceptors[i], loop, sockets[i], on_accepted, accept, error);

@@ -31,8 +31,16 @@ enum status client_check_may_load(const struct client *client, struct error *err
 bool client_has_credit(const struct client *client)
 {
     // However large its jobs, one may wait behind another, so that the GPU has no gap between them.
-    return client->job_count < client->server->limits->client_jobs &&
+    return client->job_count < client->server->limits.client_jobs &&
            (client->job_count < 2 || client->job_bytes < CREDIT_BYTES);
+}
+
+enum status client_await_memory(const struct client *client, struct error *error)
+{
+    if (error->status == STATUS_NO_MEMORY && client->job_count) {
+        error->status = STATUS_BUSY;
+    }
+    return error->status;
 }
 
 void client_return_credit(struct client *client, uint64_t job_bytes)
@@ -45,7 +53,7 @@ void client_return_credit(struct client *client, uint64_t job_bytes)
 uint32_t client_claim_id(const struct request *request, struct error *error)
 {
     return id_table_reserve(&request->client->ids, message_field(request->message, "id"),
-                            request->client->server->limits->client_objects, error);
+                            request->client->server->limits.client_objects, error);
 }
 
 // Clients share kernels, so each is charged for one while it has an id for it. Resources and

@@ -14,6 +14,7 @@ struct client {
     struct peer peer;
     struct context context;
     uint64_t number;
+    char program[32]; // as its hello gave it
     bool greeted;
     size_t references; // the connection, and each job and stream
     struct id_table ids;
@@ -24,7 +25,7 @@ struct client {
     // What has been gathered for the current frame, over several tries.
     struct waiter waiter;
     struct slot upload;
-    uint64_t first_try; // when, if there has been one
+    uint64_t upload_charge; // until its job takes that over
 
     // Jobs that are not a stream's count here, from their admission until their results have left.
     size_t job_count;
@@ -48,6 +49,11 @@ enum status client_check_may_load(const struct client *client, struct error *err
 
 // Whether another job may be admitted.
 bool client_has_credit(const struct client *client);
+
+// Turns a lack of memory into STATUS_BUSY if the client has a job that will free some, and resume
+// it.
+enum status client_await_memory(const struct client *client, struct error *error);
+
 void client_return_credit(struct client *client, uint64_t job_bytes);
 
 // Checks that the request's id is free and makes room for it, so that client_adopt cannot fail.

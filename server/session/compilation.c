@@ -62,7 +62,7 @@ static void save_reply(struct compilation *compilation)
         task_create(&server->device.tasks, (struct task_key){"cache"}, sizeof *saving);
     if (saving) {
         saving->store = server->store;
-        saving->bound = server->limits->kernel_cache;
+        saving->bound = server->limits.kernel_cache;
         saving->key = compilation->cache_key;
         saving->reply = compilation->reply;
         compilation->reply = (struct writer){0};

@@ -57,6 +57,7 @@ void delivery_count(struct client *client, const struct job *job, const struct e
         counters->bytes_read += job->arrays.readbacks.items[i].size;
     }
     client->jobs_finished++;
+    client->context.owner->jobs_finished++;
     client->server->jobs_finished++;
 }
 

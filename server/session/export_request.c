@@ -88,7 +88,7 @@ static enum status require_own_memory(struct client *client, struct buffer *buff
     }
     uint64_t size = round_up(resource->size, EXPORT_ALIGNMENT);
     struct buffer *target =
-        account_check(resource->account, size, error)
+        resource_check_dedicated(resource->device, resource->account, size, error)
             ? NULL
             : buffer_create_exportable(resource->device, &client->waiter, size, error);
     if (target) {

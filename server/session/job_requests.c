@@ -31,11 +31,11 @@ static enum status submit(const struct request *request, struct job *job, uint64
     job->tag = header->tag;
     job->replies_with_record = header->type == FRAME_RUN_RECORD;
     if (deadline_us) {
-        job->deadline = (client->first_try ? client->first_try : uv_hrtime()) +
-                        smaller(deadline_us, INT64_MAX / 1000) * 1000;
+        job->deadline =
+            client->connection.inbox.arrived_at + smaller(deadline_us, INT64_MAX / 1000) * 1000;
     }
     if (check_bulk(job, header->bulk_size) || delivery_submit(client, job)) {
-        return job->error->status;
+        return client_await_memory(client, job->error);
     }
     if (header->bulk_size) {
         job->areas[JOB_UPLOAD].slot = client->upload;

@@ -147,12 +147,16 @@ static enum status check_room(const struct named *named, uint64_t size, struct e
         return error_no_memory(error);
     }
     // What it replaces goes at once, unless somebody has that open.
-    struct account account = *owner->account;
+    uint64_t freed = 0;
     if (old) {
         bool goes = old->resource && old->resource->object.references == 1;
-        account.used -= goes ? old->resource->charge : old->charge;
+        freed = goes ? old->resource->charge : old->charge;
     }
-    account_check(&account, size, error);
+    // A buffer's bytes move from a connection's account, and a kernel's source is new to its owner.
+    if (!account_check_move(owner->account, size, freed, error) &&
+        named->place.kind == OBJECT_KERNEL) {
+        account_check_move(owner->total, size, freed, error);
+    }
     return error_within(error, "named %s '%s'", object_kind_name(named->place.kind),
                         named->place.name);
 }

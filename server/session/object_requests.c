@@ -16,7 +16,7 @@ enum status object_buffer_request(const struct request *request, struct error *e
     if (!resource) {
         return error->status;
     }
-    resource_charge(resource, client->context.account, resource->size);
+    resource_charge(resource, client->context.account, resource_footprint(resource));
     client_adopt(client, id, &resource->object);
     object_release(resource);
     return request_succeed(request);

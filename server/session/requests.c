@@ -1,8 +1,10 @@
 // The table of requests, and those that are about the daemon itself.
 #include "server/session/requests.h"
 
+#include <ctype.h>
 #include <unistd.h>
 
+#include "proto/socket.h"
 #include "server/ops/table.h"
 #include "server/session/export_request.h"
 #include "server/session/job_requests.h"
@@ -11,6 +13,27 @@
 #include "server/session/stream_requests.h"
 #include "server/session/tokens.h"
 
+// The name is shown on terminals, so all but printable ASCII becomes a question mark.
+static void note_program(struct client *client, struct text name)
+{
+    memset(client->program, 0, sizeof client->program);
+    for (size_t i = 0; i < name.size && i + 1 < sizeof client->program; i++) {
+        client->program[i] = isprint((unsigned char)name.data[i]) ? name.data[i] : '?';
+    }
+}
+
+// Of the owners that the client may know about.
+static uint64_t named_memory(const struct client *client)
+{
+    uint64_t bytes = 0;
+    list_for_each (struct directory, directory, &client->server->catalog.directories, link) {
+        if (client->peer.is_admin || &directory->owner == client->context.owner) {
+            bytes += directory->owner.account->used;
+        }
+    }
+    return bytes;
+}
+
 static enum status hello_request(const struct request *request, struct error *error)
 {
     const struct server *server = request->client->server;
@@ -18,6 +41,8 @@ static enum status hello_request(const struct request *request, struct error *er
         return error_set(error, STATUS_UNSUPPORTED, "protocol versions start at 1");
     }
     request->client->greeted = true;
+    note_program(request->client,
+                 value_text_or(message_field(request->message, "program"), "", &(struct error){0}));
     size_t start;
     struct writer *reply = request_begin_reply(request, &start);
     writer_map(reply, 4);
@@ -57,13 +82,14 @@ static enum status info_request(const struct request *request, struct error *err
     const struct server *server = request->client->server;
     size_t start;
     struct writer *reply = request_begin_reply(request, &start);
-    writer_map(reply, 15);
+    writer_map(reply, 16);
     writer_field_string(reply, "version", KILN_RELEASE);
     writer_field_uint(reply, "protocol", PROTOCOL_VERSION);
     writer_field_uint(reply, "engine_pid", (uint64_t)getpid());
     writer_field_uint(reply, "generation", server->generation);
     writer_field_uint(reply, "memory_used", server->device.memory_used);
-    writer_field_uint(reply, "memory_limit", server->memory_limit);
+    writer_field_uint(reply, "named_memory", named_memory(request->client));
+    writer_field_uint(reply, "memory_limit", server->limits.client_memory);
     writer_field_uint(reply, "clients", server->client_count);
     writer_field_uint(reply, "jobs", server->jobs_finished);
     writer_field_uint(reply, "batches", server->scheduler.batches_finished);
@@ -99,11 +125,13 @@ static bool can_see(const struct client *asker, const struct client *client)
 
 static void write_peer(const struct client *client, struct writer *writer)
 {
-    writer_map(writer, 8);
+    writer_map(writer, 10);
     writer_field_uint(writer, "number", client->number);
     writer_field_string(writer, "owner", client->context.owner->name);
     writer_field_string(writer, "origin", client->peer.origin);
-    writer_field_uint(writer, "memory", client->context.account->used);
+    writer_field_uint(writer, "memory", account_total(client->context.account));
+    writer_field_uint(writer, "named_memory", client->context.owner->account->used);
+    writer_field_string(writer, "program", client->program);
     writer_field_uint(writer, "objects", client->ids.count);
     writer_field_uint(writer, "unfinished_jobs", client->job_count);
     writer_field_uint(writer, "jobs", client->jobs_finished);
@@ -187,6 +215,11 @@ enum status requests_handle(const struct request *request, struct error *error)
     if ((header->bulk_size && !kind->is_job) || (header->descriptors && !kind->takes_descriptor)) {
         return error_set(error, STATUS_INVALID, "%s takes no %s", kind->name,
                          header->descriptors ? "descriptor" : "bulk bytes");
+    }
+    if (request->frame->descriptor == SOCKET_DESCRIPTOR_LOST) {
+        return error_set(error, STATUS_OVER_LIMIT,
+                         "the daemon is near its limit of open files (LimitNOFILE), and cannot "
+                         "take shared memory now");
     }
     if (kind->for_admins && !request->client->peer.is_admin) {
         return error_set(error, STATUS_FORBIDDEN,

@@ -8,7 +8,7 @@
 struct tokens;
 
 struct server {
-    const struct limits *limits;
+    struct limits limits;
     struct shared_state *shared;
     uint64_t generation;
     int supervisor; // the control socket
@@ -25,7 +25,6 @@ struct server {
     struct link dismissed; // clients that are closed once they have been told why
     struct link woken_streams;
 
-    uint64_t memory_limit; // for each client, and for each owner's named objects
     uint64_t client_count;
     uint64_t clients_ever;
     uint64_t jobs_finished;
@@ -33,3 +32,13 @@ struct server {
     uint64_t compilers_running;
     uint64_t compilations;
 };
+
+// Applies to all clients at once. What they hold already stays. The device must be open.
+static inline void server_set_limits(struct server *server, const struct limits *limits)
+{
+    server->limits = *limits;
+    server->limits.client_memory =
+        limits->client_memory ? limits->client_memory : server->device.info->memory;
+    server->limits.owner_memory = limits->owner_memory ? limits->owner_memory : UINT64_MAX;
+    catalog_set_weights(&server->catalog);
+}

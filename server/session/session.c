@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "server/base/descriptors.h"
 #include "server/session/requests.h"
 #include "server/session/stream.h"
 
@@ -12,10 +13,15 @@ static struct client *client_of(struct connection *connection)
     return container_of(connection, struct client, connection);
 }
 
+static void charge_upload(struct client *client, uint64_t size)
+{
+    account_charge_job(client->context.account, size - client->upload_charge);
+    client->upload_charge = size;
+}
+
 static void forget_frame(struct client *client)
 {
     waiter_reset(&client->waiter);
-    client->first_try = 0;
     pool_give(&client->server->device.pool, &client->upload);
 }
 
@@ -30,14 +36,18 @@ static bool place_bulk(struct connection *connection, const struct frame *frame,
         return false;
     }
     struct error error = {0};
-    if (allocator_take(&client->server->device, &client->waiter, GPU_HOST, frame->header.bulk_size,
-                       &client->upload, &error) == STATUS_BUSY) {
+    if (!account_check_job(client->context.account, frame->header.bulk_size, &error)) {
+        allocator_take(&client->server->device, &client->waiter, GPU_HOST, frame->header.bulk_size,
+                       &client->upload, &error);
+    }
+    if (client_await_memory(client, &error) == STATUS_BUSY) {
         return false;
     }
     if (error.status) {
         client->waiter.failure = error;
     } else {
         *place = gpu_span_data(client->upload.span);
+        charge_upload(client, frame->header.bulk_size);
     }
     return true;
 }
@@ -52,6 +62,7 @@ static bool take_frame(struct connection *connection, const struct frame *frame)
     msgpack_object message = {0};
     bool has_records = frame->header.type == FRAME_RUN_RECORD;
     const struct request request = {client, frame, &message};
+    charge_upload(client, 0);
     if (client->waiter.fulfilled) {
         request_succeed(&request);
     } else if (!error->status &&
@@ -62,7 +73,7 @@ static bool take_frame(struct connection *connection, const struct frame *frame)
     msgpack_zone_clear(&client->zone);
     if (error->status == STATUS_BUSY) {
         error->status = STATUS_OK;
-        client->first_try = client->first_try ? client->first_try : uv_hrtime();
+        charge_upload(client, client->upload.span.size);
         return false;
     }
     if (error->status) {
@@ -88,6 +99,7 @@ static void on_closed(struct connection *connection)
     struct client *client = client_of(connection);
     stream_end_all(client);
     ready_queue_drop(&client->server->scheduler.ready, &client->context);
+    charge_upload(client, 0);
     forget_frame(client);
     plans_forget(&client->plans);
     id_table_free(&client->ids);
@@ -98,13 +110,20 @@ static void on_closed(struct connection *connection)
     client_release(client);
 }
 
-static void dismiss(struct client *client)
+// An owner with many connections leaves more descriptors, so that others can still connect.
+static enum status check_admission(const struct client *client, struct error *error)
 {
-    struct error error = {0};
-    error_set(&error, STATUS_DENIED, "%s has %u connections already (kilnd --owner-clients)",
-              client->context.owner->name, client->context.owner->clients - 1);
-    connection_refuse(&client->connection, 0, &error);
-    list_append(&client->server->dismissed, &client->link);
+    const struct owner *owner = client->context.owner;
+    if (owner->clients >= client->server->limits.owner_clients) {
+        error_set(error, STATUS_DENIED, "%s has %u connections already (kilnd --owner-clients)",
+                  owner->name, owner->clients);
+    } else if (descriptors_left_after(client->connection.socket) < owner->clients / 8) {
+        error_set(error, STATUS_DENIED,
+                  "the daemon is near its limit of open files (LimitNOFILE), and %s has %u "
+                  "connections already",
+                  owner->name, owner->clients);
+    }
+    return error->status;
 }
 
 struct client *session_open(struct server *server, int socket, const struct peer *peer)
@@ -112,10 +131,10 @@ struct client *session_open(struct server *server, int socket, const struct peer
     static const struct connection_handler handler = {place_bulk, take_frame, on_closed,
                                                       on_drained};
     struct owner *owner = catalog_owner(&server->catalog, peer->owner);
-    struct account *account = account_create(server->memory_limit);
+    struct account *account =
+        owner ? account_create(owner->total, &server->limits.client_memory) : NULL;
     struct client *client = calloc(1, sizeof *client);
-    if (!owner || !account || !client ||
-        !msgpack_zone_init(&client->zone, MSGPACK_ZONE_CHUNK_SIZE)) {
+    if (!account || !client || !msgpack_zone_init(&client->zone, MSGPACK_ZONE_CHUNK_SIZE)) {
         goto fail;
     }
     if (connection_open(&client->connection, &server->net, socket, &handler,
@@ -133,9 +152,12 @@ struct client *session_open(struct server *server, int socket, const struct peer
     list_init(&client->link);
     list_append(&server->clients, &client->link);
     server->scheduler.is_contended = ++server->client_count > 1;
-    if (++owner->clients > server->limits->owner_clients) {
-        dismiss(client);
+    struct error refusal = {0};
+    if (check_admission(client, &refusal)) {
+        connection_refuse(&client->connection, 0, &refusal);
+        list_append(&server->dismissed, &client->link);
     }
+    owner->clients++;
     return client;
 fail:
     object_release(account);

@@ -1,11 +1,12 @@
 """What is said to the daemon when a release is recorded. Add to it as the protocol grows."""
 
+import struct
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import wire
-from transcript import MORE, Recorder
+from transcript import A_SOCKET, MORE, Recorder
 
 Step = dict[str, Any]
 
@@ -216,8 +217,8 @@ def store(talk: Recorder) -> None:
 
 def retrieve(talk: Recorder, *varying: str) -> None:
     """Finds and uses all that `store` has named."""
-    talk.ask(wire.LIST, {"kind": "buffer"}, varying=varying)
-    talk.ask(wire.LIST, {"kind": "kernel"}, varying=varying)
+    talk.ask(wire.LIST, {"kind": "buffer"}, varying=[*varying, "version", "changed"])
+    talk.ask(wire.LIST, {"kind": "kernel"}, varying=[*varying, "version", "changed"])
     talk.ask(wire.OPEN, {"id": 10, "kind": "buffer", "name": "numbers"})
     talk.ask(wire.OPEN, {"id": 11, "kind": "buffer", "name": "picture"})
     steps = [read(span(10)), read(span(10, counter=True)), read(span(11))]
@@ -319,6 +320,62 @@ def scenes(talk: Recorder) -> None:
     job(talk, view, read(picture), reads=[None])
 
 
+def records(talk: Recorder) -> None:
+    talk.expect(talk.send(wire.RINGS, {}, memfd_size=33280))
+    talk.ask(wire.BUILTINS, {}, result=[{"name": "<str>", "arguments": "<list>"}, MORE])
+    buffers(talk, 264)
+    load(talk, 2, **GLSL_SOURCE)
+    add = dispatch(2, "@groups", [1], values=span(1, 8), amount=1, time=0)
+    talk.ask(wire.PREPARE, {"id": 3, "steps": [add]})
+    change = struct.Struct("<IHBBQ").pack
+    moved = change(0, 1, 4, 2, 1) + change(0, 1, 0, 1, 256) + change(0, 1, 0, 0, 8)
+    for changes in b"", change(0, 2, 0, 0, 5), moved + struct.pack("<IHBBd", 0, 3, 2, 0, 20):
+        talk.ask(wire.RUN_RECORD, struct.pack("<II", 3, 0) + changes, result=TIMES)
+    job(talk, read(span(1, 8)), read(span(1, offset=256)), reads=["u4", "u4"])
+
+
+def pipelines(talk: Recorder) -> None:
+    talk.expect(talk.send(wire.BUFFER, {"id": 1, "size": 8}, memfd_size=65536))
+    talk.expect(talk.send(wire.PUBLISH, {"id": 1, "name": "frames"}, memfd_size=65536))
+    talk.ask(wire.STAT, {"id": 1}, varying=["owner", "version", "changed"])
+    talk.expect(talk.send(wire.EXPORT, {"id": 1, "map": True}, memfd_size=A_SOCKET))
+    talk.ask(wire.PREPARE, {"id": 2, "steps": [read(span(1, 4))]})
+    followers = [
+        talk.send(wire.WATCH, {"name": "frames", "credit": 4, "frames": 1}),
+        talk.send(wire.STAGE, {"runs": [[2]], "on": 1, "credit": 4, "frames": 1}),
+    ]
+    job(talk, step("touch", to=span(1)))
+    for tag in followers:
+        talk.expect(tag, reads=["u4"])
+        talk.expect(tag)
+    talk.ask(wire.REMOVE, {"kind": "buffer", "name": "frames"})
+
+
+def mip_levels(talk: Recorder) -> None:
+    texture(talk, 1, "r32f", 2, mips=2)
+    steps = [write(span(1, mip=0)), step("mips", texture=span(1)), read(span(1, mip=1))]
+    job(talk, *steps, bulk=pack("f4", [1, 2, 3, 6]), reads=["f4"])
+
+
+def fusion(talk: Recorder) -> None:
+    buffers(talk, 36, 36, 12, 4, 4, 128, 1 << 20, 1 << 20, 1 << 20)
+    points, means, flags, count, triangles, depth, sums, copy, volume = map(span, range(1, 10))
+    job(talk, write(points), bulk=pack("f4", [0.1, 0.1, 0.1, 0.3, 0.3, 0.3, 5.5, 5.5, 5.5]))
+    results = {"output": means, "output_count": count}
+    thinned = step("downsample", points=points, voxel=1, **results)
+    job(talk, thinned, read(span(2, 24)), read(count), reads=["f4", "u4"])
+    steps = [step("points_add", points=points, voxel=1, volume=sums)]
+    steps += [step("volume_copy", **{"from": sums, "to": copy, "holds": "points"})]
+    job(talk, *steps, step("points_mean", volume=copy, **results), read(count), reads=["u4"])
+    near = step("inliers", points=points, radius=1, neighbors=1, flags=flags)
+    job(talk, near, read(flags), reads=["u4"])
+    wall = {"depth": depth, "type": "uint16", "width": 8, "height": 8, "scale": 1000}
+    frame = step("fuse", intrinsics=[8, 8, 3.5, 3.5], volume=volume, voxel=0.25, **wall)
+    surface = step("mesh", volume=volume, count=count, triangle_count=triangles)
+    steps = [write(depth), frame, surface, read(count), read(triangles)]
+    job(talk, *steps, bulk=pack("u2", [2060] * 64), reads=["u4", "u4"])
+
+
 def refusals(talk: Recorder) -> None:
     buffers(talk, 16)
     talk.ask(127, {}, status=UNSUPPORTED)
@@ -351,5 +408,9 @@ LOCAL: list[Callable[[Recorder], None]] = [
     arrays,
     depth_maps,
     scenes,
+    records,
+    pipelines,
+    mip_levels,
+    fusion,
     refusals,
 ]

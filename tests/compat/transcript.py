@@ -3,7 +3,8 @@
 A transcript has three kinds of line:
 
     # A request, for people to read.
-    > HEX [SIZE]    Its exact bytes, and the size of the memfd that goes with them.
+    > HEX [SIZE]    Its exact bytes, and the size of the memfd that goes with them. -1 stands
+                    for one end of a socket pair, and equal sizes for the same memfd.
     < JSON          The next frame that has this tag.
 
 In an expected frame, "<int>" and the like stand for any value of that type. A map may gain keys,
@@ -14,6 +15,7 @@ import fcntl
 import json
 import os
 import socket
+import struct
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -21,10 +23,11 @@ from typing import Any
 
 import msgpack
 import numpy as np
-from wire import DATA, DONE, HEADER, TICK
+from wire import DATA, DONE, DONE_RECORD, HEADER, TICK
 
 FRAME_NAMES = {DONE: "done", DATA: "data", TICK: "tick"}
 MORE = "..."
+A_SOCKET = -1
 TOLERANCE = 1e-5  # of floats: absolute, and relative as well
 
 
@@ -60,6 +63,8 @@ class Connection:
     def __init__(self, outgoing: Any, incoming: Any) -> None:
         self.outgoing, self.incoming = outgoing, incoming
         self.frames: dict[int, deque[tuple[int, Any, bytes]]] = defaultdict(deque)
+        self.memfds: dict[int, int] = {}
+        self.sockets: list[socket.socket] = []
 
     @classmethod
     def to(cls, path: Path) -> "Connection":
@@ -68,28 +73,41 @@ class Connection:
         peer.settimeout(600)
         return cls(peer, peer.makefile("rb"))
 
-    def send(self, frame: bytes, memfd_size: int = 0) -> None:
-        if memfd_size:
-            memfd = os.memfd_create("transcript", os.MFD_ALLOW_SEALING)
-            os.ftruncate(memfd, memfd_size)
+    def memfd(self, size: int) -> int:
+        if size not in self.memfds:
+            memfd = self.memfds[size] = os.memfd_create("transcript", os.MFD_ALLOW_SEALING)
+            os.ftruncate(memfd, size)
+            os.fchmod(memfd, 0o444)  # as a named buffer needs
             fcntl.fcntl(memfd, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
-            frame = frame[socket.send_fds(self.outgoing, [frame], [memfd]) :]
-            os.close(memfd)
+        return self.memfds[size]
+
+    def send(self, frame: bytes, memfd_size: int = 0) -> None:
+        if memfd_size == A_SOCKET:
+            self.sockets += socket.socketpair()
+            frame = frame[socket.send_fds(self.outgoing, [frame], [self.sockets[-1].fileno()]) :]
+        elif memfd_size:
+            frame = frame[socket.send_fds(self.outgoing, [frame], [self.memfd(memfd_size)]) :]
         if frame:
             self.outgoing.sendall(frame)
 
     def receive(self, wanted: int) -> tuple[int, Any, bytes]:
         while not self.frames[wanted]:
             _, kind, _, tag, size, bulk_size = HEADER.unpack(self.incoming.read(HEADER.size))
-            message = msgpack.unpackb(self.incoming.read(size), unicode_errors="replace")
+            packed = self.incoming.read(size)
+            if kind == DONE_RECORD:
+                kind, message = DONE, [0, "", list(struct.unpack("<QQ", packed))]
+            else:
+                message = msgpack.unpackb(packed, unicode_errors="replace")
             bulk = self.incoming.read(bulk_size)
             if kind in FRAME_NAMES:
                 self.frames[tag].append((kind, message, bulk))
         return self.frames[wanted].popleft()
 
     def close(self) -> None:
-        self.incoming.close()
-        self.outgoing.close()
+        for end in self.incoming, self.outgoing, *self.sockets:
+            end.close()
+        for memfd in self.memfds.values():
+            os.close(memfd)
 
 
 def replay(transcript: str, connection: Connection) -> None:
@@ -140,7 +158,7 @@ class Recorder:
 
     def send(self, kind: int, message: object, bulk: bytes = b"", memfd_size: int = 0) -> int:
         self.tag += 1
-        packed = msgpack.packb(message)
+        packed = message if isinstance(message, bytes) else msgpack.packb(message)
         header = HEADER.pack(b"K", kind, bool(memfd_size), self.tag, len(packed), len(bulk))
         remark = f"type {kind}, tag {self.tag}: {json.dumps(message, default=placeholder)}"
         self.send_raw(remark, header + packed + bulk, memfd_size)
@@ -165,7 +183,7 @@ class Recorder:
             self.note(tag, kind, message, bulk=described)
             kind, message, bulk = self.connection.receive(tag)
         if kind == TICK:
-            self.note(tag, kind, [message[0], "<int>", "<int>"])
+            self.note(tag, kind, [message[0], *map(placeholder, message[1:])])
             return None
         pattern = [status, "<str>", result or loosen(message[2], varying)]
         if not matches(pattern, message):

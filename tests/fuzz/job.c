@@ -60,7 +60,7 @@ static struct gpu_info info = {
     .typed_elements = 1 << 27,
 };
 static struct device device;
-static struct account account = {.limit = UINT64_MAX};
+static struct account account = {.limit = &(uint64_t){UINT64_MAX}};
 static struct client client;
 static struct buffer buffers[JOB_BUFFERS];
 static struct buffer counters[JOB_BUFFERS];

@@ -77,7 +77,10 @@ static void read_all(int store)
 {
     struct catalog catalog;
     struct error error = {0};
-    catalog_init(&catalog, NULL, UINT64_MAX);
+    static const struct limits limits = {.client_memory = UINT64_MAX, .owner_memory = UINT64_MAX};
+    static struct scheduler scheduler;
+    scheduler.desc.limits = &limits;
+    catalog_init(&catalog, &scheduler);
     object_store_open(&catalog, store, &error);
     assert(error.status == STATUS_OK);
     const struct directory *directory = directory_of(catalog_find_owner(&catalog, "user:1"));

@@ -27,6 +27,7 @@ struct row {
     kiln_peer counts; // without its strings
     char owner[OWNER_TEXT_BYTES];
     char origin[ORIGIN_BYTES];
+    char program[ORIGIN_BYTES];
     double jobs_per_second;
     double gpu_share;
 };
@@ -49,7 +50,8 @@ static void add_row(void *user, const kiln_peer *peer)
 {
     struct top *top = user;
     struct row row = {*peer};
-    row.counts.owner = row.counts.origin = NULL;
+    row.counts.owner = row.counts.origin = row.counts.program = NULL;
+    snprintf(row.program, sizeof row.program, "%s", peer->program);
     snprintf(row.owner, sizeof row.owner, "%s", peer->owner);
     snprintf(row.origin, sizeof row.origin, "%s", peer->origin);
     APPEND(&top->now.rows, &top->call->error, row);
@@ -116,20 +118,22 @@ static void print_text(const struct top *top, size_t most_rows)
 {
     const kiln_info *info = top->info;
     printf("%s at %s\n", info->device_name, info->address);
-    printf("Clients: %" PRIu64 "   Jobs/s: %.0f   Memory: %.1f of %.0f MiB   Restarts: %" PRIu64
-           "\n\n",
+    printf("Clients: %" PRIu64
+           "   Jobs/s: %.0f   Memory: %.1f of %.0f MiB   Named: %.1f   Restarts: %" PRIu64 "\n\n",
            info->clients, top->now.jobs_per_second, report_mebibytes(info->memory_used),
-           report_mebibytes(info->device_memory), info->restarts);
-    printf("%-16s %5s %8s %10s %6s %8s %7s  %s\n", "OWNER", "GPU%", "JOBS/S", "JOBS", "QUEUED",
-           "MiB", "OBJECTS", "FROM");
+           report_mebibytes(info->device_memory), report_mebibytes(info->named_memory),
+           info->restarts);
+    printf("%-16s %5s %8s %10s %6s %8s %8s %7s  %-15s %s\n", "OWNER", "GPU%", "JOBS/S", "JOBS",
+           "QUEUED", "MiB", "NAMED", "OBJECTS", "PROGRAM", "FROM");
     size_t count = top->now.rows.count;
     for (size_t i = 0; i < count && i < most_rows; i++) {
         const struct row *row = &top->now.rows.items[i];
         char owner[OWNER_TEXT_BYTES];
-        printf("%-16s %5.1f %8.0f %10" PRIu64 " %6" PRIu64 " %8.1f %7" PRIu64 "  %s\n",
+        printf("%-16s %5.1f %8.0f %10" PRIu64 " %6" PRIu64 " %8.1f %8.1f %7" PRIu64 "  %-15s %s\n",
                owner_show(top->call, row->owner, owner), 100 * row->gpu_share, row->jobs_per_second,
                row->counts.jobs, row->counts.unfinished_jobs, report_mebibytes(row->counts.memory),
-               row->counts.objects, row->origin);
+               report_mebibytes(row->counts.named_memory), row->counts.objects,
+               *row->program ? row->program : "-", row->origin);
     }
     if (count > most_rows) {
         printf("and %zu more\n", count - most_rows);
@@ -139,12 +143,13 @@ static void print_text(const struct top *top, size_t most_rows)
 static json_t *describe_row(const struct row *row)
 {
     const kiln_peer *counts = &row->counts;
-    return json_pack("{so ss ss so so so so so sf sf}", "number", report_integer(counts->number),
-                     "owner", row->owner, "origin", row->origin, "memory",
-                     report_integer(counts->memory), "objects", report_integer(counts->objects),
-                     "unfinished_jobs", report_integer(counts->unfinished_jobs), "jobs",
-                     report_integer(counts->jobs), "gpu_ns", report_integer(counts->gpu_ns),
-                     "jobs_per_second", row->jobs_per_second, "gpu_share", row->gpu_share);
+    return json_pack(
+        "{so ss ss ss so so so so so so sf sf}", "number", report_integer(counts->number), "owner",
+        row->owner, "origin", row->origin, "program", row->program, "named_memory",
+        report_integer(counts->named_memory), "memory", report_integer(counts->memory), "objects",
+        report_integer(counts->objects), "unfinished_jobs", report_integer(counts->unfinished_jobs),
+        "jobs", report_integer(counts->jobs), "gpu_ns", report_integer(counts->gpu_ns),
+        "jobs_per_second", row->jobs_per_second, "gpu_share", row->gpu_share);
 }
 
 static enum status print_json(const struct top *top, struct error *error)
@@ -155,9 +160,10 @@ static enum status print_json(const struct top *top, struct error *error)
         report_append(peers, describe_row(&top->now.rows.items[i]), error);
     }
     return report_json(
-        json_pack("{sf so sf so so so so}", "seconds", top->now.time - top->before.time, "clients",
-                  report_integer(info->clients), "jobs_per_second", top->now.jobs_per_second,
-                  "memory_used", report_integer(info->memory_used), "generation",
+        json_pack("{sf so sf so so so so so}", "seconds", top->now.time - top->before.time,
+                  "clients", report_integer(info->clients), "jobs_per_second",
+                  top->now.jobs_per_second, "memory_used", report_integer(info->memory_used),
+                  "named_memory", report_integer(info->named_memory), "generation",
                   report_integer(info->generation), "restarts", report_integer(info->restarts),
                   "peers", peers),
         error);
@@ -245,7 +251,8 @@ const struct command top_command = {
     .name = "top",
     .summary = "Watch the daemon's clients, jobs and memory",
     .details = "On a terminal it redraws until q or Ctrl-C; elsewhere it prints one snapshot.\n"
-               "Root and the daemon's own user see every client, and others see their own.",
+               "Root and the daemon's own user see every client, and others see their own.\n"
+               "MiB is what a connection holds, and NAMED what its owner's named objects do.",
     .example = "kiln top --interval 0.5",
     .options = options,
     .settings_size = sizeof(struct settings),

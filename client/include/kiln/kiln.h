@@ -202,6 +202,8 @@ typedef struct kiln_info {
     uint64_t restarts;     /* of the engine, since the daemon started */
     const char *owner;     /* whose named objects this client has: "user:UID" or "token:NAME" */
     uint64_t bundled;      /* dispatches that shared a launch with others, in this generation */
+    uint64_t
+        named_memory; /* of this owner's named objects; of all, for root and the daemon's user */
 } kiln_info;
 
 /* Asks the daemon about itself; blocks. `*info` is the client's, until this is called again. */
@@ -215,8 +217,10 @@ typedef struct kiln_peer {
     uint64_t memory;
     uint64_t objects;
     uint64_t unfinished_jobs;
-    uint64_t jobs;   /* finished */
-    uint64_t gpu_ns; /* their share of the GPU's time */
+    uint64_t jobs;         /* finished */
+    uint64_t gpu_ns;       /* their share of the GPU's time */
+    const char *program;   /* its name, as it gave it; "" if it gave none */
+    uint64_t named_memory; /* of its owner's named objects */
 } kiln_peer;
 
 /* Calls `visit` for each connection of this client's owner or, for root and the daemon's own user,

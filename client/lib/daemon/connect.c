@@ -1,4 +1,6 @@
 // Connects, reconnects and closes a client.
+#include <errno.h>
+
 #include <stdlib.h>
 
 #include "client/lib/base/clock.h"
@@ -45,7 +47,8 @@ static enum status send_hello(kiln_client *client, int64_t deadline, struct erro
     }
     request->parse = parse_hello;
     request->subject = client;
-    writer_map(request->writer, 1);
+    writer_map(request->writer, 2);
+    writer_field_string(request->writer, "program", program_invocation_short_name);
     writer_field_uint(request->writer, "version", PROTOCOL_VERSION);
     struct waiter waiter = {.pending = 1, .error = error};
     if (request_queue(request, waiter_done, &waiter, error)) {

@@ -36,6 +36,7 @@ static enum status parse_info(void *subject, const msgpack_object *result, struc
         .compilations = reply_number(result, "compilations", UINT64_MAX, error),
         .restarts = reply_number(result, "restarts", UINT64_MAX, error),
         .owner = info_string(client, result, "owner", error),
+        .named_memory = value_uint_or(message_field(result, "named_memory"), 0, UINT64_MAX, error),
         .bundled = reply_number(result, "bundled", UINT64_MAX, error),
     };
     return error->status;
@@ -67,6 +68,10 @@ static void take_peer(const struct listing *listing, const msgpack_object *entry
         .unfinished_jobs = reply_number(entry, "unfinished_jobs", UINT64_MAX, error),
         .jobs = reply_number(entry, "jobs", UINT64_MAX, error),
         .gpu_ns = reply_number(entry, "gpu_ns", UINT64_MAX, error),
+        .program = message_field(entry, "program").object
+                       ? reply_text(listing->client, message_field(entry, "program"), error)
+                       : "",
+        .named_memory = value_uint_or(message_field(entry, "named_memory"), 0, UINT64_MAX, error),
     };
     if (!error->status) {
         listing->visit.peer(listing->user, &peer);

@@ -37,6 +37,7 @@ def test_snapshot_shows_the_busy_client_first(kiln):
     assert busiest["owner"] == f"user:{os.geteuid()}"
     assert snapshot["jobs_per_second"] > 0
     assert busiest["origin"] in text
+    assert busiest["program"] == "kiln"
     assert "\x1b" not in text
 
 

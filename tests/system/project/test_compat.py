@@ -18,7 +18,9 @@ RECORDS = ROOT / "tests" / "compat"
 sys.path.append(str(RECORDS))
 
 import abi  # noqa: E402
+import conversations  # noqa: E402
 import names  # noqa: E402
+from record import converse  # noqa: E402
 from transcript import Connection, replay  # noqa: E402
 
 RELEASES = sorted(path.parent.name for path in RECORDS.glob("*/abi.xml"))
@@ -78,12 +80,15 @@ def test_a_changed_reply_is_noticed(daemon, now, before):
         play((FIRST / "exchanges" / "refusals.txt").read_text().replace(now, before), daemon)
 
 
-def test_every_request_and_step_is_recorded():
-    text = "".join((RECORDS / name).read_text() for name in EXCHANGES)
+def test_the_next_record_has_every_request_and_step(daemon):
+    transcripts = [converse(Connection.to(daemon.socket), each) for each in conversations.LOCAL]
+    for transcript in transcripts:
+        play(transcript, daemon)
+    text = "".join(transcripts)
     requests = re.findall(r"FRAME_\w+ = (\d+)", (ROOT / "proto" / "frame.h").read_text())
     recorded = set(re.findall(r"^# type (\d+)", text, re.MULTILINE))
     assert {number for number in requests if int(number) < wire.DONE} <= recorded
-    steps = re.findall(r"&builtin_(\w+)", (ROOT / "server" / "builtins" / "builtin.c").read_text())
+    steps = re.findall(r"&builtin_(\w+)", (ROOT / "server" / "ops" / "table.c").read_text())
     assert steps
     assert [step for step in steps if f'"op": "{step}"' not in text] == []
 

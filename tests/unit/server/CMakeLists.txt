@@ -1,6 +1,7 @@
 add_unit_test(frame_queues engine)
 add_unit_test(pool proto)
 target_sources(unit_pool PRIVATE ${PROJECT_SOURCE_DIR}/server/resource/pool.c) # over a stand-in device
+add_unit_test(account engine)
 add_unit_test(hazards engine)
 add_unit_test(mailbox engine)
 
