@@ -72,6 +72,50 @@ static void progress(struct job *job, size_t commands)
     }
 }
 
+static void mark_written(const struct job *job, bool is_half_written)
+{
+    for (size_t i = 0; i < job->arrays.uses.count; i++) {
+        const struct named *named = named_changed_by(&job->arrays.uses.items[i]);
+        if (named && named->resource) {
+            named->resource->is_half_written = is_half_written;
+        }
+    }
+}
+
+static const struct named *find_half_written(const struct job *job)
+{
+    for (size_t i = 0; i < job->arrays.uses.count; i++) {
+        const struct named *named = named_of(use_resource(&job->arrays.uses.items[i]));
+        if (named && named->resource && named->resource->is_half_written) {
+            return named;
+        }
+    }
+    return NULL;
+}
+
+// The version that a stopped job leaves must reach nobody. A job that only reads it may already be
+// on the GPU by then, so it is failed as it completes, and counts as stopped itself.
+static void complete(struct job *job, const struct error *failure)
+{
+    struct error error;
+    if (!failure) {
+        mark_written(job, false);
+        const struct named *named = find_half_written(job);
+        if (named) {
+            error.status = STATUS_OK;
+            error_set(&error, STATUS_LOST,
+                      "buffer '%s/%s' is half written, by a job that was stopped: write it again",
+                      named->place.owner->name, named->place.name);
+            failure = &error;
+            job->is_stopped = true;
+        }
+    }
+    if (job->is_stopped) {
+        mark_written(job, true);
+    }
+    durable_complete(job, failure);
+}
+
 static void abandon(struct job *job, const struct error *failure)
 {
     job->wrapped->abandon(job, failure);
@@ -88,7 +132,7 @@ enum status guard_job(struct job *job)
         .may_start = may_start,
         .started = started,
         .progress = progress,
-        .complete = durable_complete,
+        .complete = complete,
         .abandon = abandon,
         .released = released,
     };

@@ -22,8 +22,9 @@ struct resource {
     struct hazard_state hazards;
     size_t bulk_uses; // by unfinished jobs on the bulk queue
 
-    struct object *name; // its entry in the catalog, which a buffer's counter shares
-    bool lost;           // it is durable, and what it holds could not be saved
+    struct object *name;  // its entry in the catalog, which a buffer's counter shares
+    bool lost;            // it is durable, and what it holds could not be saved
+    bool is_half_written; // it is named, and the last job to write it was stopped
     bool is_counter;
     bool is_moving;   // to other memory, and no job that uses it may start meanwhile
     bool is_exported; // other programs can reach its memory

@@ -127,9 +127,10 @@ enum status time_limit_enforce(struct scheduler *scheduler, uint64_t now, struct
     if (!batch || now < deadline) {
         return STATUS_OK;
     }
-    // A job that is alone in its batch needs no report to be found out.
+    // A job that is alone in its batch needs no report to be found out. Even without checks, one
+    // that has spent its time in earlier parts can be ended after this one.
     struct job *job = batch_only_job(batch);
-    if (job && job->has_loops && !job->is_stopped) {
+    if (job && (job->has_loops || job->gpu_ns) && !job->is_stopped) {
         stop(scheduler, job, now);
         return STATUS_OK;
     }

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 import numpy as np
 import pytest
 from harness import launch
-from protocol import LOST, TIMED_OUT, fill, read, refused, run
+from protocol import LOST, TIMED_OUT, copy, fill, read, refused, run, span
 from steps import Kernel, allocate, fetch, prepare
 from wire import INFO, JOB, OPEN, PUBLISH, RUN, Wire
 
@@ -153,6 +153,24 @@ def test_the_other_jobs_of_its_batch_finish_and_it_can_be_run_again(limited):
                 else:
                     wire.wait(tag)
                     assert (fetch(wire, buffer, "u4") == count).all()
+
+
+def test_a_half_written_name_is_not_read_until_it_is_written_again(limited):
+    threads, turns = limited.too_long()
+    wire, frame, copied = limited.wire, *(allocate(limited.wire, size=1024) for _ in range(2))
+    wire.call(PUBLISH, {**frame, "name": "frame"})
+    wire.call(PUBLISH, {**copied, "name": "copied"})
+    with closing(Wire(limited.daemon.socket)) as reader:
+        for number, name in enumerate(["frame", "copied"], 1):
+            reader.call(OPEN, {"id": number, "kind": "buffer", "name": name})
+        with refused(TIMED_OUT):
+            wire.job(limited.kernel()(threads, values=frame, n=turns))
+        with refused(LOST, naming="frame' is half written"):
+            reader.job(copy(span(1), span(2)))
+        with refused(LOST, naming="copied' is half written"):
+            reader.job(read(2))
+        wire.job(fill(frame, value=7))
+        assert (fetch(reader, span(2), "u4", copy(span(1), span(2))) == 7).all()
 
 
 def test_a_durable_buffer_keeps_what_it_had(limited):

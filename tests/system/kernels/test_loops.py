@@ -181,9 +181,15 @@ void main() {
 }"""
 
 
-@pytest.mark.parametrize("size", [16, 8192])  # the larger is all that some devices can share
-def test_barriers_in_a_loop_still_pair_up(wires, size):
-    kernel = Kernel(wires[0], ROTATE.replace("SIZE", str(size)))
+VULKAN_MEMORY_MODEL = """#extension GL_KHR_memory_scope_semantics : require
+#pragma use_vulkan_memory_model
+"""
+
+
+# The larger size is all that some devices can share.
+@pytest.mark.parametrize(("size", "model"), [(16, ""), (8192, ""), (16, VULKAN_MEMORY_MODEL)])
+def test_barriers_in_a_loop_still_pair_up(wires, size, model):
+    kernel = Kernel(wires[0], model + ROTATE.replace("SIZE", str(size)))
     assert run(kernel, wires[0], COUNTS, turns=3003) == (np.roll(COUNTS, 3003) + 3003).tolist()
 
 

@@ -362,6 +362,25 @@ static void a_job_that_may_not_start_expires_at_its_deadline(void **state)
     assert_int_equal(world.statuses[0], STATUS_EXPIRED);
 }
 
+static void a_job_of_many_parts_is_ended_between_them_with_no_restart(void **state)
+{
+    (void)state;
+    struct job *job = create(0);
+    for (int i = 0; i < 10 * RECORDER_COMMANDS; i++) {
+        job_fill(job, range_whole(&world.buffers[0]), 0);
+    }
+    job->bulk = true;
+    scheduler_add(&world.scheduler, job);
+    turn();
+    while (world.ended_count == 0) {
+        world.now += SECOND / 10 * 9;
+        assert_int_equal(turn(), STATUS_OK);
+        end_batch(GPU_BULK);
+    }
+    assert_int_equal(world.statuses[0], STATUS_TIMED_OUT);
+    assert_true(world.queues[GPU_BULK].submitted < 10);
+}
+
 static void an_overdue_job_is_told_from_those_that_it_takes_with_it(void **state)
 {
     (void)state;
@@ -541,6 +560,7 @@ int main(void)
         TEST(a_new_kernel_is_timed_before_it_shares_a_batch),
         TEST(a_job_that_may_not_start_expires_at_its_deadline),
         TEST(an_overdue_job_is_told_from_those_that_it_takes_with_it),
+        TEST(a_job_of_many_parts_is_ended_between_them_with_no_restart),
         TEST(a_kernel_on_probation_has_the_gpu_to_itself),
         TEST(a_kernel_that_is_run_far_larger_is_timed_again),
         TEST(a_kernel_that_turns_slow_holds_few_and_restarts_nothing),
