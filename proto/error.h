@@ -26,7 +26,8 @@
     X(CANCELLED, "cancelled")                                                                      \
     X(EXPIRED, "expired")                                                                          \
     X(LOST, "lost")                                                                                \
-    X(STORAGE, "storage")
+    X(STORAGE, "storage")                                                                          \
+    X(FINDING, "finding")
 
 enum status {
 #define X(name, text) STATUS_##name,

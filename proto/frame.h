@@ -44,6 +44,7 @@ enum frame_type {
     FRAME_DONE = 128,
     FRAME_DATA = 129,
     FRAME_TICK = 130,
+    FRAME_REPORT = 131,
     FRAME_DONE_RECORD = 140,
 };
 

@@ -7,7 +7,7 @@ add_subdirectory(compile)
 
 # Each folder is a layer, and includes only those before it: see docs/architecture.md.
 set(sources)
-foreach(layer base gpu store resource job ops schedule named net session monitor)
+foreach(layer base gpu store resource job debug ops schedule named net session monitor)
     file(GLOB_RECURSE layer_sources CONFIGURE_DEPENDS ${layer}/*.c)
     list(APPEND sources ${layer_sources})
 endforeach()

@@ -15,16 +15,16 @@ LAYERS = {
     "proto": ".",
     "server": """
         base spirv gpu store
-        compile/common compile/reflect compile/passes compile/loops compile/glsl
+        compile/common compile/reflect compile/passes compile/sanitize compile/loops compile/glsl
         compile/hlsl/preprocess compile/hlsl/emit compile/hlsl/values compile/hlsl/intrinsics
         compile/hlsl/parse compile/hlsl compile
-        resource job
+        resource job debug
         ops ops/transfer ops/array ops/depth ops/fusion ops/render ops/terrain
         schedule named net session monitor daemon
     """,
     "client/lib": "base shader transport core resource job daemon",
     "client/cli": """
-        support array geometry text formats core resources
+        support array geometry text formats core debug resources
         calibration depth fusion render bench jobfile commands .
     """,
 }

@@ -30,6 +30,7 @@ add_subdirectory(geometry)  # clouds, meshes and poses
 add_subdirectory(text)      # numbers in CSV and plain text
 add_subdirectory(formats)   # files, read into arrays and written from them
 add_subdirectory(core)      # the command line, the connection, reports
+add_subdirectory(debug)     # findings, printf and profiles
 add_subdirectory(resources) # the daemon's buffers, textures and kernels
 add_subdirectory(calibration) # cameras and their poses, from files
 add_subdirectory(depth)     # converting depth maps

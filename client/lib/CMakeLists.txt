@@ -8,7 +8,7 @@ add_library(kiln_objects OBJECT
     shader/unity_package.c
     transport/connection.c transport/credential.c transport/endpoint.c transport/link.c
     transport/outbox.c transport/tcp.c transport/unix.c
-    core/client.c core/inbox.c core/object.c core/reply.c core/request.c core/wait.c
+    core/client.c core/inbox.c core/object.c core/reply.c core/report.c core/request.c core/wait.c
     resource/buffer.c resource/builtins.c resource/interface.c resource/kernel.c resource/named.c
     resource/export.c resource/pack.c
     job/argument.c job/cancel.c job/chunk.c job/encode.c job/record.c job/job.c job/mirror.c job/range.c

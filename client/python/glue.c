@@ -22,6 +22,7 @@ struct outcome {
     size_t room;
     size_t filled;
     char message[MESSAGE_BYTES];
+    const kiln_report *report; // Python releases it
 };
 
 struct frame {
@@ -29,6 +30,7 @@ struct frame {
     uint64_t number;
     uint64_t version;
     uint64_t missed;
+    const kiln_report *report;
     char reads[];
 };
 
@@ -42,8 +44,9 @@ struct feed {
     bool overflowed;
     struct frame *first;
     struct frame *last;
-    uint64_t version; // of a stage's frame that was taken last
-    uint64_t missed;  // before all that have been taken
+    uint64_t version;          // of a stage's frame that was taken last
+    uint64_t missed;           // before all that have been taken
+    const kiln_report *report; // of the frame that was taken last; Python releases it
 };
 
 struct exception {
@@ -66,6 +69,7 @@ void glue_done(void *user, const kiln_result *result)
 {
     struct outcome *outcome = user;
     outcome->status = result->status;
+    outcome->report = kiln_report_retain(result->report);
     outcome->queue_ns = result->queue_ns;
     outcome->gpu_ns = result->gpu_ns;
     if (result->status) {
@@ -97,13 +101,18 @@ kiln_status glue_load(kiln_client *client, const kiln_kernel_desc *desc, kiln_ke
     return note_queued(outcome, kiln_kernel_load_async(client, desc, kernel, glue_done, outcome));
 }
 
-// Removes the oldest frame, which must exist, and returns its number. `reads` may be NULL.
+// Removes the oldest frame, which must exist, and returns its number. With no `reads`, it is
+// dropped.
 uint64_t glue_take(struct feed *feed, void *reads)
 {
     struct frame *frame = feed->first;
     uint64_t number = frame->number;
     if (reads) {
         memcpy(reads, frame->reads, feed->frame_size);
+        kiln_report_release(feed->report);
+        feed->report = frame->report;
+    } else {
+        kiln_report_release(frame->report);
     }
     feed->version = frame->version;
     feed->missed += frame->missed;
@@ -118,6 +127,9 @@ static void keep_frame(void *user, uint64_t number, const kiln_result *result)
     struct feed *feed = user;
     feed->outcome.filled = 0;
     if (feed->drops && !feed->room) {
+        if (feed->first->report && feed->first->report->findings[0]) {
+            return; // a finding is never dropped
+        }
         glue_take(feed, NULL);
     }
     struct frame *frame = feed->room ? malloc(sizeof *frame + feed->frame_size) : NULL;
@@ -127,6 +139,7 @@ static void keep_frame(void *user, uint64_t number, const kiln_result *result)
         return;
     }
     *frame = (struct frame){.number = number, .version = result->version, .missed = result->missed};
+    frame->report = kiln_report_retain(result->report);
     memcpy(frame->reads, feed->outcome.reads, feed->frame_size);
     *(feed->first ? &feed->last->next : &feed->first) = frame;
     feed->last = frame;

@@ -12,7 +12,7 @@ endforeach()
 
 
 add_library(compile STATIC bundle.c compiler.c pipeline.c sandbox.c)
-foreach(folder common reflect passes loops glsl hlsl)
+foreach(folder common reflect passes sanitize loops glsl hlsl)
     add_subdirectory(${folder})
 endforeach()
 target_include_directories(compile SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)

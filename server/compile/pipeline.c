@@ -9,6 +9,7 @@
 #include "server/compile/loops/work.h"
 #include "server/compile/passes/passes.h"
 #include "server/compile/reflect/reflect.h"
+#include "server/compile/sanitize/sanitize.h"
 #include "server/spirv/binary.h"
 
 static pass *const passes[] = {
@@ -28,6 +29,7 @@ static pass *const passes[] = {
     pass_resolve_formats,
     pass_describe_sampling,
     pass_bind,
+    pass_instrument,
     pass_guard_loops,
     pass_zero_variables,
     pass_clamp_indices,
@@ -104,7 +106,8 @@ static void write_batched(const struct compilation *compilation, struct writer *
     };
     struct binding_count bindings = compilation_count_bindings(compilation);
     struct bundle_shape shape = {compilation->target.bundle_width, bindings.all};
-    if (!shape.width || bindings.storage_buffers + bindings.uniform_blocks < bindings.all ||
+    if (!shape.width || compilation->debug_bindings ||
+        bindings.storage_buffers + bindings.uniform_blocks < bindings.all ||
         compilation->interface.group_size[2] > 1 || compilation->spirv.size > LARGEST_BYTES) {
         writer_nil(writer);
         return;
@@ -135,7 +138,11 @@ static uint64_t weigh(struct compilation *compilation)
 static void write_result(struct compilation *compilation, struct writer *writer)
 {
     begin_reply(writer, STATUS_OK, "");
-    writer_map(writer, 6);
+    writer_map(writer, 6 + (compilation->debug.size > 0));
+    if (compilation->debug.size) {
+        writer_string(writer, "debug");
+        writer_raw(writer, compilation->debug.data, compilation->debug.size);
+    }
     writer_string(writer, "interface");
     interface_write(&compilation->interface, writer);
     writer_field_uint(writer, "push_size", compilation->push_size);

@@ -103,6 +103,7 @@ void job_discard(struct job *job)
     struct device *device = job->device;
     struct job_arrays *arrays = &job->arrays;
     job_release_objects(job);
+    object_release(job->report);
     for (struct buffer *area = job->areas; area < job->areas + JOB_AREAS; area++) {
         if (area->resource.size) {
             pool_give(&device->pool, &area->slot);

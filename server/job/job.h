@@ -127,11 +127,12 @@ struct job {
     const struct job_operations *operations;
     const struct job_operations *wrapped; // the submitter's, if others have been put around them
     void *submitter;
-    struct plan *plan;   // that keeps it between runs, if any: see session/plans.h
-    uint32_t tag;        // of the request that it answers
-    uint64_t frame;      // its number in a stream
-    uint32_t references; // the scheduler's, and one for each readback that is being sent
-    uint64_t bytes;      // the memory that it holds
+    struct plan *plan;     // that keeps it between runs, if any: see session/plans.h
+    struct object *report; // if it prints, is sanitized or is profiled: see debug/report.h
+    uint32_t tag;          // of the request that it answers
+    uint64_t frame;        // its number in a stream
+    uint32_t references;   // the scheduler's, and one for each readback that is being sent
+    uint64_t bytes;        // the memory that it holds
 
     // Rough costs, from its sizes alone.
     double cost_ns;
@@ -164,6 +165,7 @@ struct job {
     uint64_t reported_ns; // besides, in its running batch: see schedule/time_limit.h
     uint64_t reported_at;
     size_t commands_submitted;
+    size_t commands_skipped; // the last of those, since it was stopped
     size_t readbacks_sent;
 
     uint64_t scratch_used;

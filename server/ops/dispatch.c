@@ -2,6 +2,7 @@
 #include "server/ops/dispatch.h"
 
 #include "server/base/arithmetic.h"
+#include "server/debug/report.h"
 #include "server/job/binding.h"
 #include "server/job/loop_checks.h"
 #include "server/job/precompile.h"
@@ -116,5 +117,9 @@ void dispatch_expand(struct job *job, struct kernel *kernel, uint32_t set_blocks
     } else {
         count_groups(job, interface, arguments, launch.groups);
     }
-    job_launch(job, &launch);
+    if (!instrumentation_bindings(&kernel->instrumentation)) {
+        job_launch(job, &launch);
+        return;
+    }
+    report_launch(job, launch, uses, constants, arguments + FIRST_RESOURCE);
 }

@@ -41,6 +41,7 @@ struct parameter {
     uint32_t count, rows, columns;
     uint32_t offset; // in the step's constants
     uint32_t array_stride, row_stride, column_stride;
+    uint32_t set_flag; // for the sanitizer: a byte of the constants that says it was set, or 0
 };
 
 struct symbol {
@@ -61,8 +62,9 @@ struct interface {
     uint32_t push_size;
     uint32_t constants_size;
     uint32_t resource_count;
-    uint32_t block_count;   // of uniforms
-    uint32_t binding_count; // the resources, then their counters, then the loop checks' status
+    uint32_t block_count; // of uniforms
+    uint32_t
+        binding_count; // the resources, their counters, the instrumentation's, the loop checks'
     bool checks_loops;
     msgpack_object_array loop_places;
     struct kernel_resource resources[LIMIT_KERNEL_RESOURCES];

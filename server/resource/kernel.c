@@ -16,6 +16,7 @@ static void destroy(struct object *object)
     list_remove(&kernel->link);
     program_free(&kernel->program);
     free(kernel->code);
+    instrumentation_free(&kernel->instrumentation);
     interface_free(&kernel->interface);
     msgpack_zone_free(kernel->zone);
     free(kernel->reply);
@@ -41,6 +42,8 @@ static enum status create_pipeline(struct kernel *kernel, const struct device *d
                                    struct error *error)
 {
     interface_read(&kernel->interface, kernel->result, device->info, error);
+    instrumentation_read(&kernel->instrumentation, message_field(kernel->result, "debug").object,
+                         &kernel->interface, error);
     struct text spirv = value_text(message_field(kernel->result, "spirv"), error);
     kernel->code = error->status ? NULL : malloc(spirv.size);
     if (!kernel->code) {
@@ -56,6 +59,8 @@ static enum status create_pipeline(struct kernel *kernel, const struct device *d
         desc.bindings[i] = kernel->interface.resources[i].kind;
     }
     program_create(&kernel->program, device->gpu, &desc, error);
+    instrumentation_create_variant(&kernel->instrumentation, &kernel->interface, device->gpu, desc,
+                                   error);
     kernel->needs_precompiling =
         device->info->is_cpu && value_uint_or(message_field(kernel->result, "weight"), 0,
                                               UINT64_MAX, error) >= PRECOMPILED_WEIGHT;

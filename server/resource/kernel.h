@@ -1,8 +1,7 @@
 // Clients' kernels, and the cache that lets equal requests share one.
 #pragma once
 
-#include "server/resource/interface.h"
-#include "server/resource/program.h"
+#include "server/resource/instrumentation.h"
 
 // The answer to `entries` is cached as a kernel too, one without a pipeline.
 struct kernel {
@@ -15,6 +14,7 @@ struct kernel {
     struct program program;
     uint32_t *code;
     struct interface interface;
+    struct instrumentation instrumentation;
     bool needs_precompiling; // see job/precompile.h
     bool warm;               // a CPU device has compiled it
 

@@ -17,6 +17,9 @@ enum status parameter_store(const struct parameter *parameter, const msgpack_obj
                          "takes up to %u elements, each %u of %s; %u numbers do not fit that",
                          parameter->count, each, scalar_name(parameter->type), given);
     }
+    if (parameter->set_flag) {
+        constants[parameter->set_flag] = true;
+    }
     for (uint32_t i = 0; i < parameter->count * each; i++) {
         static const msgpack_object zero = {.type = MSGPACK_OBJECT_POSITIVE_INTEGER};
         uint32_t offset = parameter->offset + i / each * parameter->array_stride +

@@ -5,8 +5,8 @@
 
 #include "proto/protocol.h"
 
-static const char *const names[SOURCE_FIELDS] = {"language", "files", "entry", "defines",
-                                                 "constants"};
+static const char *const names[SOURCE_FIELDS] = {"language", "files",     "entry",
+                                                 "defines",  "constants", "sanitize"};
 
 enum status source_read(struct source *source, const msgpack_object *message, struct error *error)
 {
@@ -29,7 +29,8 @@ static bool is_empty(const msgpack_object *field)
 enum status source_complete(struct source *source, const msgpack_object *message, struct text name,
                             struct error *error)
 {
-    for (int i = 0; i < SOURCE_FIELDS; i++) {
+    source->fields[SOURCE_SANITIZE] = message_field(message, names[SOURCE_SANITIZE]).object;
+    for (int i = 0; i < SOURCE_SANITIZE; i++) {
         const msgpack_object *given = message_field(message, names[i]).object;
         const msgpack_object *stored = source->fields[i];
         if (is_empty(given) || (stored && msgpack_object_equal(*stored, *given))) {

@@ -11,6 +11,7 @@ enum source_field {
     SOURCE_ENTRY,
     SOURCE_DEFINES,
     SOURCE_CONSTANTS,
+    SOURCE_SANITIZE,
     SOURCE_FIELDS
 };
 

@@ -131,6 +131,7 @@ bool bulk_submit(struct scheduler *scheduler, struct error *error)
         return false;
     }
     if (job->is_stopped) {
+        job->commands_skipped += job->arrays.commands.count - job->commands_submitted;
         job->commands_submitted = job->arrays.commands.count; // an empty batch ends it in its turn
     }
     struct batch_queue *queue = &scheduler->queues[GPU_BULK];

@@ -1,5 +1,6 @@
 // Waits for batches, and ends their jobs, well or badly.
 #include "server/base/arithmetic.h"
+#include "server/debug/report.h"
 #include "server/job/loop_checks.h"
 #include "server/schedule/estimate.h"
 #include "server/schedule/scheduler.h"
@@ -45,6 +46,7 @@ static void retire_bulk(struct scheduler *scheduler, struct batch *batch, uint64
         estimate_learn(job, batch->first_command, batch->end_command, nanoseconds);
         scheduler->estimate_epoch++;
     }
+    report_add_time(job, batch->first_command, nanoseconds);
     job->gpu_ns += nanoseconds;
     context_add_time(job->context, nanoseconds);
     report_progress(job, batch->end_command);

@@ -2,6 +2,7 @@
 #include "server/schedule/split.h"
 
 #include "server/base/arithmetic.h"
+#include "server/debug/report.h"
 #include "server/schedule/recorder.h"
 
 // A smaller copy takes less time than passing the job to another engine and back.
@@ -78,6 +79,7 @@ static size_t engine_change(const struct job *job, size_t end)
 size_t split_part_end(const struct job *job, bool by_engine, bool slices)
 {
     size_t end = smaller(end_of_reads(job), job->commands_submitted + RECORDER_COMMANDS);
+    end = smaller(end, report_step_end(job, job->commands_submitted));
     if (by_engine) {
         end = engine_change(job, end);
     }

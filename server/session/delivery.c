@@ -1,6 +1,7 @@
 // Submits clients' jobs, and sends them the results.
 #include "server/session/delivery.h"
 
+#include "server/debug/report.h"
 #include "server/job/failure_flag.h"
 #include "server/named/guard.h"
 
@@ -40,6 +41,23 @@ void delivery_send_reads(struct client *client, struct job *job, size_t commands
                           job_release, job);
         }
     }
+}
+
+void delivery_send_report(struct client *client, const struct job *job)
+{
+    if (!job->report || client->connection.closing) {
+        return;
+    }
+    struct writer message = {0};
+    if (report_write(job, &message)) {
+        size_t start;
+        struct writer *writer = connection_begin_frame(&client->connection, &start);
+        writer_raw(writer, message.bytes.items, message.bytes.count);
+        writer->failed |= message.failed;
+        connection_end_frame(&client->connection, start,
+                             (struct frame_header){FRAME_REPORT, .tag = job->tag});
+    }
+    writer_free(&message);
 }
 
 void delivery_count(struct client *client, const struct job *job, const struct error *failure)
@@ -96,6 +114,9 @@ static void complete(struct job *job, const struct error *failure)
 {
     if (!job->plan) {
         job_release_objects(job);
+    }
+    if (job->report && (!failure || job->is_stopped)) {
+        delivery_send_report(client_of(job), job);
     }
     reply(job, failure ? failure : failure_flag_find(job));
     job_release(job);

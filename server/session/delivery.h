@@ -13,5 +13,8 @@ extern const struct job_operations delivery_operations;
 // Sends those of the job's reads that its first `commands` commands have made.
 void delivery_send_reads(struct client *client, struct job *job, size_t commands);
 
+// For a job that has run: sends its report, unless that says nothing. It comes after the reads.
+void delivery_send_report(struct client *client, const struct job *job);
+
 // Counts a job's end for the metrics. `failure` is NULL for a success.
 void delivery_count(struct client *client, const struct job *job, const struct error *failure);

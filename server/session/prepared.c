@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "server/base/append.h"
+#include "server/debug/report.h"
 #include "server/ops/table.h"
 
 // A few bytes of message can ask for 64 KiB of constants, so these need a limit of their own.
@@ -83,6 +84,9 @@ static enum status read_operation(struct prepared *prepared, struct step *step,
     step->kernel =
         id_table_find(prepared->scope.ids, message_field(message, "kernel"), OBJECT_KERNEL, error);
     hold(prepared, step->kernel, error);
+    if (step->kernel && instrumentation_bindings(&step->kernel->instrumentation)) {
+        prepared->instrumented_steps = prepared->steps.count;
+    }
     return error->status;
 }
 
@@ -192,7 +196,8 @@ struct prepared *prepared_create(struct prepared_scope scope, const msgpack_obje
     if (!prepared) {
         return NULL;
     }
-    prepared->timed = value_flag(message_field(message, "timed"), error);
+    prepared->profiled = value_flag(message_field(message, "profile"), error);
+    prepared->timed = value_flag(message_field(message, "timed"), error) || prepared->profiled;
     struct value field = message_field(message, "steps");
     if (!field.object) {
         error_set(error, STATUS_INVALID, "'steps' is missing");
@@ -295,6 +300,8 @@ struct prepared *prepared_derive(struct prepared *base, msgpack_object_array cha
         return NULL;
     }
     prepared->timed = base->timed;
+    prepared->profiled = base->profiled;
+    prepared->instrumented_steps = base->instrumented_steps;
     const struct values *values = changes.size ? &base->changed : &base->values;
     if ((!changes.size || !apply_changes(base, changes, error)) &&
         !(array_copy(&prepared->steps, &base->steps) &&
@@ -339,6 +346,10 @@ enum status prepared_expand(struct prepared *prepared, msgpack_object_array chan
     job->wants_time = prepared->timed;
     job->bulk = prepared->timed;
     job->timed = prepared->timed;
+    if ((prepared->instrumented_steps || prepared->profiled) &&
+        report_begin(job, prepared->instrumented_steps, prepared->profiled)) {
+        return job->error->status;
+    }
     for (size_t i = 0; i < prepared->steps.count; i++) {
         struct step *step = &prepared->steps.items[i];
         const struct argument *arguments = values->arguments.items + step->first_argument;
@@ -354,6 +365,9 @@ enum status prepared_expand(struct prepared *prepared, msgpack_object_array chan
         }
         job_end_step(job);
         step->end_command = job->arrays.commands.count;
+        if (job->report) {
+            report_end_step(job);
+        }
     }
-    return STATUS_OK;
+    return job->error->status;
 }

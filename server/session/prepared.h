@@ -42,6 +42,8 @@ struct prepared {
     struct prepared_scope scope;
     uint64_t charge;
     bool timed;
+    bool profiled;
+    size_t instrumented_steps; // up to the last whose kernel prints or is sanitized
     ARRAY(struct step) steps;
     ARRAY(struct target) targets;
     ARRAY(struct object *) held;

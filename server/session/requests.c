@@ -51,9 +51,10 @@ static enum status hello_request(const struct request *request, struct error *er
     writer_field_string(reply, "device_type", server->device.info->type);
     bool can_share = server->device.info->can_import && !request->client->peer.token;
     bool polls = server->scheduler.desc.polls && !request->client->peer.token;
-    writer_field_array(reply, "features", 2 + can_share + 2 * polls);
+    writer_field_array(reply, "features", 3 + can_share + 2 * polls);
     writer_string(reply, "records");
     writer_string(reply, "mips");
+    writer_string(reply, "reports");
     if (can_share) {
         writer_string(reply, "shared_memory");
     }

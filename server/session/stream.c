@@ -86,6 +86,7 @@ static void send_frame(const struct stream *stream, struct job *job)
     struct connection *connection = &stream->client->connection;
     const struct version *version = version_of(stream, job);
     delivery_send_reads(stream->client, job, SIZE_MAX);
+    delivery_send_report(stream->client, job);
     size_t start;
     struct writer *writer = connection_begin_frame(connection, &start);
     writer_array(writer, 3 + (version ? 3 : 0) + (stream->kind == STREAM_WATCH));

@@ -97,8 +97,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     }
     struct writer request = {0};
-    writer_map(&request, 2);
+    writer_map(&request, 3);
     writer_field_string(&request, "language", "spirv");
+    writer_field_string(&request, "sanitize", header[HEADER_ID_BOUND] % 3 ? "" : "all");
     writer_field_array(&request, "files", 1);
     writer_map(&request, 2);
     writer_field_string(&request, "name", "shader.spv");

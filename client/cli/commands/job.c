@@ -4,12 +4,15 @@
 
 static enum status run_job(struct invocation *call)
 {
-    struct plan plan;
-    if (plan_load(&plan, call, call->operands.list.items[0]) == STATUS_OK) {
-        runner_run(&plan);
+    const struct job_options *settings = call->settings;
+    struct debugger debugger;
+    struct plan plan = {0};
+    if (!debugger_open(&debugger, call, &settings->debug) &&
+        !plan_load(&plan, call, call->operands.list.items[0])) {
+        runner_run(&plan, &debugger);
     }
     plan_free(&plan);
-    return call->error.status;
+    return debugger_close(&debugger);
 }
 
 static const struct command_option options[] = {
@@ -27,6 +30,7 @@ static const struct command_option options[] = {
      "also look here for included files", .letter = 'I'},
     {"output", "DIR", parse_text, offsetof(struct job_options, folder),
      "write into this folder, not the job file's", .letter = 'o'},
+    DEBUG_OPTIONS(struct job_options),
     {"check", NULL, parse_flag, offsetof(struct job_options, check),
      "compile and check everything, and run nothing"},
     {0},

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "client/cli/debug/debugger.h"
 #include "client/cli/formats/output.h"
 #include "client/cli/resources/assignment.h"
 #include "client/cli/resources/binding.h"
@@ -24,6 +25,7 @@ struct settings {
     struct words mips;
     struct words outs;
     struct picture_options picture;
+    struct debug_options debug;
     double deadline;
     bool watch;
 };
@@ -36,6 +38,7 @@ struct run {
     size_t output_count;
     struct words constants;
     kiln_kernel *kernel;
+    struct debugger debugger;
 };
 
 static enum status read_options(struct invocation *call, struct run *run)
@@ -137,6 +140,29 @@ static enum status set_deadline(struct invocation *call, kiln_job *job, double s
     return STATUS_OK;
 }
 
+// A finding is no failure yet, since the outputs are still to be written.
+static enum status run_job(struct invocation *call, struct run *run, kiln_job *job)
+{
+    struct debugger *debugger = &run->debugger;
+    if (debug_options_time_steps(debugger->options)) {
+        kiln_job_profile(job);
+    }
+    kiln_status status = kiln_job_run(job);
+    if (status != KILN_FINDING && command_check(call, status)) {
+        return call->error.status;
+    }
+    const kiln_report *report = kiln_last_report(call->client);
+    debugger_take(debugger, report);
+    if (report && report->step_count) {
+        const char *name = kiln_kernel_interface(run->kernel)->name;
+        const struct profile_event event = {
+            profile_add_step(&debugger->profile, name, "", &call->error),
+            .duration_ns = report->step_ns[0]};
+        profile_add_event(&debugger->profile, event, &call->error);
+    }
+    return call->error.status;
+}
+
 static enum status dispatch(struct invocation *call, struct run *run)
 {
     const kiln_interface *interface = kiln_kernel_interface(run->kernel);
@@ -150,7 +176,7 @@ static enum status dispatch(struct invocation *call, struct run *run)
         return call->error.status;
     }
     assignments_generate_mips(&run->assignments, job);
-    if (set_deadline(call, job, start) || command_check(call, kiln_job_run(job))) {
+    if (set_deadline(call, job, start) || run_job(call, run, job)) {
         return call->error.status;
     }
     return assignments_note_counters(call, &run->assignments);
@@ -258,8 +284,11 @@ static void watch_inputs(struct invocation *call, const struct run *run, struct 
 static enum status run_once(struct invocation *call, const kiln_kernel_desc *desc,
                             struct watch *watch)
 {
+    const struct settings *settings = call->settings;
     struct run run = {.desc = *desc};
-    if (read_options(call, &run) || plan_outputs(&run, &call->error)) {
+    run.desc.sanitize = settings->debug.sanitize;
+    if (debugger_open(&run.debugger, call, &settings->debug) || read_options(call, &run) ||
+        plan_outputs(&run, &call->error)) {
         goto done;
     }
     if (watch) {
@@ -272,7 +301,7 @@ static enum status run_once(struct invocation *call, const kiln_kernel_desc *des
     write_outputs(call, &run);
 done:
     free_run(&run);
-    return call->error.status;
+    return debugger_close(&run.debugger);
 }
 
 // Runs, reports, and waits for a change. It returns only failures that editing a file cannot fix.
@@ -338,6 +367,7 @@ static const struct command_option options[] = {
     {"out", "NAME=FILE", parse_list, offsetof(struct settings, outs),
      "write a resource after the run; - prints text"},
     PICTURE_OPTIONS(struct settings),
+    DEBUG_OPTIONS(struct settings),
     {"deadline", "SECONDS", parse_seconds, offsetof(struct settings, deadline),
      "do not run if the GPU is not free by then"},
     {"watch", NULL, parse_flag, offsetof(struct settings, watch),

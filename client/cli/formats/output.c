@@ -106,10 +106,17 @@ enum status output_plan(struct output *output, const char *path, struct error *e
     return STATUS_OK;
 }
 
+enum status output_plan_raw(struct output *output, const char *path, struct error *error)
+{
+    *output = (struct output){.path = path, .format = &format_raw};
+    return locate(output) ? STATUS_OK : error_errno(error, STATUS_SYSTEM, "cannot write %s", path);
+}
+
 enum status output_plan_secret(struct output *output, const char *path, struct error *error)
 {
-    *output = (struct output){.path = path, .format = &format_raw, .is_secret = true};
-    return locate(output) ? STATUS_OK : error_errno(error, STATUS_SYSTEM, "cannot write %s", path);
+    enum status status = output_plan_raw(output, path, error);
+    output->is_secret = true;
+    return status;
 }
 
 enum status output_check_distinct(const struct output *outputs, size_t count, struct error *error)

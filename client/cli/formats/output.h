@@ -32,7 +32,8 @@ bool output_is_named(const char *path);
 // Picks the format, and checks that the file could be written. It changes nothing.
 enum status output_plan(struct output *output, const char *path, struct error *error);
 
-// The same for raw bytes under any name, in a file that only this user can read.
+// The same for raw bytes under any name. The second makes a file that only this user can read.
+enum status output_plan_raw(struct output *output, const char *path, struct error *error);
 enum status output_plan_secret(struct output *output, const char *path, struct error *error);
 
 // Refuses two outputs that are one file. output_write does too, but only once the work is done.

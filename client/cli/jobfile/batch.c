@@ -219,6 +219,9 @@ struct batch *batch_create(struct plan *plan, const struct steps *steps, uint64_
     }
     *batch = (struct batch){plan, frame, *before, *before, kiln_job_create(plan->call->client)};
     record(batch, steps, 0);
+    if (debug_options_time_steps(&plan->options->debug)) {
+        kiln_job_profile(batch->job);
+    }
     if (!plan->error->status && command_check(plan->call, kiln_job_prepare(batch->job))) {
         locate_step_error(batch);
     }
@@ -274,4 +277,40 @@ enum status batch_write(const struct batch *batch, uint64_t frame)
         readback_write(plan, capture->step, frame, capture->data, capture->counter);
     }
     return plan->error->status;
+}
+
+// Such as "slime.Diffuse", "sort" or "read Trail".
+static const char *name_step(struct plan *plan, const struct step *step)
+{
+    if (step->kernel) {
+        const char *given = json_string_value(step->verb->json);
+        return plan_print(plan, "%.*s.%s", (int)strcspn(given, "."), given,
+                          kiln_kernel_interface(step->kernel)->name);
+    }
+    if (step->builtin) {
+        return step->builtin;
+    }
+    const struct resource *resource = step->to.resource ? step->to.resource : step->from.resource;
+    return plan_print(plan, "%s %s", step->verb->key, resource ? resource->node->key : "");
+}
+
+void batch_profile(const struct batch *batch, uint64_t frame, const kiln_report *report,
+                   struct profile *profile)
+{
+    struct plan *plan = batch->plan;
+    for (size_t i = 0; i < report->step_count && i < batch->origins.count; i++) {
+        struct step *step = (struct step *)batch->origins.items[i];
+        if (!step->profile_row) {
+            const char *name = name_step(plan, step);
+            const char *place = plan_print(plan, "%s:%zu", plan->root.key, step->node->line);
+            if (!name || !place) {
+                return;
+            }
+            step->profile_row = 1 + profile_add_step(profile, name, place, plan->error);
+        }
+        profile_add_event(profile,
+                          (struct profile_event){step->profile_row - 1, frame, report->started_ns,
+                                                 report->step_ns[i]},
+                          plan->error);
+    }
 }

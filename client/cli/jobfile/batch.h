@@ -45,3 +45,7 @@ void batch_set_frame(struct batch *batch, uint64_t frame);
 
 // Writes the files of a run that has just completed.
 enum status batch_write(const struct batch *batch, uint64_t frame);
+
+// Adds the times of a run's steps to a profile.
+void batch_profile(const struct batch *batch, uint64_t frame, const kiln_report *report,
+                   struct profile *profile);

@@ -6,6 +6,7 @@
 
 #include "client/cli/array/picture.h"
 #include "client/cli/array/values.h"
+#include "client/cli/debug/debugger.h"
 #include "client/cli/jobfile/node.h"
 #include "client/cli/resources/texture.h"
 
@@ -23,6 +24,7 @@ struct job_options {
     struct words sets;
     struct words defines;
     struct words include_paths;
+    struct debug_options debug;
 };
 
 struct shader_kernel {
@@ -165,6 +167,7 @@ struct step {
     kiln_buffer *pattern;
 
     struct readback *readback;
+    size_t profile_row; // one more than its index among the profile's steps, once it has run
 };
 
 struct plan {

@@ -20,8 +20,14 @@ enum {
     POLL_MS = 50,       // how long a signal can go unnoticed
 };
 
+struct submitted {
+    struct batch *batch;
+    uint64_t frame;
+};
+
 struct runner {
     struct plan *plan;
+    struct debugger *debugger;
     struct batch *batches[LIMIT_STREAM_JOBS];
     size_t batch_count;
     struct batch *cycle[LIMIT_STREAM_JOBS]; // frame n runs number n modulo the length
@@ -29,10 +35,11 @@ struct runner {
     struct arrangement arrangement;         // after the frames that have been started
     uint64_t frames_started;
 
-    size_t pending;         // streams and runs that have not completed
-    struct batch *readback; // the one run among those that has reads, or NULL
-    uint64_t readback_frame;
+    size_t pending;                        // streams and runs that have not completed
+    struct submitted runs[MOST_IN_FLIGHT]; // a ring of those runs, which complete in order
+    size_t runs_completed;
     uint64_t missed;  // versions that a stage has skipped
+    bool is_reading;  // one of them has reads
     bool reader_left; // standard output is a pipe that was closed
 };
 
@@ -60,9 +67,18 @@ static bool should_stop(const struct runner *runner)
     return interrupted || runner->reader_left || runner->plan->error->status;
 }
 
-static void deliver(struct runner *runner, const struct batch *batch, uint64_t frame)
+static void deliver(struct runner *runner, const struct batch *batch, uint64_t frame,
+                    const kiln_result *result)
 {
     struct error *error = runner->plan->error;
+    if (result->status && result->status != KILN_FINDING) {
+        error_set(error, (enum status)result->status, "%s", result->message);
+        return;
+    }
+    debugger_take(runner->debugger, result->report);
+    if (result->report) {
+        batch_profile(batch, frame, result->report, &runner->debugger->profile);
+    }
     if (error->status || runner->reader_left || batch_write(batch, frame) == STATUS_OK) {
         return;
     }
@@ -75,7 +91,7 @@ static void deliver(struct runner *runner, const struct batch *batch, uint64_t f
     }
 }
 
-static void on_done(void *user, const kiln_result *result)
+static void on_stream_done(void *user, const kiln_result *result)
 {
     struct runner *runner = user;
     runner->pending--;
@@ -84,21 +100,20 @@ static void on_done(void *user, const kiln_result *result)
     }
 }
 
-static void on_read(void *user, const kiln_result *result)
+static void on_run(void *user, const kiln_result *result)
 {
     struct runner *runner = user;
-    on_done(runner, result);
-    deliver(runner, runner->readback, runner->readback_frame);
-    runner->readback = NULL;
+    struct submitted run = runner->runs[runner->runs_completed++ % MOST_IN_FLIGHT];
+    runner->pending--;
+    runner->is_reading &= run.batch->captures.count == 0;
+    deliver(runner, run.batch, run.frame, result);
 }
 
 static void on_frame(void *user, uint64_t frame, const kiln_result *result)
 {
     struct runner *runner = user;
     runner->missed += result->missed;
-    if (result->status == KILN_OK) {
-        deliver(runner, runner->cycle[frame % runner->cycle_length], frame);
-    }
+    deliver(runner, runner->cycle[frame % runner->cycle_length], frame, result);
 }
 
 static void dispatch_events(struct runner *runner, int milliseconds)
@@ -187,7 +202,7 @@ static enum status stream_frames(struct runner *runner)
     kiln_stream_desc desc =
         KILN_DESC(kiln_stream_desc, .jobs = jobs, .job_count = runner->cycle_length,
                   .frames = plan->frames, .rate = plan->options->rate, .timestep = plan->timestep,
-                  .newest = plan->options->newest, .frame = on_frame, .done = on_done,
+                  .newest = plan->options->newest, .frame = on_frame, .done = on_stream_done,
                   .user = runner, .on = plan->on ? plan->on->buffer : NULL);
     kiln_stream *stream;
     if (command_check(plan->call, kiln_stream_start(plan->call->client, &desc, &stream))) {
@@ -212,16 +227,13 @@ static enum status stream_frames(struct runner *runner)
 static enum status submit(struct runner *runner, struct batch *batch, uint64_t frame)
 {
     struct invocation *call = runner->plan->call;
-    bool reads = batch->captures.count > 0;
     batch_set_frame(batch, frame);
-    if (command_check(call, kiln_job_submit(batch->job, reads ? on_read : on_done, runner))) {
+    if (command_check(call, kiln_job_submit(batch->job, on_run, runner))) {
         return call->error.status;
     }
-    runner->pending++;
-    if (reads) {
-        runner->readback = batch;
-        runner->readback_frame = frame;
-    }
+    runner->runs[(runner->runs_completed + runner->pending++) % MOST_IN_FLIGHT] =
+        (struct submitted){batch, frame};
+    runner->is_reading |= batch->captures.count > 0;
     return STATUS_OK;
 }
 
@@ -238,7 +250,7 @@ static enum status submit_frames(struct runner *runner)
         }
         double early = rate > 0 ? start + (double)frame / rate - clock_seconds() : 0;
         // Runs of a batch share their captures, and files are written in order.
-        if (runner->pending == MOST_IN_FLIGHT || (runner->readback && batch->captures.count)) {
+        if (runner->pending == MOST_IN_FLIGHT || (runner->is_reading && batch->captures.count)) {
             dispatch_events(runner, POLL_MS);
         } else if (early > 0) {
             dispatch_events(runner, (int)fmin(ceil(early * 1000), POLL_MS));
@@ -273,9 +285,9 @@ static enum status run_finish(struct runner *runner)
     return plan->error->status;
 }
 
-enum status runner_run(struct plan *plan)
+enum status runner_run(struct plan *plan, struct debugger *debugger)
 {
-    struct runner runner = {plan};
+    struct runner runner = {plan, debugger};
     for (size_t i = 0; i < plan->resource_count; i++) {
         runner.arrangement.buffers[i] = plan->resources[i].buffer;
     }

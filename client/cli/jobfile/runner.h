@@ -4,5 +4,5 @@
 #include "client/cli/jobfile/plan.h"
 
 // The daemon checks the setup, the frames and the finish before any of them runs. With --check,
-// none runs.
-enum status runner_run(struct plan *plan);
+// none runs. The debugger takes each run's report.
+enum status runner_run(struct plan *plan, struct debugger *debugger);

@@ -217,6 +217,7 @@ kiln_kernel *shaders_kernel(struct plan *plan, const struct node *node)
         return found ? found->kernel : NULL;
     }
     kiln_kernel_desc desc = describe(shader, found->name);
+    desc.sanitize = plan->options->debug.sanitize;
     if (plan_check(plan, node, named_load_kernel(plan->call, &desc, &found->kernel))) {
         return NULL;
     }

@@ -93,16 +93,49 @@ typedef enum kiln_status {
     KILN_EXPIRED,         /* had no effect: see kiln_job_set_deadline */
     KILN_LOST,            /* the object's contents are gone: destroy it, and make or open it anew */
     KILN_STORAGE,         /* the daemon's disk is full or failing, or a stored file is damaged */
+    KILN_FINDING,         /* the job ran whole, and the sanitizer found a mistake: see its report */
 } kiln_status;
+
+/* A mistake that the sanitizer has found. A report has one for each line and kind. */
+typedef struct kiln_finding {
+    const char *kind; /* such as "race": docs/debugging.md lists them */
+    const char *file;
+    uint32_t line; /* 0 for SPIR-V that has no line numbers */
+    uint32_t step; /* the index of the job's step in which `thread` met it */
+    const char *kernel;
+    uint32_t thread[3]; /* the lowest dispatch id that met it */
+    uint64_t count;     /* how often it happened */
+    const char *message;
+} kiln_finding;
+
+/* What one run of a job has to say, besides its reads. Its texts hold no control characters, but
+ * for the newlines and tabs in `printed`. */
+typedef struct kiln_report {
+    const kiln_finding *const *findings; /* ends in NULL */
+    const char *const *notes;            /* what the sanitizer could not check; ends in NULL */
+    const char *printed;                 /* printf's lines, in the order of steps and threads */
+    uint64_t dropped_prints;             /* calls of printf that found its buffer full */
+    /* With kiln_job_profile: the run's start by the daemon's monotonic clock, and each step's time
+     * on the GPU. Otherwise `step_count` is 0. */
+    uint64_t started_ns;
+    size_t step_count;
+    const uint64_t *step_ns;
+} kiln_report;
+
+/* Keep a report past the life of its result or its client, until it has been released as often as
+ * retained. The first returns its argument. Both accept NULL. Any thread. */
+const kiln_report *kiln_report_retain(const kiln_report *report);
+void kiln_report_release(const kiln_report *report);
 
 /* How a request ended. It lives until the callback returns. */
 typedef struct kiln_result {
     kiln_status status;
-    const char *message; /* empty on success */
-    uint64_t queue_ns;   /* how long a job waited in the daemon */
-    uint64_t gpu_ns;     /* how long its batch took on the GPU; see kiln_job_time */
-    uint64_t version;    /* of a stage's frame: the version that it ran on */
-    uint64_t missed;     /* and how many the stage skipped just before that */
+    const char *message;       /* empty on success */
+    uint64_t queue_ns;         /* how long a job waited in the daemon */
+    uint64_t gpu_ns;           /* how long its batch took on the GPU; see kiln_job_time */
+    uint64_t version;          /* of a stage's frame: the version that it ran on */
+    uint64_t missed;           /* and how many the stage skipped just before that */
+    const kiln_report *report; /* of a job or a frame; NULL if there is nothing to report */
 } kiln_result;
 
 typedef void kiln_done_fn(void *user, const kiln_result *result);
@@ -424,6 +457,9 @@ typedef struct kiln_kernel_desc {
     const char *const *constants;     /* specialisation constants, as "NAME=NUMBER" */
     /* A named kernel to load instead of a file. Only `entry` and `constants` may go with it. */
     const char *name;
+    /* Has the sanitizer check every run: "all", or kinds of finding with commas between them. It
+     * may go with `name`, and is ignored by all but kiln_kernel_load and its async form. */
+    const char *sanitize;
 } kiln_kernel_desc;
 
 /* Reads the file and those that it includes, and has the daemon compile them; blocks. */
@@ -760,6 +796,9 @@ void kiln_argument_crop(kiln_argument *argument, const uint32_t origin[3],
  * before kiln_job_prepare. */
 void kiln_job_time(kiln_job *job);
 
+/* The same, and each run's report has each step's time. The steps then run one at a time. */
+void kiln_job_profile(kiln_job *job);
+
 /* Has the daemon resolve the job's names and keep it; blocks. From then on a run sends only the
  * arguments that have changed, and no step or argument can be added. */
 kiln_status kiln_job_prepare(kiln_job *job);
@@ -777,6 +816,9 @@ kiln_status kiln_job_cancel(kiln_job *job);
 
 /* Submits the job, and blocks until that run completes. */
 kiln_status kiln_job_run(kiln_job *job);
+
+/* The report of the client's last kiln_job_run, or NULL if it had none. It lives until the next. */
+const kiln_report *kiln_last_report(const kiln_client *client);
 
 /* ---- Streams: the daemon runs prepared jobs again and again, and sends what they read ------- */
 
@@ -802,7 +844,7 @@ typedef struct kiln_stream_desc {
     double timestep;
     /* The stream never waits for this client: frames that it is not ready for are run but not
      * delivered, except the last. Otherwise all are delivered, and a slow client slows the stream.
-     */
+     * So are all of a stream that is sanitized or profiled. A finding does not end a stream. */
     bool newest;
     kiln_frame_fn *frame;
     kiln_done_fn *done; /* the stream has ended, and its handle is gone */

@@ -10,7 +10,7 @@
     _Static_assert(offsetof(type, field) + sizeof((type){0}.field) == sizeof(type), #type)
 ENDS_WITH(kiln_buffer_desc, flags);
 ENDS_WITH(kiln_connect_desc, started);
-ENDS_WITH(kiln_kernel_desc, name);
+ENDS_WITH(kiln_kernel_desc, sanitize);
 ENDS_WITH(kiln_sampler_desc, compare);
 ENDS_WITH(kiln_stream_desc, on);
 ENDS_WITH(kiln_token_desc, expires);

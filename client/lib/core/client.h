@@ -24,6 +24,7 @@ struct kiln_client {
     bool shared_memory;
     bool has_mips;
     bool takes_records; // the daemon does: see proto/record.h
+    bool has_reports;
 
     LIST_HEAD(, kiln_job) jobs;
     LIST_HEAD(, mirrored_run) mirrored_runs;
@@ -34,6 +35,7 @@ struct kiln_client {
     const kiln_builtin *const *builtins; // NULL until the daemon has described them
     msgpack_zone *builtins_zone;         // NULL until the daemon has been asked to
     struct error last;                   // for kiln_message
+    const kiln_report *last_report;
 };
 
 // Makes a client that is not connected yet. `desc` may be NULL. NULL when out of memory.

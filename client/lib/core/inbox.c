@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "client/lib/base/zone.h"
+#include "client/lib/core/report.h"
 #include "proto/record.h"
 
 enum {
@@ -136,13 +137,25 @@ static enum status take_done(struct inbox *inbox, struct request *request,
     return complete(request, outcome, result, error);
 }
 
+static enum status take_tick(struct request *request, const msgpack_object *message,
+                             struct error *error)
+{
+    if (!request->stream) {
+        return error_set(error, STATUS_MALFORMED, "a tick for a request that is no stream");
+    }
+    request->stream->take_tick(request->subject, message, error);
+    kiln_report_release(request->report);
+    request->report = NULL;
+    return error->status;
+}
+
 static enum status take_message(struct inbox *inbox, const struct frame_header *header,
                                 const uint8_t *bytes, struct error *error)
 {
     inbox->bulk_left = header->bulk_size;
     inbox->bulk_target = NULL;
     if (header->type != FRAME_DONE_RECORD && header->type != FRAME_DONE &&
-        header->type != FRAME_DATA && header->type != FRAME_TICK) {
+        header->type != FRAME_DATA && header->type != FRAME_TICK && header->type != FRAME_REPORT) {
         return STATUS_OK;
     }
     struct request *request = request_find(inbox->requests, header->tag);
@@ -157,10 +170,13 @@ static enum status take_message(struct inbox *inbox, const struct frame_header *
     if (message_unpack(bytes, header->message_size, inbox->zone, &message, error)) {
         return error->status;
     }
+    if (header->type == FRAME_REPORT) {
+        kiln_report_release(request->report);
+        request->report = report_parse(&message, error);
+        return error->status;
+    }
     if (header->type == FRAME_TICK) {
-        return request->stream
-                   ? request->stream->take_tick(request->subject, &message, error)
-                   : error_set(error, STATUS_MALFORMED, "a tick for a request that is no stream");
+        return take_tick(request, &message, error);
     }
     return header->type == FRAME_DATA ? take_data(inbox, request, &message, error)
                                       : take_done(inbox, request, &message, error);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "client/lib/core/report.h"
 #include "proto/protocol.h"
 
 // Below this size, copying data costs less than the system call that sending it in place adds.
@@ -48,6 +49,9 @@ static void recycle(struct request *request)
 {
     for (size_t i = 0; i < request->held.count; i++) {
         object_release(request->held.items[i]);
+    }
+    if (request->report) {
+        kiln_report_release(request->report);
     }
     request->held.count = 0;
     request->readbacks.count = 0;
@@ -230,6 +234,9 @@ void request_complete(struct request *request, kiln_result outcome, const msgpac
     }
     if (outcome.status && request->created) {
         object_refuse(request->created, (enum status)outcome.status, outcome.message);
+    }
+    if (request->report) {
+        report_attach(&outcome, request->report);
     }
     if (request->done) {
         request->done(request->user, &outcome);

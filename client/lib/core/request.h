@@ -47,12 +47,13 @@ struct request {
     kiln_done_fn *done;
     void *user;
     struct object *created;
-    size_t frame_start;    // in the writer
-    size_t message_end;    // in the writer, or 0 until the bulk begins
-    size_t first_borrowed; // in the outbox
-    size_t borrowed;       // of the bulk bytes
-    uint64_t frame_end;    // as a position of the outbox
-    size_t readbacks_owed; // that have bytes, and have not arrived
+    size_t frame_start;        // in the writer
+    size_t message_end;        // in the writer, or 0 until the bulk begins
+    size_t first_borrowed;     // in the outbox
+    size_t borrowed;           // of the bulk bytes
+    uint64_t frame_end;        // as a position of the outbox
+    size_t readbacks_owed;     // that have bytes, and have not arrived
+    const kiln_report *report; // for its completion, or for its stream's next frame
 
     // These keep their memory from one use of the tag to the next.
     ARRAY(struct readback) readbacks;

@@ -170,6 +170,10 @@ void waiter_done(void *waiter, const kiln_result *result)
 {
     struct waiter *self = waiter;
     self->pending--;
+    if (result->report) {
+        kiln_report_release(self->report);
+        self->report = kiln_report_retain(result->report);
+    }
     if (result->status) {
         error_set(self->error, (enum status)result->status, "%s", result->message);
     }

@@ -19,6 +19,7 @@ void wait_for_all(kiln_client *client, int64_t deadline);
 struct waiter {
     size_t pending;
     struct error *error;
+    const kiln_report *report; // that a job has made, which the waiter's owner must release
 };
 
 // The callback of each of a waiter's requests.

@@ -30,6 +30,7 @@ static enum status parse_hello(void *subject, const msgpack_object *result, stru
         struct text feature = value_text((struct value){&features.ptr[i], "features"}, error);
         client->shared_memory |=
             text_is(feature, "shared_memory") && !client->connection.link.tunnel;
+        client->has_reports |= text_is(feature, "reports");
         client->has_mips |= text_is(feature, "mips");
         client->takes_records |= text_is(feature, "records");
         polls |= text_is(feature, "rings") && !client->connection.link.tunnel;
@@ -76,6 +77,7 @@ static enum status open_connection(kiln_client *client, int64_t deadline, struct
     client->shared_memory = false;
     client->has_mips = false;
     client->takes_records = false;
+    client->has_reports = false;
     client->spin = (struct spin){0};
     client->read_timer = (struct read_timer){0};
     if (!client->info_strings) {
@@ -171,6 +173,7 @@ void kiln_close(kiln_client *client)
         kiln_job_destroy(LIST_FIRST(&client->jobs));
     }
     object_table_free(&client->objects);
+    kiln_report_release(client->last_report);
     request_table_free(&client->requests);
     msgpack_zone_free(client->info_strings);
     explicit_bzero(&client->connection.endpoint.token, sizeof client->connection.endpoint.token);

@@ -89,11 +89,14 @@ static void write_step(struct writer *writer, const kiln_step *step)
 
 void encode_job(struct writer *writer, const kiln_job *job)
 {
-    writer_map(writer, job->prepared || job->deadline_us ? 3 : 2);
+    writer_map(writer, 2U + (job->prepared || job->deadline_us) + job->profiled);
     if (job->prepared) {
         writer_field_uint(writer, "id", job->prepared->id);
     } else if (job->deadline_us) {
         writer_field_uint(writer, "deadline", job->deadline_us);
+    }
+    if (job->profiled) {
+        writer_field_bool(writer, "profile", true);
     }
     writer_field_bool(writer, "timed", job->timed);
     writer_field_array(writer, "steps", job->steps.count);

@@ -80,3 +80,19 @@ void kiln_job_time(kiln_job *job)
     }
     job->timed = true;
 }
+
+void kiln_job_profile(kiln_job *job)
+{
+    if (!job) {
+        return;
+    }
+    if (job->prepared && !job->profiled) {
+        error_set(&job->error, STATUS_INVALID, "call kiln_job_profile before kiln_job_prepare");
+    }
+    if (!job->client->has_reports) {
+        error_set(&job->error, STATUS_UNSUPPORTED,
+                  "this daemon cannot profile: that needs kilnd 0.2 or later");
+    }
+    job->profiled = true;
+    job->timed = true;
+}

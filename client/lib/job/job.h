@@ -59,6 +59,7 @@ struct kiln_job {
     ARRAY(kiln_step *) steps;
     uint64_t number; // unlike its address, never that of an earlier job
     bool timed;
+    bool profiled;
     uint64_t deadline_us;
     struct object *prepared;
     ARRAY(kiln_argument *) changed;

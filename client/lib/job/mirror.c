@@ -9,6 +9,7 @@
 
 #include <stdlib.h>
 
+#include "client/lib/core/report.h"
 #include "client/lib/job/chunk.h"
 #include "client/lib/job/encode.h"
 #include "client/lib/job/range.h"
@@ -117,6 +118,7 @@ static enum status collect_spans(const kiln_job *job, bool only_written, span_li
 
 static void run_free(struct mirrored_run *run)
 {
+    kiln_report_release(run->result.report);
     free(run->written.items);
     free(run);
 }
@@ -124,7 +126,7 @@ static void run_free(struct mirrored_run *run)
 static void part_done(void *user, const kiln_result *result)
 {
     struct mirrored_run *run = user;
-    if (result->status) {
+    if (result->status && result->status != KILN_FINDING) {
         error_set(&run->failure, (enum status)result->status, "%s", result->message);
     }
     if (--run->pending) {
@@ -139,6 +141,7 @@ static void part_done(void *user, const kiln_result *result)
     run->client->connection.deliveries++;
     run->result.status = (kiln_status)run->failure.status;
     run->result.message = run->failure.message;
+    report_attach(&run->result, run->result.report);
     if (run->done) {
         run->done(run->user, &run->result);
     }
@@ -149,6 +152,7 @@ static void job_done(void *user, const kiln_result *result)
 {
     struct mirrored_run *run = user;
     run->result = *result;
+    kiln_report_retain(result->report);
     run->may_have_run = result->status != KILN_NOT_RUN;
     if (!run->may_have_run) {
         run->failure.status = STATUS_OK; // then it does not matter what became of the copies

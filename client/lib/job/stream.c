@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "client/lib/base/descriptor.h"
+#include "client/lib/core/report.h"
 #include "client/lib/job/credit.h"
 #include "client/lib/job/encode.h"
 #include "client/lib/job/mirror.h"
@@ -266,6 +267,7 @@ static enum status take_tick(void *subject, const msgpack_object *tick, struct e
     if (error->status) {
         return error->status;
     }
+    report_attach(&result, request_find(&stream->client->requests, stream->tag)->report);
     deliver(stream, reads, frame, &result);
     if (!stream->stopped && ++stream->used_credit >= stream->window / 2) {
         credit_grant(stream->client, stream->tag, stream->used_credit);
@@ -306,6 +308,20 @@ static kiln_stream *start(kiln_client *client, const kiln_stream_desc *desc, str
     return stream;
 }
 
+// A frame that is skipped would take its findings or its times with it.
+static bool needs_every_frame(const kiln_stream_desc *desc)
+{
+    bool needs = false;
+    for (size_t i = 0; i < desc->job_count; i++) {
+        const kiln_job *job = desc->jobs[i];
+        needs |= job->profiled;
+        for (size_t j = 0; j < job->steps.count; j++) {
+            needs |= job->steps.items[j]->kernel && job->steps.items[j]->kernel->is_sanitized;
+        }
+    }
+    return needs;
+}
+
 kiln_status kiln_stream_start(kiln_client *client, const kiln_stream_desc *desc,
                               kiln_stream **stream)
 {
@@ -314,6 +330,7 @@ kiln_status kiln_stream_start(kiln_client *client, const kiln_stream_desc *desc,
     kiln_stream *started = NULL;
     if (!client_may_queue(client, &error) && !descriptor_copy(&copy, sizeof copy, desc, &error) &&
         !check_jobs(client, &copy, &error)) {
+        copy.newest &= !needs_every_frame(&copy);
         started = start(client, &copy, &error);
     }
     if (stream) {

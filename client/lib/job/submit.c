@@ -48,7 +48,14 @@ kiln_status kiln_job_run(kiln_job *job)
         !submit_awaited(job, &waiter, request_may_borrow(&client->requests), &error)) {
         waiter_wait(client, &waiter, 0);
     }
+    kiln_report_release(client->last_report);
+    client->last_report = waiter.report;
     return client_report(client, &error);
+}
+
+const kiln_report *kiln_last_report(const kiln_client *client)
+{
+    return client ? client->last_report : NULL;
 }
 
 static enum status prepare(kiln_job *job, struct error *error)

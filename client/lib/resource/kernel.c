@@ -29,6 +29,12 @@ static void kernel_clear(struct object *object)
 static struct request *begin_compile(kiln_client *client, const struct shader *shader,
                                      kiln_kernel **kernel, struct error *error)
 {
+    *kernel = NULL;
+    if (shader->sanitize && !client->has_reports) {
+        error_set(error, STATUS_UNSUPPORTED,
+                  "this daemon has no sanitizer: that needs kilnd 0.2 or later");
+        return NULL;
+    }
     *kernel = object_create(&client->objects, sizeof **kernel, kernel_clear, error);
     struct request *request =
         *kernel ? request_begin(&client->requests, FRAME_KERNEL, error) : NULL;
@@ -36,7 +42,11 @@ static struct request *begin_compile(kiln_client *client, const struct shader *s
         request_create(request, &(*kernel)->object);
         request->parse = parse_loaded;
         request->subject = *kernel;
-        shader_write(request->writer, shader, 1);
+        shader_write(request->writer, shader, shader->sanitize ? 2 : 1);
+        if (shader->sanitize) {
+            (*kernel)->is_sanitized = true;
+            writer_field_string(request->writer, "sanitize", shader->sanitize);
+        }
         writer_field_uint(request->writer, "id", (*kernel)->object.id);
     }
     return request;
@@ -143,6 +153,7 @@ static void append_name(void *names, const char *name)
 static enum status check_entries(kiln_client *client, struct shader shader, struct error *error)
 {
     struct writer names = {0};
+    shader.sanitize = NULL;
     if (!shader.entry && !list_entries(client, shader, append_name, &names, error) &&
         names.failed) {
         error_no_memory(error);

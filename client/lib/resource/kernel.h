@@ -8,4 +8,5 @@ struct kiln_kernel {
     struct object object;
     msgpack_zone *zone;              // holds all of the interface
     const kiln_interface *interface; // NULL until it has loaded
+    bool is_sanitized;
 };

@@ -191,6 +191,7 @@ enum status shader_gather(struct shader *shader, const kiln_kernel_desc *given, 
         write_constant(&shader->fields, desc.constants[i], error);
     }
     shader->entry = desc.entry;
+    shader->sanitize = desc.sanitize && *desc.sanitize ? desc.sanitize : NULL;
     shader->is_named = desc.name != NULL;
     return shader->fields.failed ? error_no_memory(error) : error->status;
 }

@@ -18,6 +18,7 @@ struct language {
 struct shader {
     struct writer fields; // entries of a map, without its head
     const char *entry;    // the caller's, or NULL
+    const char *sanitize; // likewise
     bool is_named;
 };
 

@@ -9,6 +9,8 @@ from ._buffer import Buffer, Export
 from ._builtins import Builtins
 from ._call import Out
 from ._connection import Connection, Info, connect
+from ._debug.function import Function
+from ._debug.report import Finding, Report, SanitizerError
 from ._error import Error, KernelWarning, Status
 from ._future import Future
 from ._geometry.volume import Mesh, Volume
@@ -31,7 +33,9 @@ __all__ = [
     "Error",
     "Export",
     "Field",
+    "Finding",
     "Frame",
+    "Function",
     "Future",
     "Info",
     "Job",
@@ -40,7 +44,9 @@ __all__ = [
     "Mesh",
     "Named",
     "Out",
+    "Report",
     "Resource",
+    "SanitizerError",
     "Snapshot",
     "Status",
     "Step",

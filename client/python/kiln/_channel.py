@@ -206,7 +206,8 @@ class Channel:
         if self.inherited or self.blocked:
             return
         while self.pending and not self.pending[0].pending:
-            self.pending.popleft()
+            if (outcome := self.pending.popleft()).report:
+                outcome.take_report()
         if self.lasting:
             self.lasting = [outcome for outcome in self.lasting if outcome.pending]
         if self.garbage or self.refusal:

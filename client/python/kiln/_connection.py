@@ -15,11 +15,12 @@ from ._arrays import FLOAT32, Array, ShapeLike, as_array, as_dtype, convert, nar
 from ._buffer import Buffer, Mapping, create_buffer, describe_array, describe_texels
 from ._builtins import Builtins
 from ._channel import Channel, Handle
+from ._debug.function import Function, enclose, find_declaration
 from ._error import Error, Status, invalid
 from ._future import Future
 from ._geometry.volume import FIRST_BYTES, NAMED_BYTES, Volume
 from ._job import Job
-from ._kernel import Kernel, PathLike, Settings, describe_kernel, load_kernel
+from ._kernel import Checks, Kernel, PathLike, Settings, describe_kernel, load_kernel, read_sources
 from ._named import Named
 from ._native import (
     ACCESSES,
@@ -94,10 +95,12 @@ def connect(
     connect_timeout: float | None = None,
     read_timeout: float | None = None,
     start: bool = False,
+    sanitize: Checks = False,
 ) -> "Connection":
     """Connects to "unix:PATH" or "tcp:HOST:PORT", or else as the `kiln` command does.
 
     With `start` and no address, it starts a daemon for this user if none is running or set up.
+    `sanitize` is the default of the kernels that it loads.
     """
     desc = _native.ConnectDesc(
         address=encode_optional(address),
@@ -109,14 +112,15 @@ def connect(
     )
     channel = Channel()
     channel.connect(desc)
-    return Connection(channel)
+    return Connection(channel, sanitize)
 
 
 class Connection:
     """Any thread may use it. Its work takes effect in the order in which it was submitted."""
 
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: Channel, sanitize: Checks = False) -> None:
         self._channel = channel
+        self.sanitize = sanitize
         self.submit = Builtins(channel)
 
     def __enter__(self) -> "Connection":
@@ -247,8 +251,12 @@ class Connection:
         defines: Settings | None = None,
         constants: Settings | None = None,
         include_paths: PathLike | Sequence[PathLike] = (),
+        sanitize: Checks | None = None,
     ) -> Kernel:
-        """Loads a file, a source or a named kernel. A source is GLSL unless `language` says."""
+        """Loads a file, a source or a named kernel. A source is GLSL unless `language` says.
+
+        `sanitize` is True, or the kinds of mistake to look for. A finding raises SanitizerError.
+        """
         desc = describe_kernel(
             path,
             source,
@@ -258,12 +266,39 @@ class Connection:
             defines=defines,
             constants=constants,
             include_paths=include_paths,
+            sanitize=self.sanitize if sanitize is None else sanitize,
         )
         return Kernel(load_kernel(self._channel, desc, lambda handle: handle).result())
 
-    def job(self, *, timed: bool = False) -> Job:
-        """An empty job. A timed one runs alone, so that its future's `gpu_seconds` is its own."""
-        return Job(self._channel, timed=timed)
+    def function(
+        self,
+        path: PathLike | None = None,
+        name: str = "",
+        *,
+        source: str | None = None,
+        defines: Settings | None = None,
+        include_paths: PathLike | Sequence[PathLike] = (),
+        sanitize: Checks | None = None,
+    ) -> Function:
+        """One function of an HLSL file or source, to call on arrays.
+
+        For one that is overloaded or made by a macro, `name` is its whole declaration.
+        """
+        text, folders = enclose(path, source, include_paths)
+        options: dict[str, Any] = {"language": "hlsl", "defines": defines, "include_paths": folders}
+        desc = describe_kernel(None, text, **options)
+
+        def load(kernel: str, entry: str) -> Kernel:
+            return self.kernel(source=text + kernel, entry=entry, sanitize=sanitize, **options)
+
+        return Function(find_declaration(name, lambda: read_sources(self._channel, desc)), load)
+
+    def job(self, *, timed: bool = False, profile: bool = False) -> Job:
+        """An empty job. A timed one runs alone, so that its future's `gpu_seconds` is its own.
+
+        With `profile`, its future's `report` also has each step's time.
+        """
+        return Job(self._channel, timed=timed, profile=profile)
 
     def stream(
         self,

@@ -30,6 +30,7 @@ class Status(str, Enum):
     EXPIRED = "expired"
     LOST = "lost"
     STORAGE = "storage"
+    FINDING = "finding"
 
     def __str__(self) -> str:
         return self.value
@@ -53,7 +54,7 @@ class Error(Exception):
 
 
 class KernelWarning(UserWarning):
-    """What the compiler or the daemon has to say about a kernel that did load."""
+    """What the compiler or the daemon has to say about a kernel that did load or run."""
 
 
 def invalid(message: str) -> Error:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ._channel import Channel
+from ._debug.report import Report
 from ._error import Error
 from ._native import Outcome
 
@@ -76,3 +77,9 @@ class Future(Generic[T]):
     def gpu_seconds(self) -> float:
         """Once it is done: how long its batches took on the GPU. See Connection.job's `timed`."""
         return float(sum(outcome.gpu_ns for outcome in self._outcomes)) / 1e9
+
+    @property
+    def report(self) -> Report:
+        """Waits, and gives the findings, printf's text and the steps' times, without raising."""
+        self._channel.wait(self._is_over)
+        return next(filter(None, (outcome.take_report() for outcome in self._outcomes)), Report())

@@ -88,7 +88,7 @@ def range_setter(name: str, buffer: Buffer, pointer: c_void_p) -> Setter:
 class Job:
     """Steps that take effect in order. They take buffers and shared arrays, and copy neither."""
 
-    def __init__(self, channel: Channel, *, timed: bool = False) -> None:
+    def __init__(self, channel: Channel, *, timed: bool = False, profile: bool = False) -> None:
         self._channel = channel
         self._handle = create_job(channel)
         self._pointer = self._handle.pointer
@@ -100,6 +100,9 @@ class Job:
         if timed:
             with channel.lock:
                 library.kiln_job_time(self._pointer)
+        if profile:
+            with channel.lock:
+                library.kiln_job_profile(self._pointer)
 
     def write(self, to: Buffer | Array, data: ArrayLike) -> None:
         """Sends `data` as it is at each submission."""

@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from ctypes import byref, c_char_p, c_void_p
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,6 +23,7 @@ from ._native import (
     ConnectDesc,
     DataVisitor,
     KernelDesc,
+    NameVisitor,
     Outcome,
     decode,
     encode,
@@ -34,6 +36,7 @@ from ._native import (
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 Settings = Mapping[str, object]
+Checks = bool | str | Sequence[str]
 
 
 def string_list(items: Sequence[PathLike]) -> Any:
@@ -51,6 +54,12 @@ def setting_list(settings: Settings | None) -> Any:
     )
 
 
+def check_list(checks: Checks) -> str:
+    if isinstance(checks, bool):
+        return "all" if checks else ""
+    return checks if isinstance(checks, str) else ",".join(checks)
+
+
 def describe_kernel(
     path: PathLike | None,
     source: str | bytes | None,
@@ -61,6 +70,7 @@ def describe_kernel(
     defines: Settings | None = None,
     constants: Settings | None = None,
     include_paths: PathLike | Sequence[PathLike] = (),
+    sanitize: Checks = False,
 ) -> KernelDesc:
     code = source.encode() if isinstance(source, str) else source
     folders = [include_paths] if isinstance(include_paths, str | os.PathLike) else include_paths
@@ -74,6 +84,7 @@ def describe_kernel(
         include_paths=string_list(folders),
         constants=setting_list(constants),
         name=encode_optional(name),
+        sanitize=encode(check_list(sanitize)),
     )
 
 
@@ -96,6 +107,14 @@ def pack(
     receive = DataVisitor(lambda _, data, size: packed.append(ctypes.string_at(data, size)))
     channel.block(library.kiln_kernel_pack, channel.client, byref(desc), receive, None)
     return packed[0]
+
+
+def read_sources(channel: Channel, desc: KernelDesc) -> list[str]:
+    """The text of a kernel that is given as a source, and of each file that it includes."""
+    paths: list[bytes] = []
+    visit = NameVisitor(lambda _, path: paths.append(path))
+    channel.block(library.kiln_kernel_files, channel.client, byref(desc), visit, None)
+    return [decode(desc.source), *(decode(Path(os.fsdecode(path)).read_bytes()) for path in paths)]
 
 
 def load_kernel(channel: Channel, desc: KernelDesc, finish: Callable[[Handle], T]) -> Future[T]:

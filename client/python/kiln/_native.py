@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from ctypes import (
     POINTER,
@@ -24,6 +25,7 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
+from ._debug import report as reports
 from ._error import STATUSES, Error, invalid
 
 MAX_AXES = 8
@@ -53,6 +55,8 @@ UNITS = ("threads", "groups")
 CLOCKS = ("frame", "time")
 
 Strings = POINTER(c_char_p)
+
+REPORT_LOCK = threading.RLock()
 
 
 def members(kind: Any, names: str) -> list[tuple[str, Any]]:
@@ -123,7 +127,7 @@ class KernelDesc(Descriptor):
         ("language", c_int),
         ("entry", c_char_p),
         *members(Strings, "defines include_paths constants"),
-        ("name", c_char_p),
+        *members(c_char_p, "name sanitize"),
     )
 
 
@@ -224,7 +228,68 @@ class StreamDesc(Descriptor):
     )
 
 
-class Outcome(Structure):
+class Finding(Structure):
+    _fields_ = (
+        *members(c_char_p, "kind file"),
+        *members(c_uint32, "line step"),
+        ("kernel", c_char_p),
+        ("thread", c_uint32 * 3),
+        ("count", c_uint64),
+        ("message", c_char_p),
+    )
+
+    def read(self) -> reports.Finding:
+        kind, file, kernel = decode(self.kind), decode(self.file), decode(self.kernel)
+        return reports.Finding(
+            kind,
+            file,
+            self.line,
+            kernel,
+            self.step,
+            tuple(self.thread),
+            self.count,
+            decode(self.message),
+        )
+
+
+class Report(Structure):
+    _fields_ = (
+        ("findings", POINTER(POINTER(Finding))),
+        ("notes", Strings),
+        ("printed", c_char_p),
+        *members(c_uint64, "dropped_prints started_ns"),
+        ("step_count", c_size_t),
+        ("step_ns", POINTER(c_uint64)),
+    )
+
+    def read(self) -> reports.Report:
+        return reports.Report(
+            tuple(finding[0].read() for finding in listed(self.findings)),
+            tuple(map(decode, listed(self.notes))),
+            decode(self.printed),
+            self.dropped_prints,
+            tuple(ns / 1e9 for ns in self.step_ns[: self.step_count]),
+        )
+
+
+class Reported(Structure):
+    """A struct of the glue whose `report` holds a reference to one of libkiln's."""
+
+    taken: reports.Report | None = None
+
+    def take_report(self) -> reports.Report | None:
+        """Moves a new report to `taken`, and writes what its kernels printed."""
+        with REPORT_LOCK:
+            address: int | None = self.report
+            if address:
+                self.report: int | None = None
+                self.taken = Report.from_address(address).read()
+                library.kiln_report_release(address)
+                self.taken._print()
+        return self.taken
+
+
+class Outcome(Reported):
     """How one request ended. It and `memory`, which its reads fill, must outlive the request."""
 
     _fields_ = (
@@ -234,6 +299,7 @@ class Outcome(Structure):
         ("reads", c_void_p),
         *members(c_size_t, "room filled"),
         ("message", c_char * 1024),
+        ("report", c_void_p),
     )
     memory: object = None
 
@@ -241,11 +307,13 @@ class Outcome(Structure):
         return not self.pending
 
     def check(self) -> None:
+        if (self.report or self.taken) and (report := self.take_report()):
+            report._check()
         if self.status:
             raise Error(STATUSES[self.status], decode(self.message))
 
 
-class Feed(Structure):
+class Feed(Reported):
     _fields_ = (
         ("outcome", Outcome),
         ("stream", c_void_p),
@@ -253,6 +321,7 @@ class Feed(Structure):
         *members(c_bool, "drops overflowed"),
         *members(c_void_p, "first last"),
         *members(c_uint64, "version missed"),
+        ("report", c_void_p),
     )
 
 
@@ -261,6 +330,7 @@ class Raised(Structure):
 
 
 NamedVisitor = ctypes.CFUNCTYPE(None, c_void_p, POINTER(Named))
+NameVisitor = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
 DataVisitor = ctypes.CFUNCTYPE(None, c_void_p, c_void_p, c_size_t)
 
 P, TEXT, INT, U32, U64, SIZE = c_void_p, c_char_p, c_int, c_uint32, c_uint64, c_size_t
@@ -292,6 +362,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {  # the result, then the parameters
     "kiln_watch_destroy": (None, P),
     "kiln_format_find": (POINTER(Format), TEXT),
     "kiln_kernel_destroy": (None, P),
+    "kiln_kernel_files": (INT, P, P, P, P),
     "kiln_kernel_pack": (INT, P, P, P, P),
     "kiln_kernel_interface": (POINTER(Interface), P),
     "kiln_kernel_publish": (INT, P, P, TEXT),
@@ -310,6 +381,8 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {  # the result, then the parameters
     "kiln_job_dispatch_indirect": (P, P, P, P, U64),
     "kiln_job_builtin": (P, P, TEXT),
     "kiln_job_time": (None, P),
+    "kiln_job_profile": (None, P),
+    "kiln_report_release": (None, P),
     "kiln_job_prepare": (INT, P),
     "kiln_job_set_deadline": (None, P, U64),
     "kiln_job_cancel": (INT, P),

@@ -9,6 +9,7 @@ import numpy as np
 from ._arrays import UINT8, Array, address_of, whole_numbers
 from ._buffer import Buffer
 from ._channel import Channel, Handle
+from ._debug.report import Report
 from ._error import Error, Status, invalid
 from ._job import Job, unpack_reads
 from ._native import Feed, Info, StreamDesc, library
@@ -82,6 +83,11 @@ class Stream:
         """Of a stage: how many versions it had skipped by that frame."""
         return int(self._feed.missed)
 
+    @property
+    def report(self) -> Report:
+        """That of the frame which was taken last."""
+        return self._feed.taken or Report()
+
     def __enter__(self) -> "Stream":
         return self
 
@@ -149,4 +155,8 @@ class Stream:
             if not self._feed.first:
                 return None
             number = library.glue_take(byref(self._feed), address_of(memory))
+            self._feed.taken = None
+            report = self._feed.take_report()
+        if report:
+            report._check()
         return Frame(number, unpack_reads(self._reads[number % len(self._reads)], memory))

@@ -13,7 +13,7 @@ void compilation_warn(struct compilation *compilation, const char *sentence)
 
 struct binding_count compilation_count_bindings(const struct compilation *compilation)
 {
-    uint32_t added = compilation->loops.count > 0;
+    uint32_t added = compilation->debug_bindings + (compilation->loops.count > 0);
     struct binding_count count = {added, added};
     for (size_t i = 0; i < compilation->interface.resources.count; i++) {
         const struct resource *resource = &compilation->interface.resources.items[i];

@@ -16,7 +16,9 @@ struct compilation {
     bool has_other_entries;
     struct interface interface;
     uint32_t push_size;
-    string_list loops; // each one's FILE:LINE, if the kernel has loop checks
+    uint32_t debug_bindings; // that printf and the sanitizer add
+    struct text debug;       // msgpack that describes those, or empty: see sanitize/sanitize.h
+    string_list loops;       // each one's FILE:LINE, if the kernel has loop checks
     struct text spirv;
 };
 

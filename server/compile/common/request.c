@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "proto/checks.h"
 #include "proto/protocol.h"
 
 struct text request_text(const msgpack_object *string)
@@ -88,6 +89,8 @@ enum status request_read(const msgpack_object *message, struct arena *arena,
     }
     read_files(message_field(message, "files"), arena, request, error);
     request->entry = value_text_or(message_field(message, "entry"), "", error);
+    request->checks =
+        checks_parse(value_text_or(message_field(message, "sanitize"), "", error), error);
     request->constants = read_named_values(message_field(message, "constants"), error);
     request->defines = read_named_values(message_field(message, "defines"), error);
     for (size_t i = 0; i < request->defines.size; i++) {

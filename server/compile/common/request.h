@@ -28,6 +28,7 @@ struct request {
     struct text entry;               // empty if not given
     msgpack_object_map defines;      // from a string to a string
     msgpack_object_map constants;    // from a string to a value that is not checked yet
+    unsigned checks;                 // a bit for each of the sanitizer's
 };
 
 struct target {

@@ -1,1 +1,1 @@
-target_sources(compile PRIVATE glsl.c)
+target_sources(compile PRIVATE debug.c glsl.c)

@@ -1,9 +1,7 @@
 // Compiles GLSL with shaderc. It opens no file: includes come from the request.
 #include "server/compile/glsl/glsl.h"
 
-#include <shaderc/shaderc.h>
-
-#include "server/spirv/binary.h"
+#include "server/compile/glsl/debug.h"
 
 static const char *label_of(struct compilation *compilation, size_t index)
 {
@@ -28,6 +26,7 @@ static shaderc_include_result *resolve_include(void *context, const char *path, 
         error_set(&error, STATUS_BAD_SHADER, "cannot find '%s'", path);
     } else {
         request_source_text(file, &source, &error);
+        source = glsl_escape_formats(compilation->arena, source);
     }
 
     // To shaderc, a result with no name is a failure, and its content is the reason.
@@ -53,9 +52,9 @@ static void configure(struct compilation *compilation, shaderc_compile_options_t
                                            shaderc_env_version_vulkan_1_3);
     // Optimising would drop the names that resources are bound by. The driver optimises anyway.
     shaderc_compile_options_set_optimization_level(options, shaderc_optimization_level_zero);
-    shaderc_compile_options_set_generate_debug_info(options);
     shaderc_compile_options_set_include_callbacks(options, resolve_include, release_include,
                                                   compilation);
+    glsl_configure_debugging(compilation, options);
     const msgpack_object_map *defines = &compilation->request.defines;
     for (size_t i = 0; i < defines->size; i++) {
         struct text name = request_text(&defines->ptr[i].key);
@@ -94,31 +93,13 @@ static void report(struct compilation *compilation, shaderc_compilation_result_t
     }
 }
 
-// Leaves out the copy of the source that comes with line numbers: glslang 12 garbles a string that
-// is not ASCII, so that the module is not valid.
-static struct text copy_code(struct arena *arena, shaderc_compilation_result_t result)
-{
-    size_t count = shaderc_result_get_length(result) / sizeof(uint32_t);
-    uint32_t *words = arena_allocate(arena, count, sizeof *words);
-    memcpy(words, shaderc_result_get_bytes(result), count * sizeof *words);
-    size_t kept = HEADER_WORDS;
-    for (size_t at = HEADER_WORDS, size; at < count; at += size) {
-        SpvOp op = words[at] & SpvOpCodeMask;
-        size = words[at] >> SpvWordCountShift;
-        if (op != SpvOpSource && op != SpvOpSourceContinued && op != SpvOpModuleProcessed) {
-            memmove(words + kept, words + at, size * sizeof *words);
-            kept += size;
-        }
-    }
-    return (struct text){(const char *)words, kept * sizeof *words};
-}
-
 enum status glsl_translate(struct compilation *compilation, struct text *spirv, struct error *error)
 {
     struct text source;
     if (request_source_text(&compilation->request.files.items[0], &source, error)) {
         return error->status;
     }
+    source = glsl_escape_formats(compilation->arena, source);
     shaderc_compiler_t compiler = shaderc_compiler_initialize();
     shaderc_compile_options_t options = shaderc_compile_options_initialize();
     shaderc_compilation_result_t result = NULL;
@@ -134,7 +115,7 @@ enum status glsl_translate(struct compilation *compilation, struct text *spirv, 
     }
     report(compilation, result, error);
     if (!error->status) {
-        *spirv = copy_code(compilation->arena, result);
+        *spirv = glsl_restore_formats(compilation->arena, result);
     }
 done:
     shaderc_result_release(result);

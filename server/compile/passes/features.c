@@ -1,5 +1,6 @@
 // The allow-list. Device addresses and variable pointers are left off it on purpose: with them a
 // kernel could reach memory that robust access does not guard.
+#include "server/compile/common/debug_calls.h"
 #include "server/compile/passes/passes.h"
 #include "server/spirv/binary.h"
 #include "server/spirv/flow.h"
@@ -160,6 +161,9 @@ static enum status check_instruction(const struct compilation *compilation,
 {
     const struct module *module = &compilation->module;
     SpvOp op = instruction->op;
+    if (instruction_is_for_debug_calls(instruction)) {
+        return STATUS_OK; // pass_instrument removes it
+    }
     if (op == SpvOpCapability) {
         return check_capability(compilation, instruction->operands[0], error);
     }

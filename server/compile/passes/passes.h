@@ -3,7 +3,8 @@
 
 #include "server/compile/common/compilation.h"
 
-// Reads the module's `hints`, then removes debug information and those decorations. Names stay.
+// Reads the module's `hints`, then removes debug information and those decorations. Names and
+// calls of printf stay, and each instruction keeps its line as its `location`.
 pass pass_strip;
 
 // Lists the names of the compute entry points. Fails if the module has none.

@@ -1,10 +1,12 @@
 // Removes what does not change a kernel's meaning, so that no later pass need know of it.
+#include "server/compile/common/debug_calls.h"
 #include "server/compile/passes/passes.h"
 
 // An import that is OpNop by now was non-semantic, since this pass removes no other kind.
 static bool is_non_semantic(const struct instruction *import)
 {
-    return import->op == SpvOpNop || after_prefix(instruction_string(import, 0), "NonSemantic.");
+    return import->op == SpvOpNop || (after_prefix(instruction_string(import, 0), "NonSemantic.") &&
+                                      !instruction_is_for_debug_calls(import));
 }
 
 static bool is_strippable(const struct module *module, const struct instruction *instruction)
@@ -13,7 +15,6 @@ static bool is_strippable(const struct module *module, const struct instruction 
     case SpvOpSource:
     case SpvOpSourceContinued:
     case SpvOpSourceExtension:
-    case SpvOpString:
     case SpvOpLine:
     case SpvOpNoLine:
     case SpvOpModuleProcessed:
@@ -22,8 +23,7 @@ static bool is_strippable(const struct module *module, const struct instruction 
     case SpvOpMemberDecorateString:
         return true;
     case SpvOpExtension:
-        return after_prefix(instruction_string(instruction, 0), "SPV_GOOGLE_") ||
-               after_prefix(instruction_string(instruction, 0), "SPV_KHR_non_semantic_info");
+        return after_prefix(instruction_string(instruction, 0), "SPV_GOOGLE_");
     case SpvOpExtInstImport:
         return is_non_semantic(instruction);
     case SpvOpExtInst:

@@ -19,7 +19,9 @@ def libraries(tmp_path_factory):
     return next(prefix.rglob("libkiln.a")).parent
 
 
-@pytest.mark.parametrize("topic", ["deadlines", "jobs", "kernels", "streams", "textures"])
+@pytest.mark.parametrize(
+    "topic", ["deadlines", "jobs", "kernels", "reports", "streams", "textures"]
+)
 def test_calls(either_daemon, tmp_path, topic):
     run(BUILD / "tests" / f"library_{topic}", cwd=tmp_path, KILN_ADDR=either_daemon.address)
 

@@ -152,7 +152,7 @@ def test_the_binding_matches_the_header(tmp_path):
         *("kiln_connect_desc", "kiln_info", "kiln_buffer_desc", "kiln_format", "kiln_kernel_desc"),
         *("kiln_field", "kiln_resource", "kiln_interface", "kiln_grant", "kiln_named"),
         *("kiln_builtin_argument", "kiln_builtin", "kiln_stream_desc", "outcome", "feed"),
-        *("kiln_export", "kiln_watch_desc", "kiln_snapshot"),
+        *("kiln_export", "kiln_watch_desc", "kiln_snapshot", "kiln_finding", "kiln_report"),
     ):
         struct = getattr(_native, name.removeprefix("kiln_").title().replace("_", ""))
         facts.append(f"sizeof(struct {name}) == {ctypes.sizeof(struct)}")

@@ -48,7 +48,7 @@ static inline kiln_buffer *make_buffer(kiln_client *client, uint64_t size, bool 
 
 // Counts completions by status.
 struct tally {
-    int of[KILN_STORAGE + 1];
+    int of[KILN_FINDING + 1];
 };
 
 static inline void count_result(void *tally, const kiln_result *result)

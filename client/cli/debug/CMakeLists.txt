@@ -1,0 +1,1 @@
+target_sources(kiln PRIVATE debugger.c profile.c)

@@ -1,0 +1,1 @@
+"""Reports from printf, the sanitizer and the profiler, and calls of single HLSL functions."""
