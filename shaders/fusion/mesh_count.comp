@@ -21,20 +21,24 @@ layout(binding = 5) writeonly buffer TriangleCounts
     uint triangle_counts[];
 };
 
+// The cubes from -1 to 7, which are those that the block's edges touch.
+const uint CUBES_SIDE = BLOCK_SIDE + 1;
+
+shared uint cube_cases[CUBES_SIDE * CUBES_SIDE * CUBES_SIDE];
 shared uint edge_bits[EDGE_WORDS];
 shared uint triangle_count;
 
+uint case_at(ivec3 cube)
+{
+    return cube_cases[cube.x + 1 + CUBES_SIDE * (cube.y + 1 + CUBES_SIDE * (cube.z + 1))];
+}
+
 bool has_vertex(ivec3 voxel, uint axis)
 {
-    if ((distance_at(voxel) < 0) == (distance_at(voxel + along(axis)) < 0)) {
-        return false;
-    }
-    bool used = false;
-    for (int i = 0; i < 4 && !used; i++) {
-        used = case_of(voxel - (i & 1) * along((axis + 1) % 3) -
-                       (i >> 1) * along((axis + 2) % 3)) != 0;
-    }
-    return used;
+    ivec3 u = along((axis + 1) % 3), v = along((axis + 2) % 3);
+    uint cases_around =
+        case_at(voxel) | case_at(voxel - u) | case_at(voxel - v) | case_at(voxel - u - v);
+    return cases_around != 0 && (distance_at(voxel) < 0) != (distance_at(voxel + along(axis)) < 0);
 }
 
 void main()
@@ -42,6 +46,10 @@ void main()
     uint thread = gl_LocalInvocationID.x;
     for_each_group_item (block, block_count()) {
         load_tile(block);
+        for (uint i = thread; i < cube_cases.length(); i += THREADS) {
+            uvec3 cube = uvec3(i, i / CUBES_SIDE, i / (CUBES_SIDE * CUBES_SIDE)) % CUBES_SIDE;
+            cube_cases[i] = case_of(ivec3(cube) - 1);
+        }
         if (thread < EDGE_WORDS) {
             edge_bits[thread] = 0;
         } else if (thread == EDGE_WORDS) {
@@ -51,7 +59,7 @@ void main()
 
         uint triangles = 0;
         for (uint number = thread; number < BLOCK_VOXELS; number += THREADS) {
-            triangles += case_digit(cases[case_of(voxel_in_block(number))], 0);
+            triangles += case_digit(cases[case_at(voxel_in_block(number))], 0);
         }
         atomicAdd(triangle_count, triangles);
         for (uint edge = thread; edge < 3 * BLOCK_VOXELS; edge += THREADS) {
