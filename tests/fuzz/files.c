@@ -3,13 +3,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "client/cli/formats/format.h"
+#include "client/cli/calibration/camera.h"
+#include "client/cli/calibration/trajectory.h"
+#include "client/cli/calibration/transform.h"
+#include "client/cli/formats/ply.h"
 #include "client/cli/jobfile/node.h"
 #include "client/cli/support/diagnostic.h"
 #include "tests/fuzz/fuzz.h"
 
 // seeds.py has the same list. Most formats are known by their content, whatever the name.
-static const char *const names[] = {"a.dat", "a.csv", "a.raw", "a.json"};
+static const char *const names[] = {"a.dat", "a.csv", "a.raw", "a.json", "a.yaml", "a.log"};
 
 static char folder[] = "/tmp/kiln-fuzz-XXXXXX";
 
@@ -99,6 +102,35 @@ static void read_job(const char *path)
     node_free(&root);
 }
 
+static void read_model(const char *path)
+{
+    struct model model;
+    struct error error = {0};
+    fuzz_check_status(ply_read_model(path, &model, &error), &error);
+    for (size_t i = 0;
+         !error.status && model.triangles.data && i < shape_count(&model.triangles.shape); i++) {
+        assert(((const uint32_t *)model.triangles.data)[i] < model.count);
+    }
+    model_free(&model);
+}
+
+static void read_calibration(const char *path)
+{
+    struct calibration calibration;
+    struct error error = {0};
+    fuzz_check_status(calibration_read(path, CAMERA_DEPTH, &calibration, &error), &error);
+    error = (struct error){0};
+    fuzz_check_status(transform_read(path, &(struct pose){0}, &error), &error);
+}
+
+static void read_poses(const char *path)
+{
+    struct trajectory trajectory = {0};
+    struct error error = {0};
+    fuzz_check_status(trajectory_read(path, &trajectory, &error), &error);
+    free(trajectory.poses.items);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size < 2) {
@@ -109,6 +141,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     write_file(name, data + 2, size - 2, path, sizeof path);
     if (strstr(name, ".json")) {
         read_job(path);
+    } else if (strstr(name, ".yaml")) {
+        read_calibration(path);
+    } else if (strstr(name, ".log")) {
+        read_poses(path);
+    } else if (size > 4 && memcmp(data + 2, "ply", 3) == 0) {
+        read_model(path);
     } else {
         read_array(path, data[1]);
     }

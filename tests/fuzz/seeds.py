@@ -139,7 +139,7 @@ def pictures() -> Iterator[bytes]:
 
 
 def files() -> Iterator[bytes]:
-    any_name, csv, raw, json = (bytes([index]) for index in range(4))
+    any_name, csv, raw, json, yaml, log = (bytes([index]) for index in range(6))
     sheets = [
         'x,"y ""a""",z\r\n1,2.5e3,-inf\r\n4,"5",nan\r\n',
         "\ufeffsep=;\nx;y\n1,5;1.234,5\n\u22123;4\n",
@@ -152,6 +152,15 @@ def files() -> Iterator[bytes]:
     yield from (csv + b"\0" + sheet.encode() for sheet in sheets)
     yield raw + b"\0" + bytes(range(18))
     yield json + b"\0" + (ROOT / "examples/paint/job.json").read_bytes()
+    yield yaml + b"\0" + (ROOT / "examples/scan/camera.json").read_bytes()
+    yield yaml + b"\0%YAML:1.0\na:\n K: {data: [2,0,1,0,2,1,0,0,1]}\n D: [1,0,0,0]\n model: 4\n"
+    yield yaml + b"\0R: [[1,0,0],[0,1,0],[0,0,1]]\nT: [0,0,1]\n"
+    yield log + b"\0# qw qx\n1.5 0 0 0 1 0 0 0\n"
+    yield log + b"\0" + b"0 0 1\n1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1\n"
+    vertex = "".join(f"property uchar {name}\n" for name in "xyzrgb")
+    tables = f"element vertex 1\n{vertex}element face 1\nproperty list uchar char vertex_index\n"
+    for form, body in (("ascii", "1 2 3 4 5 6 3 0 0 0"), ("binary_big_endian", "123456\3\0\0\0")):
+        yield any_name + f"\0ply\nformat {form} 1.0\n{tables}end_header\n{body}".encode()
 
 
 def store() -> Iterator[bytes]:
