@@ -13,6 +13,7 @@ import chart
 import suite_cloud
 import suite_depth
 import suite_dotnet
+import suite_fusion
 import suite_growth
 import suite_hologram
 import suite_loops
@@ -30,6 +31,7 @@ SUITES = {
     "sharing": suite_sharing.run,
     "growth": suite_growth.run,
     "cloud": suite_cloud.run,
+    "fusion": suite_fusion.run,
     "hologram": suite_hologram.run,
     "primitives": suite_primitives.run,
     "loops": suite_loops.run,

@@ -15,7 +15,7 @@ from typing import Any
 
 PATIENCE_SECONDS = 120
 PEER_PYTHON = os.environ.get("PYTHON") or sys.executable
-PEERS = ("mps", "bare", "cuda", "cupy", "vulkan", "wgpu", "torch", "cub")
+PEERS = ("mps", "bare", "cuda", "cupy", "vulkan", "wgpu", "torch", "cub", "open3d")
 ROUNDS, TRIAL_RUNS = 5, 4
 
 # Sums and scans are of random whole numbers up to this, which float32 adds exactly in any order.

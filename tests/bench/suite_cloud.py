@@ -56,14 +56,17 @@ def run_rings(setup: Setup, results: Results) -> None:
         results.rows.append(Row(work, "frames/s", figures))
 
 
-def png_of(pixels: NDArray[np.uint16]) -> bytes:
-    """Each row has the Up filter, so that decoding has to undo one, as with a camera's files."""
+def png_of(pixels: NDArray[np.uint16] | NDArray[np.uint8]) -> bytes:
+    """Grey or RGB. Each row has the Up filter, so that decoding has one to undo, as usual."""
 
     def chunk(content: bytes) -> bytes:
         return (len(content) - 4).to_bytes(4) + content + zlib.crc32(content).to_bytes(4)
 
-    rows = np.diff(pixels.astype(">u2").view(np.uint8), axis=0, prepend=np.uint8(0))
-    header = b"IHDR" + struct.pack(">IIBBBBB", WIDTH, HEIGHT, 16, 0, 0, 0, 0)
+    samples = pixels.astype(f">u{pixels.itemsize}").view(np.uint8).reshape(HEIGHT, -1)
+    rows = np.diff(samples, axis=0, prepend=np.uint8(0))
+    header = b"IHDR" + struct.pack(
+        ">IIBBBBB", WIDTH, HEIGHT, 8 * pixels.itemsize, 2 * (pixels.ndim - 2), 0, 0, 0
+    )
     data = b"IDAT" + zlib.compress(np.insert(rows, 0, 2, axis=1).tobytes())
     return b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(data) + chunk(b"IEND")
 
