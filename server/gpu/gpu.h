@@ -41,6 +41,7 @@ enum gpu_ability {
 struct gpu_info {
     char name[256];
     char driver[512];
+    char passed_over[512]; // the other devices that were wanted, with what each lacks
     const char *type;
     bool is_cpu;
     bool can_import;        // gpu_block_import works

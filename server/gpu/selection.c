@@ -63,6 +63,14 @@ static const char *what_it_lacks(VkPhysicalDevice physical, uint32_t version)
     return features_choose(physical, &(struct features){0}, &(struct gpu_info){0});
 }
 
+static void pass_over(struct gpu_info *info, const char *name, const char *lack)
+{
+    log_line("passing over %s, which lacks %s", name, lack);
+    size_t length = strlen(info->passed_over);
+    snprintf(info->passed_over + length, sizeof info->passed_over - length, "%s%.100s lacks %s",
+             length ? "; " : "", name, lack);
+}
+
 enum status selection_choose(struct gpu *gpu, const char *wanted, struct error *error)
 {
     VkPhysicalDevice devices[MAX_DEVICES];
@@ -85,7 +93,7 @@ enum status selection_choose(struct gpu *gpu, const char *wanted, struct error *
         }
         const char *lack = what_it_lacks(devices[i], device.apiVersion);
         if (lack) {
-            log_line("passing over %s, which lacks %s", device.deviceName, lack);
+            pass_over(&gpu->info, device.deviceName, lack);
         } else if (rank(device.deviceType) > best) {
             best = rank(device.deviceType);
             gpu->physical = devices[i];
@@ -93,7 +101,9 @@ enum status selection_choose(struct gpu *gpu, const char *wanted, struct error *
     }
     if (!gpu->physical) {
         return error_set(error, STATUS_NOT_FOUND, "no usable device matches '%s' (%s)", wanted,
-                         count ? names : "Vulkan lists none");
+                         gpu->info.passed_over[0] ? gpu->info.passed_over
+                         : count                  ? names
+                                                  : "Vulkan lists none");
     }
     return STATUS_OK;
 }

@@ -99,10 +99,11 @@ static enum status info_request(const struct request *request, struct error *err
     writer_field_uint(reply, "compilations", server->compilations);
     writer_field_uint(reply, "restarts", server->shared->counters.restarts);
     writer_field_string(reply, "owner", request->client->context.owner->name);
-    writer_field_map(reply, "device", 8);
+    writer_field_map(reply, "device", 9);
     writer_field_string(reply, "name", server->device.info->name);
     writer_field_string(reply, "type", server->device.info->type);
     writer_field_string(reply, "driver", server->device.info->driver);
+    writer_field_string(reply, "passed_over", server->device.info->passed_over);
     writer_field_uint(reply, "memory", server->device.info->memory);
     writer_field_uint(reply, "largest_binding", server->device.info->largest_binding);
     writer_field_uint(reply, "binding_alignment", server->device.info->binding_alignment);

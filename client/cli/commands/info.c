@@ -25,6 +25,9 @@ static void print_text(const struct invocation *call, const kiln_info *info)
     printf("Clients   %" PRIu64 "\n", info->clients);
     printf("Work      %" PRIu64 " jobs in %" PRIu64 " batches, %" PRIu64 " compilations\n",
            info->jobs, info->batches, info->compilations);
+    if (info->passed_over[0]) {
+        printf("Unusable  %s\n", info->passed_over);
+    }
     if (strcmp(info->device_type, "cpu") == 0) {
         printf("\nKernels run on the CPU, not on a GPU, so they are much slower.\n");
     }
@@ -66,6 +69,8 @@ static enum status print_json(const kiln_info *info, struct error *error)
         json_t *parent = numbers[i].of_device ? json_object_get(root, "device") : root;
         report_set(parent, numbers[i].key, report_integer(numbers[i].value), error);
     }
+    report_set(json_object_get(root, "device"), "passed_over", report_string(info->passed_over),
+               error);
     return report_json(root, error);
 }
 

@@ -237,6 +237,7 @@ typedef struct kiln_info {
     uint64_t bundled;      /* dispatches that shared a launch with others, in this generation */
     uint64_t
         named_memory; /* of this owner's named objects; of all, for root and the daemon's user */
+    const char *passed_over; /* the devices that the daemon cannot use, and why; or "" */
 } kiln_info;
 
 /* Asks the daemon about itself; blocks. `*info` is the client's, until this is called again. */

@@ -19,6 +19,7 @@ static enum status parse_info(void *subject, const msgpack_object *result, struc
         .device_name = info_string(client, device, "name", error),
         .device_type = info_string(client, device, "type", error),
         .driver = info_string(client, device, "driver", error),
+        .passed_over = info_string(client, device, "passed_over", error),
         .device_memory = reply_number(device, "memory", UINT64_MAX, error),
         .largest_binding = reply_number(device, "largest_binding", UINT64_MAX, error),
         .binding_alignment = (uint32_t)reply_number(device, "binding_alignment", UINT32_MAX, error),

@@ -3,7 +3,7 @@
 //
 // The dispatch that is killed is one of FATAL_GROUPS groups. $KILN_TEST_DRIVER says where the loss
 // of the device then shows: for "amd" in the next submit of commands to that queue, and for "intel"
-// in a wait for a semaphore.
+// in a wait for a semaphore. For "old", the first device says that it has only Vulkan 1.2.
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -19,7 +19,8 @@ enum {
 static PFN_vkGetInstanceProcAddr next_instance_function;
 static PFN_vkGetDeviceProcAddr next_device_function;
 static VkDevice only_device;
-static bool is_amd;
+static bool is_amd, is_old;
+static PFN_vkGetPhysicalDeviceProperties next_describe;
 
 static VkCommandBuffer fatal_commands;
 static _Atomic(VkQueue) killed_queue;
@@ -87,8 +88,25 @@ static VKAPI_ATTR VkResult create_instance(const VkInstanceCreateInfo *info,
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
     const char *driver = getenv("KILN_TEST_DRIVER");
     is_amd = driver && strcmp(driver, "amd") == 0;
-    return ((PFN_vkCreateInstance)next_instance_function(NULL, "vkCreateInstance"))(info, allocator,
-                                                                                    instance);
+    is_old = driver && strcmp(driver, "old") == 0;
+    PFN_vkCreateInstance create =
+        (PFN_vkCreateInstance)next_instance_function(NULL, "vkCreateInstance");
+    VkResult result = create(info, allocator, instance);
+    if (result == VK_SUCCESS) {
+        next_describe = (PFN_vkGetPhysicalDeviceProperties)next_instance_function(
+            *instance, "vkGetPhysicalDeviceProperties");
+    }
+    return result;
+}
+
+static VKAPI_ATTR void describe(VkPhysicalDevice physical, VkPhysicalDeviceProperties *properties)
+{
+    static VkPhysicalDevice first;
+    first = first ? first : physical;
+    next_describe(physical, properties);
+    if (physical == first) {
+        properties->apiVersion = VK_API_VERSION_1_2;
+    }
 }
 
 static VKAPI_ATTR VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
@@ -132,6 +150,9 @@ static VKAPI_ATTR PFN_vkVoidFunction instance_function(VkInstance instance, cons
     }
     if (strcmp(name, "vkCreateDevice") == 0) {
         return (PFN_vkVoidFunction)create_device;
+    }
+    if (is_old && strcmp(name, "vkGetPhysicalDeviceProperties") == 0) {
+        return (PFN_vkVoidFunction)describe;
     }
     if (strcmp(name, "vkGetInstanceProcAddr") == 0) {
         return (PFN_vkVoidFunction)instance_function;
