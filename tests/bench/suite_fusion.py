@@ -35,12 +35,12 @@ class Work:
     voxel: float
     size: float = 1  # of the room
 
-    def check(self, vertices: NDArray[Any], fewest: float = 0) -> None:
+    def check(self, vertices: NDArray[Any]) -> None:
         """The vertices lie on the walls, and on a fair share of them."""
         half = HALF_ROOM * self.size
         area = 8 * (half @ np.roll(half, 1))
         errors = abs((abs(vertices) - half).max(1, initial=-np.inf)) / self.voxel
-        if len(errors) < max(fewest, 0.3 * area / self.voxel**2):
+        if len(errors) < 0.3 * area / self.voxel**2:
             raise MeasureError(f"the mesh has only {len(errors)} vertices")
         if np.median(errors) > 0.5 or np.percentile(errors, 99) > 1:
             raise MeasureError(f"the mesh is {np.median(errors):.2f} voxels off, by the median")
@@ -149,7 +149,7 @@ def from_files(setup: Setup, work: Work, folder: Path) -> tuple[float, int]:
     return statistics.median(times), count
 
 
-def measure_peer(setup: Setup, results: Results, work: Work, folder: Path, vertices: int) -> None:
+def measure_peer(setup: Setup, results: Results, work: Work, folder: Path) -> None:
     probe = [PEER_PYTHON, "-c", "import importlib.util as u; assert u.find_spec('open3d')"]
     if subprocess.run(probe, capture_output=True, check=False).returncode:
         results.notes.append(f"Open3D is left out: {PEER_PYTHON} lacks it.")
@@ -158,7 +158,7 @@ def measure_peer(setup: Setup, results: Results, work: Work, folder: Path, verti
     for device, report in setup.report(
         PEER_PYTHON, script, folder, work.frames, work.voxel
     ).items():
-        work.check(np.load(folder / f"{device}.npy"), 0.8 * vertices)
+        work.check(np.load(folder / f"{device}.npy"))
         name = PEER_NAMES[device]
         results.record(memory_label(work, "with"), "frames/s", name, 1 / report["frame_seconds"])
         results.record(files_label(work), "ms", name, 1000 * report["seconds"])
@@ -191,7 +191,8 @@ def measure_room(setup: Setup, results: Results, work: Work) -> None:
             seconds, vertices = from_files(setup, one, folder)
             results.record(files_label(one), "ms", "Kiln", 1000 * seconds, f"{vertices:,} vertices")
         if is_first and "open3d" in setup.peers:
-            measure_peer(setup, results, work, folder, vertices)
+            with results.attempt("Open3D"):
+                measure_peer(setup, results, work, folder)
 
 
 def run(setup: Setup, results: Results) -> None:

@@ -73,7 +73,7 @@ class BlockGrid:
         self.volume.integrate(blocks, depth, color, *view)
 
     def wait(self) -> None:
-        if self.device.get_type() == o3d.core.Device.CUDA:
+        if "CUDA" in str(self.device):
             o3d.core.cuda.synchronize()
 
     def write(self, path: str) -> None:
