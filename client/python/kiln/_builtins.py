@@ -28,6 +28,7 @@ from ._error import invalid
 from ._future import Future
 from ._geometry.cloud import start_downsample, start_inliers
 from ._geometry.depth import FrameOptions, map_shape, start_cloud, start_grid
+from ._geometry.volume import Mesh
 from ._kernel import Kernel, PathLike, describe_kernel, load_kernel
 from ._signature import BuiltinSignature
 from ._texture import find_format
@@ -355,7 +356,7 @@ class Builtins:
     def draw(
         self,
         /,
-        positions: Operand,
+        positions: Operand | Mesh,
         *,
         picture: tuple[int, int] = (1280, 720),
         out: Target = None,
@@ -363,7 +364,7 @@ class Builtins:
     ) -> Future[Any]:
         """A cloud, or a mesh with `triangles`, as an (H, W, 4) uint8 picture of the size (W, H).
 
-        The positions may be records with x, y and z, whose colours and normals are used too.
+        The positions may be a Mesh, or records with x, y and z. Colours and normals are used too.
         """
         call, settings = Call(self._channel), _draw.arguments(positions, settings)
         kinds = BuiltinSignature(self._channel, "draw", {})

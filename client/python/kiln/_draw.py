@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from ._arrays import UINT8, Array, as_array, convert
 from ._buffer import Buffer
 from ._error import invalid
+from ._geometry.volume import Mesh
 
 MEMBERS = {
     "positions": ("x", "y", "z"),
@@ -36,8 +37,15 @@ def four_bytes_each(colors: Array) -> Array:
     return padded
 
 
-def arguments(positions: ArrayLike | Buffer, settings: dict[str, object]) -> dict[str, object]:
+def arguments(
+    positions: ArrayLike | Buffer | Mesh, settings: dict[str, object]
+) -> dict[str, object]:
     """What `settings` states wins over what the records hold."""
+    if isinstance(positions, Mesh):
+        parts: dict[str, object] = {"triangles": positions.triangles, "normals": positions.normals}
+        if positions.colors is not None and "colors" not in settings:
+            parts["point_colors"] = positions.colors
+        return arguments(positions.vertices, parts | settings)
     points = positions
     if not isinstance(points, Buffer):
         points = as_array(points, "the positions", records=True)

@@ -40,6 +40,9 @@ def test_a_ball_is_closed_whatever_the_order_of_its_frames(gpu):
     mesh = volume.mesh()
     assert_ball(VOXEL, *mesh)
     assert volume.frames == len(POSES)
+    drawn = gpu.draw(mesh, picture=(32, 32), yaw=0, pitch=0).astype(int)
+    redness = drawn[16, :, 0] - drawn[16, :, 1]  # red rises with x, and green with y
+    assert redness[10] < -15 < 15 < redness[22]
     backwards = add(gpu.volume(VOXEL), *range(len(POSES))[::-1]).mesh()
     np.testing.assert_array_equal(in_order(backwards), in_order(mesh))
 
