@@ -199,6 +199,7 @@ static enum status open_device(struct engine *engine, struct error *error)
         .device = settings->device,
         .validate = settings->validate,
         .import = !settings->no_shared_memory,
+        .no_graphics = settings->no_graphics,
         .overlap = settings->overlap != WHEN_NEVER,
         .overlap_always = settings->overlap == WHEN_ALWAYS,
     };

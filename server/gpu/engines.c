@@ -62,6 +62,9 @@ enum status engines_choose(struct gpu *gpu, const struct gpu_desc *desc, struct 
     if (home == NO_FAMILY) {
         return error_set(error, STATUS_UNSUPPORTED, "%s has no compute queue", gpu->info.name);
     }
+    if (desc->no_graphics && home != families.general) {
+        families.general = NO_FAMILY;
+    }
     struct queue_address *latency = gpu->engines[GPU_LATENCY];
     struct queue_address *bulk = gpu->engines[GPU_BULK];
     struct queue_address first = take(gpu, &families, home, (struct queue_address){0});
@@ -87,7 +90,7 @@ enum status engines_choose(struct gpu *gpu, const struct gpu_desc *desc, struct 
     info->has_second_queue = differ(first, second);
     info->overlaps = desc->overlap_always || differ(first, latency[ENGINE_SECOND_COMPUTE]);
     info->has_copy_engines = desc->overlap_always || differ(second, bulk[ENGINE_UPLOAD]);
-    info->samples = families.general != NO_FAMILY ? info->samples : 0;
+    info->samples = families.general != NO_FAMILY && !desc->no_graphics ? info->samples : 0;
     gpu->timestamp_bits = families.all[second.family].timestampValidBits;
     return STATUS_OK;
 }

@@ -80,6 +80,7 @@ struct gpu_desc {
     const char *device;  // "auto", "cpu", an index, or part of a name
     bool validate;       // log what the validation layer says, with its synchronisation checks
     bool import;         // try to use clients' memory in place
+    bool no_graphics;    // use compute-only queues alone, where there are some, and never draw
     bool overlap;        // open the Vulkan queues that let batches run side by side
     bool overlap_always; // even if the device has too few, so that they only take turns
     bool is_spare;       // it is opened beside the daemon's own, for a while

@@ -1,12 +1,13 @@
 """The draw step, held to docs/builtins.md."""
 
+from contextlib import closing
 from functools import partial
 
 import numpy as np
 import pytest
-from protocol import INVALID, OUT_OF_RANGE, refused
+from protocol import INVALID, OUT_OF_RANGE, UNSUPPORTED, refused
 from steps import Kernel, allocate, fetch
-from wire import RefusedError
+from wire import RefusedError, Wire
 
 GRID = np.dstack([*np.indices((64, 64))[::-1], np.zeros((64, 64))]).reshape(-1, 3)
 
@@ -234,3 +235,10 @@ def test_a_picture_of_several_bands(wire, format):
     side = 2048 / 2 / 8.5 / np.tan(np.radians(35 / 2))
     assert picture[..., 1].astype(bool).sum(axis=0).max() == pytest.approx(side, abs=2)
     assert (picture[850:1200, 875:1225] == [0, 255, 0]).all()
+
+
+def test_a_daemon_without_graphics_draws_large_cubes_too(wire, start):
+    with closing(Wire(start("--no-graphics").socket)) as other:
+        assert (draw_with("auto", other, GRID[:3]) == draw_with("compute", wire, GRID[:3])).all()
+        with refused(UNSUPPORTED, naming=["graphics"]):
+            draw_with("graphics", other, GRID[:3])
