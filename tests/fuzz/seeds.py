@@ -145,11 +145,19 @@ def files() -> Iterator[bytes]:
         "\ufeffsep=;\nx;y\n1,5;1.234,5\n\u22123;4\n",
         "# a comment\n1\t2\n3\t18446744073709551615\n",
         "[[1, 2], [3, 4]]",
+        "> x\n[1] 1 2 # two\n[3] 3\n",
+        'Title\n\nx,y\n#1,2\n"a\nb",3\n',
         ",a,b\n0,1 000,2\n1,3,4\n",
     ]
     for options in (b"\0", b"\1"):
         yield from (any_name + options + picture for picture in pictures())
     yield from (csv + b"\0" + sheet.encode() for sheet in sheets)
+    archive, photo, exif = io.BytesIO(), io.BytesIO(), Image.Exif()
+    np.savez_compressed(archive, depth=np.ones((2, 3), "f4"), mask=np.ones(2, "u1"))
+    exif[0x0112] = 6  # the orientation
+    Image.new("L", (3, 2)).save(photo, "JPEG", exif=exif)
+    for content in (archive.getvalue(), photo.getvalue(), b"3&2&1&" + bytes(24)):
+        yield any_name + b"\1" + content
     yield raw + b"\0" + bytes(range(18))
     yield json + b"\0" + (ROOT / "examples/paint/job.json").read_bytes()
     yield yaml + b"\0" + (ROOT / "examples/scan/camera.json").read_bytes()
