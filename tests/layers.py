@@ -25,7 +25,7 @@ LAYERS = {
     "client/lib": "base shader transport core resource job daemon",
     "client/cli": """
         support array geometry text formats core debug resources
-        calibration depth fusion render bench jobfile commands .
+        calibration depth fusion render bench jobfile view commands .
     """,
 }
 MOST_SOURCES = 25  # in one folder, not counting headers

@@ -38,4 +38,5 @@ add_subdirectory(fusion)    # joining frames into one cloud or mesh
 add_subdirectory(render)    # cameras, pictures and terrain surfaces
 add_subdirectory(bench)     # the load that `kiln bench` generates
 add_subdirectory(jobfile)   # loading and running job files
+add_subdirectory(view)      # showing jobs and data in a browser
 add_subdirectory(commands)  # one file for each command

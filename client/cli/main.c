@@ -10,32 +10,16 @@
 extern const struct command bench_command, buffer_command, compact_command, depth_command,
     fuse_command, hologram_command, info_command, inspect_command, job_command, kernel_command,
     matmul_command, max_command, min_command, planet_command, run_command, scan_command,
-    sort_command, sum_command, terrain_command, token_command, top_command, wave_command;
+    sort_command, sum_command, terrain_command, token_command, top_command, view_command,
+    wave_command;
 
 static const struct command *const commands[] = {
-    &info_command,
-    &depth_command,
-    &fuse_command,
-    &hologram_command,
-    &wave_command,
-    &terrain_command,
-    &planet_command,
-    &run_command,
-    &job_command,
-    &inspect_command,
-    &sum_command,
-    &min_command,
-    &max_command,
-    &scan_command,
-    &sort_command,
-    &compact_command,
-    &matmul_command,
-    &buffer_command,
-    &kernel_command,
-    &token_command,
-    &top_command,
-    &bench_command,
-    NULL,
+    &info_command,    &depth_command,   &fuse_command,    &hologram_command,
+    &wave_command,    &terrain_command, &planet_command,  &run_command,
+    &job_command,     &view_command,    &inspect_command, &sum_command,
+    &min_command,     &max_command,     &scan_command,    &sort_command,
+    &compact_command, &matmul_command,  &buffer_command,  &kernel_command,
+    &token_command,   &top_command,     &bench_command,   NULL,
 };
 
 static const struct command kiln_command = {

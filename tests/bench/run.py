@@ -23,6 +23,7 @@ import suite_python
 import suite_resident
 import suite_sharing
 import suite_transfer
+import suite_view
 from suite import PEERS, Report, Results, Row, private_daemon
 
 SUITES = {
@@ -39,6 +40,7 @@ SUITES = {
     "pipeline": suite_pipeline.run,
     "python": suite_python.run,
     "dotnet": suite_dotnet.run,
+    "view": suite_view.run,
 }
 
 

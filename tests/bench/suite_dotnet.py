@@ -16,7 +16,7 @@ def run(setup: Setup, results: Results) -> None:
         results.notes.append(f"C# is left out: it needs Mono and {program}")
         return
     mono = ["env", f"LD_LIBRARY_PATH={setup.build / 'lib'}", "mono", program]
-    words = [setup.address, HERE / "frame.compute", setup.seconds / ROUNDS]
+    words = [setup.address, HERE / "programs" / "frame.compute", setup.seconds / ROUNDS]
     from_c, from_csharp = [], []
     with results.attempt(f"C#: {WORK}"):
         for _ in range(ROUNDS):  # in turns, so that both see the same clocks

@@ -89,7 +89,7 @@ def time_starts(work: str, command: list[str], setup: Setup, results: Results) -
 
 
 def measure_start(program: str, library: str, setup: Setup, results: Results) -> None:
-    kiln, source = setup.build / "bin" / "kiln", Path(__file__).with_name("scale.comp")
+    kiln, source = setup.build / "bin" / "kiln", Path(__file__).parent / "programs/scale.comp"
     run_once(kiln, "--connect", setup.address, "kernel", "add", "scale", source)
     command = [str(setup.build / "tests" / program), setup.address]
     work = f"a new process runs a named kernel, with {library}"

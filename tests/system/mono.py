@@ -1,5 +1,8 @@
 """Compiles and runs C# programs against Kiln's assemblies."""
 
+import json
+import shutil
+
 from harness import ROOT
 from programs import run
 
@@ -21,3 +24,11 @@ class Mono:
 
     def run(self, *command, **options):
         return run("mono", "--debug", *command, **self.variables, **options)
+
+    def run_under_dotnet(self, program, *words, **options):
+        framework = {"name": "Microsoft.NETCore.App", "version": "6.0.0"}
+        settings = {"runtimeOptions": {"framework": framework, "rollForward": "LatestMajor"}}
+        program.with_suffix(".runtimeconfig.json").write_text(json.dumps(settings))
+        for assembly in ASSEMBLIES.glob("*.dll"):
+            shutil.copy(assembly, self.folder)
+        return run("dotnet", program, *words, **self.variables, **options)

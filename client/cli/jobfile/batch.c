@@ -60,7 +60,7 @@ static void record_elements(struct batch *batch, kiln_step *added, struct refere
     }
 }
 
-static void record_run(struct batch *batch, const struct step *step, uint64_t iteration)
+static kiln_step *record_run(struct batch *batch, const struct step *step, uint64_t iteration)
 {
     kiln_step *added;
     if (!step->kernel) {
@@ -85,6 +85,7 @@ static void record_run(struct batch *batch, const struct step *step, uint64_t it
     for (size_t i = 0; i < step->parameters.list.count; i++) {
         record_parameter(batch, added, &step->parameters.list.items[i], iteration);
     }
+    return added;
 }
 
 static void record_fill(struct batch *batch, const struct step *step)
@@ -143,6 +144,15 @@ static enum status record_read(struct batch *batch, const struct step *step)
     return error->status;
 }
 
+static void record_snapshot(struct batch *batch, const struct step *step)
+{
+    if (step->readback->snapshot) {
+        kiln_job_copy(batch->job, step->readback->snapshot, 0, buffer_of(batch, step->from), 0,
+                      KILN_REST);
+        note_origin(batch, step);
+    }
+}
+
 static void record_swap(struct batch *batch, const struct step *step)
 {
     kiln_buffer **first = place_of(batch, step->from.resource);
@@ -186,7 +196,11 @@ static void record(struct batch *batch, const struct steps *steps, uint64_t iter
             note_origin(batch, step);
             break;
         case STEP_READ:
-            record_read(batch, step);
+            if (batch->plan->options->is_viewed) {
+                record_snapshot(batch, step);
+            } else {
+                record_read(batch, step);
+            }
             break;
         }
     }
@@ -245,6 +259,16 @@ void batch_destroy(struct batch *batch)
     free(batch->clock_arguments.items);
     free(batch->origins.items);
     free(batch);
+}
+
+kiln_step *batch_record_alone(struct plan *plan, const struct step *step, uint64_t frame,
+                              const struct arrangement *arrangement, kiln_job *job)
+{
+    struct batch batch = {plan, frame, *arrangement, *arrangement, job};
+    kiln_step *added = record_run(&batch, step, 0);
+    free(batch.clock_arguments.items);
+    free(batch.origins.items);
+    return added;
 }
 
 bool batch_serves(const struct batch *batch, uint64_t frame, const struct arrangement *before)

@@ -37,6 +37,10 @@ struct batch *batch_create(struct plan *plan, const struct steps *steps, uint64_
                            const struct arrangement *before);
 void batch_destroy(struct batch *batch);
 
+// Adds one run or built-in to the caller's job, where its arguments can still be changed.
+kiln_step *batch_record_alone(struct plan *plan, const struct step *step, uint64_t frame,
+                              const struct arrangement *arrangement, kiln_job *job);
+
 // Whether recording the frame's steps anew would give the same job.
 bool batch_serves(const struct batch *batch, uint64_t frame, const struct arrangement *before);
 

@@ -143,7 +143,7 @@ enum status steps_complete(struct plan *plan)
             check_swap(step, plan->error);
         } else if (step->kind == STEP_FILL) {
             complete_fill(plan, step);
-        } else if (step->kind == STEP_READ) {
+        } else if (step->kind == STEP_READ && !plan->options->is_viewed) {
             readback_complete(plan, step);
         }
     }

@@ -74,6 +74,7 @@ static enum status paint_texture(struct plan *plan, struct resource *resource)
     }
     array.shape = model.shape;
     kiln_buffer_destroy(blank);
+    resource->buffer = NULL;
     texture_upload(plan->call, resource->variable, &resource->choice, &array, &resource->buffer);
     node_locate_error(node, error);
 done:
@@ -191,6 +192,7 @@ static enum status label(struct plan *plan, struct resource *resource)
                 ? resource->shape
                 : array.shape;
         kiln_buffer_destroy(resource->buffer);
+        resource->buffer = NULL;
         resource->buffer = NULL;
         transfer_upload(plan->call, &array, &resource->buffer);
     }

@@ -92,6 +92,10 @@ enum status destination_parse(struct plan *plan, struct step *step)
     if (check_marks(to, text, error)) {
         return error->status;
     }
+    if (plan->options->is_viewed) {
+        readback->path = text;
+        return STATUS_OK;
+    }
     readback->path = output_is_named(text) ? text : plan_path(plan, make_folder(plan), to);
     if (error->status) {
         return error->status;

@@ -49,11 +49,35 @@ enum status plan_load(struct plan *plan, struct invocation *call, const char *pa
     *plan = (struct plan){call, &call->error, call->settings};
     if (parameters_parse_overrides(plan) || node_load(path, &plan->root, plan->error) ||
         read_top(plan) || shaders_parse(plan) || resources_parse(plan) || steps_parse(plan) ||
-        read_trigger(plan) || command_connect(call) || steps_link(plan) ||
+        read_trigger(plan) || (!call->client && command_connect(call)) || steps_link(plan) ||
         parameters_check_known(plan) || resources_create(plan) || steps_complete(plan)) {
         return plan->error->status;
     }
     return STATUS_OK;
+}
+
+void plan_release(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->shader_count; i++) {
+        for (size_t j = 0; j < plan->shaders[i].kernels.count; j++) {
+            kiln_kernel_destroy(plan->shaders[i].kernels.items[j].kernel);
+        }
+    }
+    for (size_t i = 0; i < plan->resource_count; i++) {
+        const struct resource *resource = &plan->resources[i];
+        kiln_buffer_destroy(resource->buffer);
+        kiln_buffer_destroy(resource->point_colors);
+        kiln_buffer_destroy(resource->normals);
+        kiln_buffer_destroy(resource->triangles);
+    }
+    for (size_t i = 0; i < plan->all_steps.count; i++) {
+        const struct step *step = plan->all_steps.items[i];
+        kiln_buffer_destroy(step->pattern);
+        if (step->readback) {
+            kiln_buffer_destroy(step->readback->converted);
+            kiln_buffer_destroy(step->readback->snapshot);
+        }
+    }
 }
 
 void plan_free(struct plan *plan)

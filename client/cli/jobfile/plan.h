@@ -20,6 +20,7 @@ struct job_options {
     double rate;
     bool newest;
     bool check;
+    bool is_viewed; // by `kiln view`: reads write no files, and only fill their snapshots
     const char *folder;
     struct words sets;
     struct words defines;
@@ -111,6 +112,7 @@ struct readback {
     bool appended;
     kiln_buffer *converted; // the texture that is read in the resource's place, or NULL
     size_t bytes;           // the size of the read
+    kiln_buffer *snapshot;  // in a viewed job, gets a copy in place of the read; or NULL
 };
 
 struct steps {

@@ -230,6 +230,18 @@ kiln_kernel *shaders_kernel(struct plan *plan, const struct node *node)
     return found->kernel;
 }
 
+void shaders_list_files(const struct plan *plan, kiln_name_fn *visit, void *user)
+{
+    for (size_t i = 0; i < plan->shader_count; i++) {
+        const struct shader *shader = &plan->shaders[i];
+        if (shader->path && shader->path[0] != '@') {
+            kiln_kernel_desc desc = describe(shader, NULL);
+            visit(user, shader->path);
+            kiln_kernel_files(plan->call->client, &desc, visit, user);
+        }
+    }
+}
+
 void shaders_free(struct plan *plan)
 {
     free(plan->warnings.list.items);

@@ -45,6 +45,11 @@ static void add_one(struct watch *watch, const char *path)
     const char *slash = strrchr(path, '/');
     struct watched_file file = {folder};
     snprintf(file.name, sizeof file.name, "%.*s", NAME_MAX, slash ? slash + 1 : path);
+    for (size_t i = 0; i < watch->files.count; i++) {
+        if (memcmp(&watch->files.items[i], &file, sizeof file) == 0) {
+            return;
+        }
+    }
     APPEND(&watch->files, &watch->error, file);
 }
 
@@ -86,6 +91,11 @@ static bool take_events(struct watch *watch, bool or_beside)
         offset += (ssize_t)(sizeof *event + event->len);
     }
     return found;
+}
+
+bool watch_take(struct watch *watch)
+{
+    return take_events(watch, false);
 }
 
 enum status watch_wait(struct watch *watch, bool or_beside)

@@ -6,24 +6,6 @@ using System.Threading.Tasks;
 
 namespace Kiln
 {
-    /// <summary>What a run that succeeded reports.</summary>
-    public sealed class JobResult
-    {
-        const int NanosecondsPerTick = 100;
-
-        internal JobResult(Native.Result result)
-        {
-            QueueTime = new TimeSpan((long)result.QueueNanoseconds / NanosecondsPerTick);
-            GpuTime = new TimeSpan((long)result.GpuNanoseconds / NanosecondsPerTick);
-        }
-
-        /// <summary>How long the job waited in the daemon.</summary>
-        public TimeSpan QueueTime { get; }
-
-        /// <summary>How long its batch took on the GPU: see <see cref="Job.Time"/>.</summary>
-        public TimeSpan GpuTime { get; }
-    }
-
     // Takes the bytes of one read. It runs inside libkiln, so it may not throw.
     delegate void Receiver(ReadOnlySpan<byte> bytes);
 
@@ -38,7 +20,6 @@ namespace Kiln
         readonly IReadOnlyList<Receiver> receivers; // one for each of the job's reads, in order
         readonly TaskCompletionSource<JobResult> source;
         int received;
-        JobResult result;
         KilnException failure;
 
         public JobRun(IReadOnlyList<Receiver> receivers, TaskCompletionSource<JobResult> source = null)
@@ -47,7 +28,8 @@ namespace Kiln
             this.source = source;
         }
 
-        public bool IsDone => result != null || HasFailed;
+        public JobResult Result { get; private set; } // null unless the job has run to its end
+        public bool IsDone => Result != null || HasFailed;
         public bool HasFailed => failure != null;
 
         public void Fail(KilnException reason)
@@ -62,7 +44,7 @@ namespace Kiln
             {
                 throw failure;
             }
-            return result;
+            return Result;
         }
 
         static void Receive(IntPtr user, byte* data, UIntPtr size)
@@ -78,8 +60,13 @@ namespace Kiln
             handle.Free();
             if (result->Status == Status.Ok)
             {
-                run.result = new JobResult(*result);
-                run.source?.SetResult(run.result);
+                run.Result = new JobResult(*result);
+                run.source?.SetResult(run.Result);
+            }
+            else if (result->Status == Status.Finding)
+            {
+                run.Result = new JobResult(*result);
+                run.Fail(new FindingException(run.Result));
             }
             else
             {

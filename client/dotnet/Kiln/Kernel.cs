@@ -22,6 +22,9 @@ namespace Kiln
         /// <summary>Specialisation constants, each "NAME=NUMBER".</summary>
         public IReadOnlyList<string> Constants { get; set; }
 
+        /// <summary>The sanitizer's checks: "all", or kinds with commas between them. Default: none.</summary>
+        public string Sanitize { get; set; }
+
         internal unsafe Native.KernelDesc Describe(NativeStrings strings)
         {
             return new Native.KernelDesc
@@ -34,6 +37,7 @@ namespace Kiln
                 Defines = strings.Add(Defines),
                 IncludePaths = strings.Add(IncludePaths),
                 Constants = strings.Add(Constants),
+                Sanitize = strings.Add(Sanitize),
             };
         }
     }

@@ -8,7 +8,7 @@ namespace Kiln
     {
         Ok, Invalid, NotFound, OutOfRange, OverLimit, NoMemory, BadShader, Unsupported, Denied, Malformed,
         NotRun, OutcomeUnknown, TimedOut, System, NoDaemon, Unreachable, Busy, Forbidden, Faulted,
-        Quarantined, Cancelled, Expired, Lost, Storage,
+        Quarantined, Cancelled, Expired, Lost, Storage, Finding,
     }
 
     /// <summary>A failure that libkiln or the daemon reported, with its message.</summary>

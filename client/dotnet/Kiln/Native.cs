@@ -24,7 +24,26 @@ namespace Kiln
         {
             public Status Status;
             public IntPtr Message;
-            public ulong QueueNanoseconds, GpuNanoseconds;
+            public ulong QueueNanoseconds, GpuNanoseconds, Version, Missed;
+            public IntPtr Report;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        public struct Report
+        {
+            public IntPtr Findings, Notes, Printed;
+            public ulong DroppedPrints;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        public struct Finding
+        {
+            public IntPtr Kind, File;
+            public uint Line, Step;
+            public IntPtr Kernel;
+            public uint X, Y, Z;
+            public ulong Count;
+            public IntPtr Message;
         }
 
         [StructLayout(LayoutKind.Sequential)]
@@ -69,7 +88,7 @@ namespace Kiln
         {
             public IntPtr StructSize, Path, Source, SourceSize;
             public int Language;
-            public IntPtr Entry, Defines, IncludePaths, Constants, Name;
+            public IntPtr Entry, Defines, IncludePaths, Constants, Name, Sanitize;
         }
 
         [StructLayout(LayoutKind.Sequential)]

@@ -118,6 +118,22 @@ static class BindingTests
         buffer.Dispose();
     }
 
+    public static void AFindingIsThrownAfterTheReads()
+    {
+        using (var gpu = new Connection())
+        {
+            var values = new[] { new Pair { A = 1, B = 2 } };
+            GpuBuffer buffer = gpu.CreateBuffer(values);
+            Kernel kernel = gpu.LoadKernel(new KernelSource { Path = "a.comp", Text = Scale, Sanitize = "all" });
+            Job job = gpu.CreateJob();
+            job.Dispatch(kernel, 2).Bind("values", buffer).Set("gain", 3);
+            job.Read(buffer, values);
+            Finding found = Throws<FindingException>("a.comp:5", () => job.Run()).Result.Findings.Single();
+            Equal(("out_of_range", 5, 1u), (found.Kind, found.Line, found.Thread.X));
+            Equal(6f, values[0].B);
+        }
+    }
+
     public static void TcpTakesAToken()
     {
         var options = new ConnectOptions

@@ -165,6 +165,17 @@ static class ComputeTests
         Same(output, 3, 3, 3, 3);
     }
 
+    public static void TheSanitizerAndPrintfReachAScript()
+    {
+        Player.Sanitize = "all";
+        ComputeShader shader = Load("Buffers"), adder = Adder(out ComputeBuffer values);
+        shader.SetInt("Mask", 7);
+        shader.Dispatch(shader.FindKernel("Speak"), 1, 1, 1);
+        Equal("the mask is 7\n", Warnings(() => Player.Run(1)));
+        adder.Dispatch(0, 1, 1, 1);
+        Throws<Kiln.FindingException>("Amount", () => Contents<int>(values));
+    }
+
     public static void MistakesAreNamed()
     {
         ComputeShader shader = Adder(out ComputeBuffer values);

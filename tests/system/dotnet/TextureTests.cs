@@ -78,6 +78,17 @@ static class TextureTests
         Throws<InvalidOperationException>("not readable", () => texture.GetPixel(0, 0));
     }
 
+    public static void ATextureTakesANewSize()
+    {
+        var texture = new Texture2D(1, 1);
+        texture.Apply();
+        Player.ScreenSize = new Vector2Int(3, 2);
+        texture.Reinitialize(Screen.width, Screen.height);
+        texture.SetPixel(2, 1, Color.red);
+        texture.Apply();
+        Equal(5, Array.IndexOf(Pixels(texture), Color.red));
+    }
+
     public static void SamplersFollowTheTexture()
     {
         var ramp = new Texture2D(2, 1, TextureFormat.RFloat, true);

@@ -37,6 +37,12 @@ def test_suite(suite, mono, tests, daemon, start, tmp_path):
     assert sorted(re.findall(r"^passed (\w+)", output, re.MULTILINE)) == sorted(expected)
 
 
+@pytest.mark.skipif(not shutil.which("dotnet"), reason="there is no .NET")
+@pytest.mark.parametrize("suite", ["ComputeTests", "MathTests", "SceneTests", "TextureTests"])
+def test_monos_assemblies_run_under_dotnet(suite, mono, tests, daemon):
+    assert "passed" in mono.run_under_dotnet(tests, suite, cwd=HERE, KILN_ADDR=daemon.address)
+
+
 def test_example_follows_the_formula(mono, daemon):
     example = mono.compile("Example.exe", *(ROOT / "examples" / "unity").glob("*.cs"))
     output = mono.run(example, cwd=ROOT, KILN_ADDR=daemon.address)

@@ -1,6 +1,7 @@
 // A list of calls to make later, any number of times. Values are copied when they are recorded.
 using System;
 using System.Collections.Generic;
+using Kiln.Unity;
 using Unity.Collections;
 
 namespace UnityEngine.Rendering
@@ -212,6 +213,13 @@ namespace UnityEngine.Rendering
             Add(() => RenderTexture.active = (RenderTexture)rt.Resolve());
         public void ClearRenderTarget(bool clearDepth, bool clearColor, Color backgroundColor) =>
             Add(() => GL.Clear(clearDepth, clearColor, backgroundColor));
+
+        // These draw, so they throw when the buffer is executed, unless the player skips drawing.
+        public void Blit(RenderTargetIdentifier source, RenderTargetIdentifier dest, Material mat, int pass = -1) =>
+            Add(() => Player.Current.Draw());
+        public void DrawMeshInstancedIndirect(Mesh mesh, int submeshIndex, Material material, int shaderPass,
+            ComputeBuffer bufferWithArgs, int argsOffset = 0, MaterialPropertyBlock properties = null) =>
+            Add(() => Player.Current.Draw());
 
         public void GetTemporaryRT(int nameID, int width, int height, int depthBuffer = 0,
             FilterMode filter = FilterMode.Point, RenderTextureFormat format = RenderTextureFormat.Default,

@@ -78,6 +78,7 @@ namespace Kiln.Unity
                     IncludePaths = source.IncludePaths,
                     Entry = Kernels[index],
                     Defines = defines,
+                    Sanitize = Player.Sanitize,
                 });
                 foreach (string warning in kernel.Warnings)
                 {

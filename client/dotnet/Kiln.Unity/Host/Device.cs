@@ -2,6 +2,7 @@
 // Commands gather in a batch, which is sent as one job at the end of a frame or before a wait.
 using System;
 using System.Collections.Generic;
+using UnityEngine;
 
 namespace Kiln.Unity
 {
@@ -15,6 +16,7 @@ namespace Kiln.Unity
         readonly JobCache cache;
         readonly Queue<JobRun> submitted = new Queue<JobRun>();
         readonly List<GpuBuffer> released = new List<GpuBuffer>(); // the batch may still use them
+        readonly HashSet<string> notes = new HashSet<string>(); // the sanitizer's, already shown
         long releasedSize;
         GpuBuffer scratch;
         Batch batch = new Batch();
@@ -233,7 +235,31 @@ namespace Kiln.Unity
         {
             while (submitted.Count > 0 && submitted.Peek().IsDone)
             {
-                submitted.Dequeue().GetResult();
+                JobRun done = submitted.Dequeue();
+                if (done.Result != null)
+                {
+                    Print(done.Result);
+                }
+                done.GetResult();
+            }
+        }
+
+        void Print(JobResult result)
+        {
+            if (result.Printed != "")
+            {
+                Console.Error.Write(result.Printed);
+            }
+            if (result.DroppedPrints > 0)
+            {
+                Debug.LogWarning($"printf's buffer was full, and {result.DroppedPrints} calls were dropped");
+            }
+            foreach (string note in result.Notes)
+            {
+                if (notes.Add(note))
+                {
+                    Debug.LogWarning(note);
+                }
             }
         }
 

@@ -53,11 +53,20 @@ namespace Kiln.Unity
         /// <summary>The seconds that each frame adds to Time.time.</summary>
         public float DeltaTime { get; set; } = 1f / 60;
 
+        /// <summary>What Screen.width and Screen.height give.</summary>
+        public Vector2Int ScreenSize { get; set; } = new Vector2Int(1280, 720);
+
         /// <summary>The project's Assets folder, under which Resources.Load looks.</summary>
         public string AssetsFolder { get; set; } = "Assets";
 
         /// <summary>Folders that shaders' includes are looked for in, for shaders loaded from now on.</summary>
         public List<string> IncludePaths { get; } = new List<string>();
+
+        /// <summary>
+        /// The sanitizer's checks, such as "all", for kernels that are first used from now on. A finding
+        /// is thrown as a <see cref="FindingException"/> by a later read, or at the end of a frame.
+        /// </summary>
+        public string Sanitize { get; set; }
 
         /// <summary>Makes the calls that draw a scene do nothing. Otherwise they throw.</summary>
         public bool SkipDrawing { get; set; }

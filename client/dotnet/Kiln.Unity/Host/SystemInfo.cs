@@ -48,6 +48,7 @@ namespace UnityEngine
     public static class Application
     {
         public static bool isPlaying => true;
+        public static bool isFocused => true;
         public static bool isEditor => false;
         public static bool isBatchMode => true;
         public static string dataPath => Path.GetFullPath(Player.Current.AssetsFolder);
@@ -57,6 +58,13 @@ namespace UnityEngine
         public static int targetFrameRate { get; set; } = -1;
 
         public static void Quit() => Player.Current.HasQuit = true;
+    }
+
+    // There is no screen, but scripts size their textures by it.
+    public static class Screen
+    {
+        public static int width => Player.Current.ScreenSize.x;
+        public static int height => Player.Current.ScreenSize.y;
     }
 
     public enum ColorSpace

@@ -88,6 +88,8 @@ namespace UnityEngine
 
     public class Renderer : Component
     {
+        PropertySheet overrides = new PropertySheet();
+
         public bool enabled { get; set; } = true;
         public Material sharedMaterial { get; set; } = new Material(Shader.Find("Standard"));
 
@@ -96,6 +98,10 @@ namespace UnityEngine
             get { return sharedMaterial; }
             set { sharedMaterial = value; }
         }
+
+        public void SetPropertyBlock(MaterialPropertyBlock properties) =>
+            overrides = properties?.Sheet.Clone() ?? new PropertySheet();
+        public void GetPropertyBlock(MaterialPropertyBlock properties) => properties.Sheet = overrides.Clone();
     }
 
     public class MeshRenderer : Renderer

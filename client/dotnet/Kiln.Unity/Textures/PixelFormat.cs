@@ -83,8 +83,9 @@ namespace Kiln.Unity
                 : Of(GraphicsFormatUtility.GetGraphicsFormat(format, false));
         }
 
-        // A channel that the format lacks is 0, or 1 if it is alpha.
-        public Color Read(ReadOnlySpan<byte> pixel)
+        // A channel that the format lacks is 0, or 1 if it is alpha. The spans here are not
+        // read-only ones, whose indexer Mono's compiler calls in a way that .NET cannot run.
+        public Color Read(Span<byte> pixel)
         {
             Color color = Color.black;
             for (int i = 0, at = 0; i < widths.Length; at += widths[i++])
@@ -145,7 +146,7 @@ namespace Kiln.Unity
             return float.IsNaN(value) ? 0 : (long)Math.Max(least, Math.Min(largest, number));
         }
 
-        public static void Convert(PixelFormat from, ReadOnlySpan<byte> source, PixelFormat to, Span<byte> target)
+        public static void Convert(PixelFormat from, Span<byte> source, PixelFormat to, Span<byte> target)
         {
             if (from == to)
             {
@@ -165,7 +166,7 @@ namespace Kiln.Unity
         }
 
         // Moves channels byte by byte, which keeps integers that a float would round.
-        static void Shuffle(PixelFormat from, ReadOnlySpan<byte> source, PixelFormat to, Span<byte> target)
+        static void Shuffle(PixelFormat from, Span<byte> source, PixelFormat to, Span<byte> target)
         {
             int width = to.widths[0] / 8, count = source.Length / from.Size;
             var black = new byte[to.Size];

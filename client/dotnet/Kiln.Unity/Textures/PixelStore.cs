@@ -115,7 +115,7 @@ namespace Kiln.Unity
             }
         }
 
-        public void Write(int mip, Box box, PixelFormat from, ReadOnlySpan<byte> source)
+        public void Write(int mip, Box box, PixelFormat from, Span<byte> source)
         {
             for (int row = 0, size = box.Width * from.Size; row < box.Height * box.Depth; row++)
             {

@@ -74,6 +74,11 @@ namespace UnityEngine
         {
         }
 
+        public RenderTexture(int width, int height, GraphicsFormat colorFormat, GraphicsFormat depthStencilFormat)
+            : this(width, height, 0, colorFormat)
+        {
+        }
+
         public RenderTexture(int width, int height, int depth, DefaultFormat format)
             : this(width, height, depth, SystemInfo.GetGraphicsFormat(format))
         {

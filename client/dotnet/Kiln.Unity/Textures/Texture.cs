@@ -32,14 +32,17 @@ namespace UnityEngine
 
         internal Texture(RenderTextureDescriptor layout, PixelFormat format = null)
         {
-            if (layout.width <= 0 || layout.height <= 0 || layout.volumeDepth <= 0)
-            {
-                throw new ArgumentException(
-                    $"a texture's sides must be above zero, not {layout.width} x {layout.height} x " +
-                    $"{layout.volumeDepth}");
-            }
+            CheckSides(layout.width, layout.height, layout.volumeDepth);
             Layout = layout;
             pixelFormat = format;
+        }
+
+        internal static void CheckSides(int width, int height, int depth)
+        {
+            if (width <= 0 || height <= 0 || depth <= 0)
+            {
+                throw new ArgumentException($"a texture's sides must be above zero, not {width} x {height} x {depth}");
+            }
         }
 
         public int width => Layout.width;
@@ -104,6 +107,7 @@ namespace UnityEngine
 
         GpuBuffer Allocate(bool signed)
         {
+            CheckSides(width, height, Layout.volumeDepth);
             TextureKind kind;
             switch (dimension)
             {

@@ -45,6 +45,17 @@ namespace UnityEngine
         public void Apply(bool updateMipmaps = true, bool makeNoLongerReadable = false) =>
             Store.Apply(updateMipmaps, makeNoLongerReadable);
 
+        // The contents are lost.
+        public bool Reinitialize(int width, int height)
+        {
+            CheckSides(width, height, 1);
+            Free();
+            Layout.width = width;
+            Layout.height = height;
+            Pixels = new PixelStore(this);
+            return true;
+        }
+
         public Color GetPixel(int x, int y, int mipLevel = 0) => Store.GetPixel(mipLevel, x, y, 0);
         public void SetPixel(int x, int y, Color color, int mipLevel = 0) => Store.SetPixel(mipLevel, x, y, 0, color);
         public Color[] GetPixels(int miplevel = 0) => Store.GetPixels<Color>(miplevel, Whole(miplevel));
