@@ -125,7 +125,6 @@ static bool apply_real(SpvOp op, struct number a, struct number b, double *resul
         {SpvOpFSub, a.real - b.real},
         {SpvOpFMul, a.real * b.real},
         {SpvOpFDiv, a.real / b.real},
-        {SpvOpFRem, op == SpvOpFRem ? fmod(a.real, b.real) : 0},
     };
     for (size_t i = 0; i < COUNT_OF(results); i++) {
         if (results[i].op == op) {
@@ -193,6 +192,12 @@ static uint32_t fold_component(struct builder *ir, SpvOp op, uint32_t type,
     }
     if (op == SpvOpSelect) {
         return builder_scalar(ir, type, numbers[numbers[0].bits ? 1 : 2].bits);
+    }
+    if (op == SpvOpFRem) { // rounded at each step, as a device does it
+        float a = (float)numbers[0].real;
+        float b = (float)numbers[1].real;
+        float whole = b * truncf(a / b);
+        return module_definition(ir->module, type)->operands[0] == 32 ? fold_real(ir, type, a - whole) : 0;
     }
     if (op == SpvOpBitcast) {
         const struct instruction *from =
