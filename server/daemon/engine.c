@@ -199,7 +199,8 @@ static enum status open_device(struct engine *engine, struct error *error)
         .device = settings->device,
         .validate = settings->validate,
         .import = !settings->no_shared_memory,
-        .no_graphics = settings->no_graphics,
+        .graphics = settings->graphics != WHEN_NEVER,
+        .graphics_always = settings->graphics == WHEN_ALWAYS,
         .overlap = settings->overlap != WHEN_NEVER,
         .overlap_always = settings->overlap == WHEN_ALWAYS,
     };

@@ -93,34 +93,6 @@ static void describe(struct gpu *gpu)
     }
 }
 
-static bool has_half_matrices(const struct gpu *gpu, const struct features *features)
-{
-    if (!features->matrices.cooperativeMatrix || !features->v12.shaderFloat16 ||
-        !features->v12.vulkanMemoryModel) {
-        return false;
-    }
-    VkCooperativeMatrixPropertiesNV shapes[64];
-    uint32_t count = COUNT_OF(shapes);
-    for (uint32_t i = 0; i < count; i++) {
-        shapes[i] = (VkCooperativeMatrixPropertiesNV){
-            .sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_NV};
-    }
-    PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesNV list =
-        (PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesNV)vkGetInstanceProcAddr(
-            gpu->instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesNV");
-    if (list(gpu->physical, &count, shapes) < 0) {
-        return false;
-    }
-    for (const VkCooperativeMatrixPropertiesNV *shape = shapes; shape < shapes + count; shape++) {
-        if (shape->MSize == 16 && shape->NSize == 16 && shape->KSize == 16 &&
-            shape->AType == VK_COMPONENT_TYPE_FLOAT16_NV &&
-            shape->DType == VK_COMPONENT_TYPE_FLOAT32_NV && shape->scope == VK_SCOPE_SUBGROUP_NV) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static enum status open_device(struct gpu *gpu, struct error *error)
 {
     // A family's queues go to the latency queue and the bulk queue in turn.
@@ -142,7 +114,7 @@ static enum status open_device(struct gpu *gpu, struct error *error)
                                  features.v12.vulkanMemoryModelDeviceScope;
     bool can_bundle = features.core.features.shaderStorageBufferArrayDynamicIndexing;
     gpu->binds_partly = features.v12.descriptorBindingPartiallyBound;
-    gpu->info.has_half_matrices = has_half_matrices(gpu, &features);
+    matrices_enable(gpu, &features);
     const VkDeviceCreateInfo device = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
         .pNext = &features.core,

@@ -57,7 +57,6 @@ static const struct feature {
     FEATURE(v12, vulkanMemoryModel, false),
     FEATURE(v12, vulkanMemoryModelDeviceScope, false),
     FEATURE(v13, shaderIntegerDotProduct, false),
-    FEATURE(matrices, cooperativeMatrix, false),
     FEATURE(atomic_float, shaderBufferFloat32Atomics, false),
     FEATURE(atomic_float, shaderBufferFloat32AtomicAdd, false),
     FEATURE(atomic_float, shaderSharedFloat32Atomics, false),
@@ -80,6 +79,12 @@ static void append(struct features *features, void *structure, VkStructureType t
     link->sType = type;
     link->pNext = features->core.pNext;
     features->core.pNext = link;
+}
+
+void features_add(struct features *features, const char *extension, void *structure)
+{
+    features->extensions[features->extension_count++] = extension;
+    append(features, structure, ((VkBaseOutStructure *)structure)->sType);
 }
 
 static bool use_extension(VkPhysicalDevice physical, struct features *features, const char *name)
@@ -109,10 +114,6 @@ static const char *build_chain(VkPhysicalDevice physical, struct features *featu
     if (use_extension(physical, features, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME)) {
         append(features, &features->atomic_float,
                VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT);
-    }
-    if (use_extension(physical, features, VK_NV_COOPERATIVE_MATRIX_EXTENSION_NAME)) {
-        append(features, &features->matrices,
-               VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV);
     }
     use_extension(physical, features, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
     use_extension(physical, features, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);

@@ -38,20 +38,25 @@ enum gpu_ability {
     GPU_LOAD_FORMATLESS = 64,
 };
 
+// Of a product of cooperative matrices, from float16 and summed in float32. Zeros mean none.
+struct gpu_matrix_shape {
+    uint32_t m, n, k;
+};
+
 struct gpu_info {
     char name[256];
     char driver[512];
     char passed_over[512]; // the other devices that were wanted, with what each lacks
     const char *type;
     bool is_cpu;
-    bool can_import;        // gpu_block_import works
-    bool can_export;        // gpu_block_create_exportable does
-    bool has_second_queue;  // the latency and bulk queues run side by side
-    bool overlaps;          // the batches of one queue can too
-    bool has_copy_engines;  // which GPU_UPLOADS and GPU_DOWNLOADS use
-    uint32_t samples;       // of each pixel of a render target, or 0 if the device cannot draw
-    bool has_wide_atomics;  // on 64-bit integers in buffers
-    bool has_half_matrices; // cooperative ones of 16x16 float16, summed in float32
+    bool can_import;       // gpu_block_import works
+    bool can_export;       // gpu_block_create_exportable does
+    bool has_second_queue; // the latency and bulk queues run side by side
+    bool overlaps;         // the batches of one queue can too
+    bool has_copy_engines; // which GPU_UPLOADS and GPU_DOWNLOADS use
+    uint32_t samples;      // of each pixel of a render target, or 0 if the device cannot draw
+    bool has_wide_atomics; // on 64-bit integers in buffers
+    struct gpu_matrix_shape matrices;
     uint64_t memory;
     uint64_t largest_block;
     uint32_t allocations; // the most blocks and images
@@ -77,13 +82,14 @@ struct gpu_info {
 };
 
 struct gpu_desc {
-    const char *device;  // "auto", "cpu", an index, or part of a name
-    bool validate;       // log what the validation layer says, with its synchronisation checks
-    bool import;         // try to use clients' memory in place
-    bool no_graphics;    // use compute-only queues alone, where there are some, and never draw
-    bool overlap;        // open the Vulkan queues that let batches run side by side
-    bool overlap_always; // even if the device has too few, so that they only take turns
-    bool is_spare;       // it is opened beside the daemon's own, for a while
+    const char *device;   // "auto", "cpu", an index, or part of a name
+    bool validate;        // log what the validation layer says, with its synchronisation checks
+    bool import;          // try to use clients' memory in place
+    bool graphics;        // open a graphics queue, unless that would slow kernels down
+    bool graphics_always; // even then
+    bool overlap;         // open the Vulkan queues that let batches run side by side
+    bool overlap_always;  // even if the device has too few, so that they only take turns
+    bool is_spare;        // it is opened beside the daemon's own, for a while
 };
 
 enum status gpu_create(const struct gpu_desc *desc, struct gpu **result,

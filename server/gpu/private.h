@@ -6,6 +6,7 @@
 
 #include "proto/array.h"
 #include "server/gpu/gpu.h"
+#include "server/gpu/vulkan_matrices.h"
 
 // Each gpu_queue spreads its batches over several Vulkan queues, which the driver may run side by
 // side. On a device that has too few, they share.
@@ -168,7 +169,7 @@ struct features {
     VkPhysicalDeviceVulkan13Features v13;
     VkPhysicalDeviceRobustness2FeaturesEXT robustness;
     VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float;
-    VkPhysicalDeviceCooperativeMatrixFeaturesNV matrices;
+    struct matrix_features matrices;
     const char *extensions[16];
     uint32_t extension_count;
 };
@@ -177,6 +178,12 @@ struct features {
 // something needed that the device lacks, or NULL.
 const char *features_choose(VkPhysicalDevice physical, struct features *chosen,
                             struct gpu_info *info);
+
+// Switches on an extension, with its structure of features, which has its type already.
+void features_add(struct features *features, const char *extension, void *structure);
+
+// Adds to the chosen features, and to gpu->info.
+void matrices_enable(struct gpu *gpu, struct features *features);
 
 VkFormat format_to_vulkan(enum texel_format format);
 void format_list_abilities(struct gpu *gpu);

@@ -97,7 +97,7 @@ def compare(ours: Checkout, theirs: Checkout, results: Results) -> None:
         new, old = statistics.median(figures), statistics.median(theirs.figures[work, unit])
         results.rows.append(row := Row(work, unit, {ours.name: new, theirs.name: old}))
         if min(new, old) > 0:
-            row.ratios[theirs.name] = new / old if "/s" in unit or "%" in unit else old / new
+            row.ratios[theirs.name] = new / old if "/s" in unit or "% of" in unit else old / new
             if (fall := 1 - row.ratios[theirs.name]) > TOLERANCE:
                 results.failures.append(f"{work} ({unit}) fell by {fall:.0%}")
 

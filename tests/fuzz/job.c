@@ -173,7 +173,7 @@ static void expand(struct prepared *prepared, msgpack_object_array changes)
 static void set_up(bool is_cpu)
 {
     info.is_cpu = is_cpu;
-    info.has_half_matrices = !is_cpu;
+    info.matrices = is_cpu ? (struct gpu_matrix_shape){0} : (struct gpu_matrix_shape){16, 16, 16};
     info.subgroup_size = is_cpu ? 8 : 32;
     info.largest_binding = is_cpu ? 1 << 27 : UINT32_MAX;
     memset(info.abilities, UINT8_MAX, sizeof info.abilities);

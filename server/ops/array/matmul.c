@@ -36,14 +36,12 @@ static const struct shader cooperative = {cooperative_code, sizeof cooperative_c
 
 struct tiling {
     uint32_t m, n, k;
-    uint32_t part_m, part_n;
+    uint32_t part_m, part_n; // the share of one thread or subgroup
 };
 
-// The large and cooperative tilings are the fastest found on an H100. docs/performance.md says what
-// else was tried.
+// The large tiling is the fastest found on an H100.
 static const struct tiling small_tiling = {32, 32, 8, 4, 4};
 static const struct tiling large_tiling = {128, 128, 8, 16, 8};
-static const struct tiling cooperative_tiling = {128, 128, 64, 64, 64};
 
 enum {
     // With fewer large tiles than this, most of a GPU would stand idle.
@@ -51,6 +49,9 @@ enum {
     // The most loop iterations that a thread runs for each step along K, for drivers that limit
     // them.
     ITERATIONS_PER_STEP = 30,
+    // The cooperative kernel's tile is 2x2 subgroups, each with this many fragments along a side.
+    PART_FRAGMENTS = 4,
+    COOPERATIVE_K = 64,
     MAX_BLOCK_BYTES = 1 << 30,
 };
 
@@ -82,18 +83,31 @@ static uint64_t block_length(uint64_t limit, uint64_t whole, uint64_t tile)
     return limit >= whole ? whole : limit > tile ? limit - limit % tile : limit;
 }
 
-static void choose_kernel(const struct device *device, struct product *product, bool cooperates)
+static bool fills_gpu(const struct matrix *c, const struct tiling *tiling)
 {
-    const struct matrix *c = &product->c;
+    return divide_up(c->rows, tiling->m) * divide_up(c->columns, tiling->n) >= MIN_LARGE_TILES;
+}
 
-    bool is_large = !device->info->is_cpu &&
-                    divide_up(c->rows, large_tiling.m) * divide_up(c->columns, large_tiling.n) >=
-                        MIN_LARGE_TILES;
-    struct tiling tiling = cooperates ? cooperative_tiling : is_large ? large_tiling : small_tiling;
-    product->shader = cooperates ? &cooperative : &plain;
+static void choose_plain(const struct gpu_info *device, struct product *product)
+{
+    struct tiling tiling =
+        !device->is_cpu && fills_gpu(&product->c, &large_tiling) ? large_tiling : small_tiling;
+    product->shader = &plain;
     product->tiling = tiling;
-    product->threads = tiling.m / tiling.part_m * (tiling.n / tiling.part_n) *
-                       (cooperates ? device->info->subgroup_size : 1);
+    product->threads = tiling.m / tiling.part_m * (tiling.n / tiling.part_n);
+}
+
+static bool choose_cooperative(const struct gpu_info *device, struct product *product)
+{
+    uint32_t part_m = PART_FRAGMENTS * device->matrices.m;
+    uint32_t part_n = PART_FRAGMENTS * device->matrices.n;
+    struct tiling tiling = {2 * part_m, 2 * part_n, COOPERATIVE_K, part_m, part_n};
+    product->shader = &cooperative;
+    product->tiling = tiling;
+    product->threads = 2 * 2 * device->subgroup_size;
+    // Each row of a slice is padded by eight halves.
+    uint32_t halves = tiling.m * (tiling.k + 8) + tiling.k * (tiling.n + 8);
+    return part_m > 0 && 2 * halves <= device->group_memory;
 }
 
 static void choose_blocks(const struct device *device, struct product *product)
@@ -147,6 +161,20 @@ static enum edges edges_of(const struct product *product, const struct push *pus
                : WHOLE_TILES;
 }
 
+static void plan_product(const struct device *device, struct product *product)
+{
+    const struct gpu_info *info = device->info;
+    // Lavapipe only emulates cooperative matrices, and takes a minute to compile such a kernel.
+    if (product->a.element_bytes == 2 && !info->is_cpu && choose_cooperative(info, product)) {
+        choose_blocks(device, product);
+        if (product->block_k == product->a.columns) {
+            return; // only the plain kernel can add to an earlier block's result
+        }
+    }
+    choose_plain(info, product);
+    choose_blocks(device, product);
+}
+
 static void add_block(struct job *job, const struct product *product, uint64_t m, uint64_t n,
                       uint64_t k)
 {
@@ -157,15 +185,20 @@ static void add_block(struct job *job, const struct product *product, uint64_t m
         {bind_block(&product->b, k, product->block_k, n, product->block_n, &push.b)},
         {bind_block(&product->c, m, product->block_m, n, product->block_n, &push.c), true},
     };
+    const struct gpu_matrix_shape *fragment = &job->device->info->matrices;
     const struct variant variant = {
         product->shader,
         {product->threads, tiling->m, tiling->n, tiling->k, tiling->part_m, tiling->part_n,
-         edges_of(product, &push), product->a.element_bytes == 2},
+         edges_of(product, &push), product->a.element_bytes == 2, fragment->m, fragment->n,
+         fragment->k},
     };
     shader_launch(job, variant, uses, &push, divide_up(push.c.columns, tiling->n),
                   divide_up(push.c.rows, tiling->m));
-    // About 10 TFLOP/s, or 30 ns for each step along K where there is too little to fill a GPU.
-    job->cost_ns += push.a.columns * (30 + 2e-4 * push.c.rows * push.c.columns);
+    // About 25 TFLOP/s, or four times that on cooperative matrices, and 30 ns for each step along K
+    // where there is too little to fill a GPU. An estimate that is too high leaves the GPU idle
+    // between jobs, since the scheduler queues nothing behind a long one.
+    double element_ns = product->shader == &cooperative ? 2e-5 : 8e-5;
+    job->cost_ns += push.a.columns * (30 + element_ns * push.c.rows * push.c.columns);
 }
 
 enum {
@@ -222,12 +255,7 @@ static void expand(struct job *job, const struct argument *arguments)
         job_fill(job, product.c.range, 0);
         return;
     }
-    choose_kernel(device, &product, halves && device->info->has_half_matrices);
-    choose_blocks(device, &product);
-    if (product.shader == &cooperative && product.block_k < product.a.columns) {
-        choose_kernel(device, &product, false); // the cooperative one cannot add to a result
-        choose_blocks(device, &product);
-    }
+    plan_product(device, &product);
     for (uint64_t k = 0; k < product.a.columns && !job->error->status; k += product.block_k) {
         for (uint64_t m = 0; m < product.c.rows; m += product.block_m) {
             for (uint64_t n = 0; n < product.c.columns; n += product.block_n) {

@@ -304,7 +304,9 @@ static enum method choose_method(const struct job *job, const struct argument *a
                                                                                         : COMPUTE;
     }
     if (method == GRAPHICS && !device->samples) {
-        error_set(job->error, STATUS_UNSUPPORTED, "%s has no graphics queue: leave 'method' out",
+        error_set(job->error, STATUS_UNSUPPORTED,
+                  "the daemon has no graphics queue on %s: leave 'method' out, or start it with "
+                  "--graphics always",
                   device->name);
     } else if (method == COMPUTE && !device->has_wide_atomics) {
         error_set(job->error, STATUS_UNSUPPORTED,

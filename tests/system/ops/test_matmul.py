@@ -1,10 +1,14 @@
 """The matrix product, for each kind of edge, under the loop limit and past one binding."""
 
+from contextlib import ExitStack, closing
+
 import numpy as np
 import pytest
 from arrays import check_matmul, device, matmul, random_array, step
+from harness import launch
 from protocol import INVALID, OUT_OF_RANGE, refused
 from steps import allocate, fetch
+from wire import Wire
 
 both_types = pytest.mark.parametrize("dtype", ["float32", "float16"])
 
@@ -80,6 +84,18 @@ def test_a_value_spoils_only_its_row_or_column(wire, dtype, shape, value):
 def test_float16_is_added_in_float32(wire):
     a = np.full((16, 64), 60_000, np.float16)
     check_matmul(wire, a, np.ascontiguousarray(a.T))
+
+
+def test_cooperative_matrices():
+    """The daemon does without them under a validation layer that is older than they are."""
+    with ExitStack() as stack:
+        wire = stack.enter_context(closing(Wire(launch(stack, validate=False).socket)))
+        large = [] if device(wire)["type"] == "cpu" else [(1024, 256, 1024), (1000, 36, 1001)]
+        for shape in RAGGED + WHOLE_VECTORS + WHOLE_TILES + large:
+            check_exactly(wire, "float16", *shape)
+            a, b = random_pair("float16", *shape)
+            a[0, 0] = b[-1, -1] = np.nan  # what is read past an edge must not reach a sum
+            check_matmul(wire, a, b)
 
 
 def test_one_product_feeds_the_next(wire):
