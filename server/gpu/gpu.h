@@ -307,8 +307,9 @@ struct gpu_order {
 enum status gpu_queue_begin(struct gpu_queue *queue, unsigned flags, struct error *error);
 enum status gpu_queue_submit(struct gpu_queue *queue, struct gpu_order order, struct error *error);
 
-// Commands may run side by side and in any order, unless a barrier stands between them.
-void gpu_record_barrier(struct gpu_queue *queue);
+// Commands may run side by side and in any order, unless a barrier stands between them. It is
+// lighter if the whole batch has only direct dispatches.
+void gpu_record_barrier(struct gpu_queue *queue, bool only_dispatches);
 void gpu_record_fill(struct gpu_queue *queue, struct gpu_span to, uint32_t value);
 void gpu_record_copy(struct gpu_queue *queue, struct gpu_span to, struct gpu_span from);
 void gpu_record_first_use(struct gpu_queue *queue, const struct gpu_image *image);

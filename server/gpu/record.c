@@ -1,18 +1,22 @@
 // Records commands into a queue's open batch.
 #include "server/gpu/private.h"
 
-void gpu_record_barrier(struct gpu_queue *queue)
+void gpu_record_barrier(struct gpu_queue *queue, bool only_dispatches)
 {
     VkPipelineStageFlags stages = VK_PIPELINE_STAGE_TRANSFER_BIT;
-    if (queue_open_batch(queue)->engine < ENGINE_UPLOAD) {
-        stages |= VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT;
-    }
-    queue->gpu->in_bundled_level = false;
-    const VkMemoryBarrier barrier = {
+    VkMemoryBarrier barrier = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
         .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
         .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
     };
+    if (only_dispatches) {
+        stages = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
+        barrier.srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT;
+        barrier.dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_UNIFORM_READ_BIT;
+    } else if (queue_open_batch(queue)->engine < ENGINE_UPLOAD) {
+        stages |= VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT;
+    }
+    queue->gpu->in_bundled_level = false;
     vkCmdPipelineBarrier(queue->commands, stages, stages, 0, 1, &barrier, 0, NULL, 0, NULL);
 }
 

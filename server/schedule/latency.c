@@ -10,11 +10,11 @@ enum {
     // The same for jobs with loops and with values that they have not run with before, which may
     // take far longer than their estimates.
     UNPROVEN_JOBS_PER_TURN = 8,
-    // Jobs that spend this long on the bus, on average, keep it busier in several short batches
-    // side by side than in one long one. Smaller jobs lose more by the extra submits.
+    // A job of several commands uses the bus in one direction at a time. If a batch's jobs spend this
+    // long there on average, shorter batches side by side use it better. Others only lose by that.
     OVERLAPPING_JOB_BUS_NS = 2000,
-    OVERLAPPING_BATCH_BUS_NS = 80000,
-    OVERLAPPING_BATCHES = 4,
+    OVERLAPPING_BATCH_BUS_NS = 200000,
+    OVERLAPPING_BATCHES = 3,
 };
 
 _Static_assert((BATCH_NS + LATENCY_JOB_NS) / JOB_COMMAND_NS < RECORDER_COMMANDS,
@@ -65,7 +65,7 @@ static void add_job(struct scheduler *scheduler, struct gathering *gathering, st
     batch->looping_count += job->has_loops;
     batch->cost_ns += cost_ns;
     gathering->uses_named |= job->uses_named;
-    gathering->bus_ns += job->bus_ns;
+    gathering->bus_ns += job->arrays.commands.count > 1 ? job->bus_ns : 0;
     batch->overlaps = scheduler->desc.device->info->overlaps &&
                       gathering->bus_ns >= (double)batch->job_count * OVERLAPPING_JOB_BUS_NS;
 }

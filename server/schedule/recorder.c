@@ -27,6 +27,7 @@ void recorder_begin(struct recorder *recorder, struct gpu_queue *queue, struct f
     recorder->bundled = 0;
     recorder->rest_batches -= recorder->rest_batches > 0;
     recorder->last_level = 0;
+    recorder->has_only_dispatches = true;
     recorder->launches_nothing = false;
     hazards_begin(&recorder->hazards);
 }
@@ -219,6 +220,7 @@ static void clear(struct recorder *recorder, const struct use *use)
     hazards_add(&recorder->hazards, &resource->hazards, whole, 0);
     footprint_add(recorder->footprint, resource, whole);
     resource->needs_clear = false;
+    recorder->has_only_dispatches = false;
 }
 
 // Devices check bounds in words, so a kernel can reach the rest of a word that it binds in part.
@@ -250,6 +252,7 @@ void recorder_add(struct recorder *recorder, struct command *command)
         }
     }
     recorder->command_count++;
+    recorder->has_only_dispatches &= command->kind == COMMAND_DISPATCH;
     command->is_in_table = false;
     command->next_in_level = recorder->in_level[level];
     recorder->in_level[level] = command;
@@ -263,7 +266,7 @@ void recorder_end(struct recorder *recorder)
     }
     for (uint32_t level = 0; level <= recorder->last_level; level++) {
         if (level) {
-            gpu_record_barrier(recorder->queue);
+            gpu_record_barrier(recorder->queue, recorder->has_only_dispatches);
         }
         for (struct command *command = recorder->in_level[level]; command;
              command = command->next_in_level) {

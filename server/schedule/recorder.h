@@ -22,6 +22,7 @@ struct recorder {
     uint64_t bundled_ever; // dispatches
     struct gpu_queue *queue;
     struct footprint *footprint;
+    bool has_only_dispatches; // direct ones
     bool launches_nothing; // each dispatch gets no groups
     struct open_bundle bundles[RECORDER_BUNDLES];
     size_t bundle_count;

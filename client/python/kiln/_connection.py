@@ -70,6 +70,7 @@ class Info:
     restarts: int
     owner: str
     bundled: int
+    named_memory: int
 
 
 def waited(
