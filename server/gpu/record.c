@@ -12,7 +12,8 @@ void gpu_record_barrier(struct gpu_queue *queue, bool only_dispatches)
     if (only_dispatches) {
         stages = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
         barrier.srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT;
-        barrier.dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_UNIFORM_READ_BIT;
+        barrier.dstAccessMask =
+            VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_UNIFORM_READ_BIT;
     } else if (queue_open_batch(queue)->engine < ENGINE_UPLOAD) {
         stages |= VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT;
     }

@@ -10,8 +10,9 @@ enum {
     // The same for jobs with loops and with values that they have not run with before, which may
     // take far longer than their estimates.
     UNPROVEN_JOBS_PER_TURN = 8,
-    // A job of several commands uses the bus in one direction at a time. If a batch's jobs spend this
-    // long there on average, shorter batches side by side use it better. Others only lose by that.
+    // A job of several commands uses the bus in one direction at a time. If a batch's jobs spend
+    // this long there on average, shorter batches side by side use it better. Others only lose by
+    // that.
     OVERLAPPING_JOB_BUS_NS = 2000,
     OVERLAPPING_BATCH_BUS_NS = 200000,
     OVERLAPPING_BATCHES = 3,

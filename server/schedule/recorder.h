@@ -23,7 +23,7 @@ struct recorder {
     struct gpu_queue *queue;
     struct footprint *footprint;
     bool has_only_dispatches; // direct ones
-    bool launches_nothing; // each dispatch gets no groups
+    bool launches_nothing;    // each dispatch gets no groups
     struct open_bundle bundles[RECORDER_BUNDLES];
     size_t bundle_count;
     size_t bundled;        // commands of this batch

@@ -9,7 +9,7 @@
 enum {
     WORDS = 256,
     BYTES = WORDS * sizeof(uint32_t),
-    LANES = 4, // the jobs that a client has pending, each with its own part of the buffers
+    SLOTS = 4, // the jobs that a client has pending, each with its own part of the buffers
     GAIN = 1664525,
     NAME_BYTES = 32,
 };
@@ -30,7 +30,7 @@ enum operation {
     OPERATIONS
 };
 
-struct lane {
+struct slot {
     kiln_job *job;
     uint32_t *input, *output; // the arrays below, or else shared memory
     uint32_t own_input[WORDS], own_output[WORDS];
@@ -51,7 +51,7 @@ struct worker {
     unsigned recoveries; // those that were over before it connected
     kiln_buffer *buffers[2];
     kiln_kernel *kernel;
-    struct lane lanes[LANES];
+    struct slot slots[SLOTS];
 };
 
 // ---- Data
@@ -187,9 +187,9 @@ void work_audit(struct board *board, kiln_client *client)
 
 // ---- One connection's work
 
-static size_t lane_count(const struct worker *worker)
+static size_t slot_count(const struct worker *worker)
 {
-    return worker->is_writer ? 1 : LANES;
+    return worker->is_writer ? 1 : SLOTS;
 }
 
 static bool make_objects(struct worker *worker)
@@ -205,7 +205,7 @@ static bool make_objects(struct worker *worker)
         return open_pair(worker);
     }
     const kiln_buffer_desc desc =
-        KILN_DESC(kiln_buffer_desc, .size = LANES * BYTES, .shared = worker->is_shared);
+        KILN_DESC(kiln_buffer_desc, .size = SLOTS * BYTES, .shared = worker->is_shared);
     return succeeds(worker, kiln_buffer_create(worker->client, &desc, &worker->buffers[0])) &&
            succeeds(worker, kiln_buffer_create(worker->client, &desc, &worker->buffers[1]));
 }
@@ -228,26 +228,26 @@ static void add_operation(const struct worker *worker, kiln_job *job, uint64_t o
     }
 }
 
-// Every other lane's job is prepared.
+// Every other slot's job is prepared.
 static bool make_jobs(struct worker *worker)
 {
-    for (size_t i = 0; i < lane_count(worker); i++) {
-        struct lane *lane = &worker->lanes[i];
-        if (!(lane->job = kiln_job_create(worker->client))) {
+    for (size_t i = 0; i < slot_count(worker); i++) {
+        struct slot *slot = &worker->slots[i];
+        if (!(slot->job = kiln_job_create(worker->client))) {
             soak_fail("out of memory");
         }
         if (worker->is_shared) {
-            lane->input = (uint32_t *)kiln_buffer_data(worker->buffers[0]) + i * WORDS;
-            lane->output = (uint32_t *)kiln_buffer_data(worker->buffers[1]) + i * WORDS;
-            add_operation(worker, lane->job, i * BYTES);
+            slot->input = (uint32_t *)kiln_buffer_data(worker->buffers[0]) + i * WORDS;
+            slot->output = (uint32_t *)kiln_buffer_data(worker->buffers[1]) + i * WORDS;
+            add_operation(worker, slot->job, i * BYTES);
         } else {
-            lane->input = lane->own_input;
-            lane->output = lane->own_output;
-            kiln_job_write(lane->job, worker->buffers[0], i * BYTES, BYTES, lane->input);
-            add_operation(worker, lane->job, i * BYTES);
-            kiln_job_read(lane->job, worker->buffers[1], i * BYTES, BYTES, lane->output);
+            slot->input = slot->own_input;
+            slot->output = slot->own_output;
+            kiln_job_write(slot->job, worker->buffers[0], i * BYTES, BYTES, slot->input);
+            add_operation(worker, slot->job, i * BYTES);
+            kiln_job_read(slot->job, worker->buffers[1], i * BYTES, BYTES, slot->output);
         }
-        if (i % 2 && !succeeds(worker, kiln_job_prepare(lane->job))) {
+        if (i % 2 && !succeeds(worker, kiln_job_prepare(slot->job))) {
             return false;
         }
     }
@@ -256,9 +256,9 @@ static bool make_jobs(struct worker *worker)
 
 static void destroy_objects(struct worker *worker)
 {
-    for (size_t i = 0; i < LANES; i++) {
-        kiln_job_destroy(worker->lanes[i].job);
-        worker->lanes[i].job = NULL;
+    for (size_t i = 0; i < SLOTS; i++) {
+        kiln_job_destroy(worker->slots[i].job);
+        worker->slots[i].job = NULL;
     }
     for (int side = 0; side < 2; side++) {
         kiln_buffer_destroy(worker->buffers[side]);
@@ -270,40 +270,40 @@ static void destroy_objects(struct worker *worker)
 
 static void note_result(void *user, const kiln_result *result)
 {
-    struct lane *lane = user;
-    lane->status = result->status;
-    snprintf(lane->message, sizeof lane->message, "%s", result->message);
+    struct slot *slot = user;
+    slot->status = result->status;
+    snprintf(slot->message, sizeof slot->message, "%s", result->message);
 }
 
-static void submit(struct worker *worker, struct lane *lane)
+static void submit(struct worker *worker, struct slot *slot)
 {
     if (worker->is_writer) {
-        fill_version(lane->input, worker->number, worker->seat->acknowledged + 1);
+        fill_version(slot->input, worker->number, worker->seat->acknowledged + 1);
     } else {
-        fill(lane->input, &worker->random);
+        fill(slot->input, &worker->random);
     }
-    note_result(lane, &(kiln_result){KILN_SYSTEM, "the job's callback was never called"});
-    kiln_status status = kiln_job_submit(lane->job, note_result, lane);
+    note_result(slot, &(kiln_result){KILN_SYSTEM, "the job's callback was never called"});
+    kiln_status status = kiln_job_submit(slot->job, note_result, slot);
     if (status) {
-        note_result(lane, &(kiln_result){status, kiln_message(worker->client)});
+        note_result(slot, &(kiln_result){status, kiln_message(worker->client)});
     }
 }
 
-static bool check(struct worker *worker, const struct lane *lane)
+static bool check(struct worker *worker, const struct slot *slot)
 {
-    if (worker->is_writer && (lane->status == KILN_OK || lane->status == KILN_OUTCOME_UNKNOWN)) {
-        worker->seat->attempted = lane->input[0];
+    if (worker->is_writer && (slot->status == KILN_OK || slot->status == KILN_OUTCOME_UNKNOWN)) {
+        worker->seat->attempted = slot->input[0];
     }
-    if (!survives(worker, lane->status, lane->message)) {
+    if (!survives(worker, slot->status, slot->message)) {
         worker->board->interrupted++;
         return false;
     }
     uint32_t expected[WORDS];
-    transform(worker->operation, lane->input, expected);
-    compare(worker, "a result", lane->output, expected);
+    transform(worker->operation, slot->input, expected);
+    compare(worker, "a result", slot->output, expected);
     worker->board->checked++;
     if (worker->is_writer) {
-        worker->seat->acknowledged = lane->input[0];
+        worker->seat->acknowledged = slot->input[0];
         worker->board->durable_updates++;
     }
     return true;
@@ -312,8 +312,8 @@ static bool check(struct worker *worker, const struct lane *lane)
 static bool run_burst(struct worker *worker)
 {
     unsigned recoveries = worker->board->recoveries;
-    for (size_t i = 0; i < lane_count(worker); i++) {
-        submit(worker, &worker->lanes[i]);
+    for (size_t i = 0; i < slot_count(worker); i++) {
+        submit(worker, &worker->slots[i]);
     }
     if (worker->is_victim && worker->bursts_to_live-- == 0) {
         kiln_flush(worker->client);
@@ -321,8 +321,8 @@ static bool run_burst(struct worker *worker)
         raise(SIGKILL);
     }
     bool is_connected = succeeds(worker, kiln_finish(worker->client));
-    for (size_t i = 0; i < lane_count(worker); i++) {
-        is_connected &= check(worker, &worker->lanes[i]);
+    for (size_t i = 0; i < slot_count(worker); i++) {
+        is_connected &= check(worker, &worker->slots[i]);
     }
     if (is_connected) {
         alarm(worker->board->sizes.patience_s);

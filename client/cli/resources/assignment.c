@@ -22,7 +22,7 @@ static const struct {
     [ASSIGNMENT_OUT] = {"--out", "NAME=FILE"},
 };
 
-static enum status blame(const struct assignment *assignment, struct error *error)
+static enum status name_in_error(const struct assignment *assignment, struct error *error)
 {
     return error_within(error, "%s %s%s%.200s", kinds[assignment->kind].option, assignment->name,
                         assignment->text[0] ? "=" : "", assignment->text);
@@ -124,7 +124,7 @@ enum status assignments_find_constants(struct assignments *all, const kiln_inter
         }
         each->constant = true;
         if (add_constant(constants, constant->name, &each->values, error)) {
-            return blame(each, error);
+            return name_in_error(each, error);
         }
     }
     return STATUS_OK;
@@ -229,7 +229,7 @@ static enum status check_kind(const struct assignment *assignment, struct error 
     if (objection) {
         error_set(error, STATUS_INVALID, "%s", objection);
     }
-    return blame(assignment, error);
+    return name_in_error(assignment, error);
 }
 
 static enum status check_source(const struct assignments *all, const struct assignment *assignment,
@@ -345,7 +345,7 @@ static enum status make_buffer(struct invocation *call, const struct assignments
         binding_create(call, resource, assignment->count, &assignment->buffer);
     }
     ndarray_free(&array);
-    return blame(assignment, &call->error);
+    return name_in_error(assignment, &call->error);
 }
 
 // A named buffer keeps its counter, so that one run can consume what another appended.
@@ -373,7 +373,7 @@ static enum status write_mip(struct invocation *call, const struct assignment *a
         texture_write(call, level, &array);
     }
     ndarray_free(&array);
-    return blame(assignment, &call->error);
+    return name_in_error(assignment, &call->error);
 }
 
 // Loads the levels that have files of their own.

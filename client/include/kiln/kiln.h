@@ -229,14 +229,13 @@ typedef struct kiln_info {
     uint64_t memory_used;  /* bytes in all clients' buffers */
     uint64_t memory_limit; /* what one client may hold */
     uint64_t clients;
-    uint64_t jobs;         /* finished in this generation */
-    uint64_t batches;      /* the submits that those took */
-    uint64_t compilations; /* compilers started in this generation */
-    uint64_t restarts;     /* of the engine, since the daemon started */
-    const char *owner;     /* whose named objects this client has: "user:UID" or "token:NAME" */
-    uint64_t bundled;      /* dispatches that shared a launch with others, in this generation */
-    uint64_t
-        named_memory; /* of this owner's named objects; of all, for root and the daemon's user */
+    uint64_t jobs;           /* finished in this generation */
+    uint64_t batches;        /* the submits that those took */
+    uint64_t compilations;   /* compilers started in this generation */
+    uint64_t restarts;       /* of the engine, since the daemon started */
+    const char *owner;       /* whose named objects this client has: "user:UID" or "token:NAME" */
+    uint64_t bundled;        /* dispatches that shared a launch with others, in this generation */
+    uint64_t named_memory;   /* of this owner's named objects, or of all for an administrator */
     const char *passed_over; /* the devices that the daemon cannot use, and why; or "" */
 } kiln_info;
 

@@ -90,6 +90,7 @@ class Info(Structure):
         *members(c_uint64, "jobs batches compilations restarts"),
         ("owner", c_char_p),
         ("bundled", c_uint64),
+        ("named_memory", c_uint64),
         ("passed_over", c_char_p),
     )
 
