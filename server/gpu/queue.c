@@ -197,6 +197,10 @@ enum status gpu_queue_begin(struct gpu_queue *queue, unsigned flags, struct erro
         vkCmdResetQueryPool(queue->commands, queue->queries, first, 2);
         vkCmdWriteTimestamp(queue->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queue->queries,
                             first);
+        // Once anything has been drawn, lavapipe takes a timestamp only at the next barrier.
+        if (queue->gpu->info.is_cpu) {
+            record_full_barrier(queue->commands);
+        }
     }
     return STATUS_OK;
 }

@@ -21,6 +21,7 @@ import suite_pipeline
 import suite_primitives
 import suite_python
 import suite_resident
+import suite_sanitizer
 import suite_sharing
 import suite_transfer
 import suite_view
@@ -39,6 +40,7 @@ SUITES = {
     "transfer": suite_transfer.run,
     "pipeline": suite_pipeline.run,
     "python": suite_python.run,
+    "sanitizer": suite_sanitizer.run,
     "dotnet": suite_dotnet.run,
     "view": suite_view.run,
 }

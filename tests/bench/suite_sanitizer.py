@@ -1,6 +1,7 @@
 """How much slower kernels are with all of the sanitizer's checks, by the GPU's clock."""
 
 import json
+import re
 import statistics
 import subprocess
 import tempfile
@@ -13,15 +14,23 @@ from suite import MeasureError, Results, Setup, last_line
 HERE = Path(__file__).resolve().parent
 MEMORY_JOB = HERE / "sanitizer" / "job.json"
 EXAMPLES = sorted(HERE.parents[1].glob("examples/*/job.json"))
-FRAMES = 5
+MOST_FRAMES = 5
 
 
 def time_kernels(setup: Setup, job: Path, folder: Path, *options: str) -> dict[str, float]:
     """The median microseconds of each of a job's kernels. A finding is a failure."""
-    folder.mkdir()
+    text = job.read_text()
+    for output in ["trace.json", *re.findall(r'"to": "(.+?)"', text)]:
+        (folder / output).parent.mkdir(parents=True, exist_ok=True)
     trace = folder / "trace.json"
     command = [setup.build / "bin" / "kiln", "--connect", setup.address, "job", job, "-o", folder]
-    command += ["--frames", FRAMES, "--trace", trace, *options]
+    command += [
+        "--frames",
+        min(json.loads(text).get("frames", 1), MOST_FRAMES),
+        "--trace",
+        trace,
+        *options,
+    ]
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
     if done.returncode:
         raise MeasureError(last_line(done.stderr))
@@ -29,7 +38,7 @@ def time_kernels(setup: Setup, job: Path, folder: Path, *options: str) -> dict[s
     for event in json.loads(trace.read_text())["traceEvents"]:
         if event["ph"] == "X" and "." in event["name"]:
             times[event["name"]].append(event["dur"])
-    # A step of the setup runs once, and its time includes clearing new memory.
+    # The time of a step that runs only once includes clearing new memory.
     return {name: statistics.median(runs) for name, runs in times.items() if len(runs) > 2}
 
 
