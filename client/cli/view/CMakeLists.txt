@@ -12,7 +12,7 @@ endforeach()
 file(CONFIGURE OUTPUT page.inc CONTENT "${rows}")
 
 target_sources(kiln PRIVATE
-    controls.c data.c drawable.c job_sources.c messages.c orbit.c pictures.c scene.c server.c
-    simulation.c source.c viewer.c)
+    controls.c data.c drawable.c facing.c job_sources.c messages.c orbit.c pictures.c scene.c
+    server.c simulation.c source.c viewer.c)
 target_include_directories(kiln SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(kiln PRIVATE PkgConfig::EVENT)

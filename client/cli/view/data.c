@@ -116,9 +116,8 @@ static void add_source(struct scene *scene, struct data *data)
     }
     if (!format_names_picture(scene->subject) && (has_model || source->holds_positions)) {
         source->record_draw = has_model ? draw_model : source_draw_positions;
-        report_set(source->about, "camera",
-                   json_pack("{ss sb}", "up", "-y", "isMesh", data->drawable.triangles != NULL),
-                   error);
+        report_set(source->about, "camera", facing_camera(&data->drawable.facing), error);
+        report_set(source->about, "isMesh", json_boolean(data->drawable.triangles), error);
     }
 }
 

@@ -1,11 +1,14 @@
 // A cloud or a mesh on the GPU, in the arrays that `draw` takes.
 #include "client/cli/view/drawable.h"
 
+#include <stdlib.h>
+
 #include "client/cli/fusion/device_model.h"
 #include "proto/volume.h"
 
 enum {
-    SPARE_ELEMENTS = 1 << 16 // and half as many again, since cameras go on adding to a volume
+    SAMPLED_NORMALS = 1 << 16, // of a volume's mesh; more would slow each version
+    SPARE_ELEMENTS = 1 << 16,  // and half as many again, since cameras go on adding to a volume
 };
 
 static void upload(struct invocation *call, const void *bytes, size_t size, kiln_buffer **buffer)
@@ -22,6 +25,7 @@ enum status drawable_upload(struct drawable *drawable, struct invocation *call,
         upload(call, model->attributes[i], model->count * model_attribute_bytes[i],
                &drawable->attributes[i]);
     }
+    drawable->facing = facing_of(model);
     upload(call, model->triangles.data, ndarray_bytes(&model->triangles), &drawable->triangles);
     return call->error.status;
 }
@@ -63,6 +67,18 @@ static enum status run_mesh(const struct drawable *drawable, struct invocation *
     return call->error.status;
 }
 
+static void sample_normals(struct drawable *drawable, struct invocation *call, uint32_t count)
+{
+    struct model sample = {.count = count < SAMPLED_NORMALS ? count : SAMPLED_NORMALS};
+    size_t size = sample.count * model_attribute_bytes[MODEL_NORMALS];
+    uint8_t *normals = sample.attributes[MODEL_NORMALS] = size ? malloc(size) : NULL;
+    if (normals && !command_check(call, kiln_buffer_read(drawable->attributes[MODEL_NORMALS], 0,
+                                                         size, normals))) {
+        drawable->facing = facing_of(&sample);
+    }
+    free(normals);
+}
+
 static uint64_t with_room(uint64_t count)
 {
     return count + count / 2 + SPARE_ELEMENTS;
@@ -93,7 +109,10 @@ enum status drawable_extract(struct drawable *drawable, struct invocation *call,
                         error)) {
         return error->status;
     }
-    return run_mesh(drawable, call, volume, counts);
+    if (run_mesh(drawable, call, volume, counts) == STATUS_OK) {
+        sample_normals(drawable, call, counts[0]);
+    }
+    return error->status;
 }
 
 kiln_step *drawable_record(const struct drawable *drawable, kiln_job *job)

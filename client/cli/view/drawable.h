@@ -2,13 +2,14 @@
 #pragma once
 
 #include "client/cli/core/command.h"
-#include "client/cli/geometry/model.h"
+#include "client/cli/view/facing.h"
 
 // Zero is an empty one. Each buffer may be NULL.
 struct drawable {
     kiln_buffer *attributes[MODEL_ATTRIBUTES];
     kiln_buffer *triangles;
     kiln_buffer *count, *triangle_count; // where the arrays have room to spare
+    struct facing facing;
 };
 
 // These fill an empty one. Free it in any case.

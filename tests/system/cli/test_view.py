@@ -192,12 +192,28 @@ def test_a_draw_follows_its_camera_and_its_time(kiln):
 
 def test_a_coloured_mesh_fills_the_view(kiln):
     with view(kiln, kiln.put("red.ply", RED_TRIANGLE)) as viewer:
+        assert viewer.source("red.ply")["camera"] == {"up": "-y", "yaw": 0}
         pixels, _ = viewer.draw("red.ply")
         assert (pixels[..., 0] > pixels[..., 1] + 100).mean() > 0.2
         with viewer.reloading():
             kiln.put("red.ply", RED_TRIANGLE.replace("255 0 0", "0 255 0"))
         pixels, _ = viewer.draw("red.ply")
         assert (pixels[..., 1] > pixels[..., 0] + 100).mean() > 0.2
+
+
+@pytest.mark.parametrize(
+    ("floor", "wall", "camera"),
+    [
+        ((0, -1, 0), (1, 0, 0), {"up": "-y", "yaw": 90}),
+        ((0, 1, 0), (0, 0, -1), {"up": "y", "yaw": 180}),
+        ((0, 0, 1), (-1, 0, 0), {"up": "z", "yaw": -90}),
+    ],
+)
+def test_a_scan_is_seen_upright_and_from_the_front(kiln, floor, wall, camera):
+    fields = [(name, "f4") for name in ("x", "y", "z", "nx", "ny", "nz")]
+    scan = np.array([(0, 0, 0, *floor), (1, 1, 1, *wall)], fields)
+    with view(kiln, kiln.put("scan.npy", scan)) as viewer:
+        assert viewer.source("scan.npy")["camera"] == camera
 
 
 def test_a_name_is_followed_when_it_is_replaced(kiln):

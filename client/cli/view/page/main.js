@@ -15,7 +15,7 @@ let state = null; // the latest from the server
 let view = null;
 let isStale = true; // the view wants data even if the scene has not changed
 let wake = () => {};
-const views = new Map(); // by their source's description, so that each keeps its settings
+const views = new Map(); // each keeps its settings until its type's `keyOf` the source changes
 const commands = new Map(); // unsent; a later value of a control replaces an earlier one
 const shownAt = []; // the times of the last second's frames
 
@@ -37,12 +37,13 @@ function viewsFor(source) {
 }
 
 function choose(source, type = viewsFor(source)[0]) {
-  const key = JSON.stringify([source, type.label]);
-  if (!views.has(key)) {
-    views.set(key, new type(source, refresh));
+  const place = `${type.label} ${source.id}`;
+  const known = views.get(place);
+  if (!known || JSON.stringify(type.keyOf(known.source)) !== JSON.stringify(type.keyOf(source))) {
+    views.set(place, new type(source, refresh));
   }
-  if (view !== views.get(key)) {
-    view = views.get(key);
+  if (view !== views.get(place)) {
+    view = views.get(place);
     byId("stage").replaceChildren(view.root);
     byId("options").replaceChildren(...view.options());
     byId("readout").hidden = true;

@@ -7,6 +7,7 @@ const slowMs = 80; // after a draw that took longer, a camera that moves gets a 
 
 export class OrbitView {
   static label = "3D";
+  static keyOf = (source) => source.id; // the camera stays while a named cloud grows
   static suits = (source) => source.camera;
 
   root = element("canvas", { className: "orbit" });
@@ -49,7 +50,7 @@ export class OrbitView {
     const cull = checkbox(this.camera.cull, (isOn) => this.move({ cull: isOn }));
     return [
       element("small", {}, "Drag to turn, with Shift to move. Double-click to fit"),
-      this.source.camera.isMesh && labelled("Hide back faces", cull),
+      this.source.isMesh && labelled("Hide back faces", cull),
       labelled(
         "Up",
         menu(ups, this.camera.up, (up) => this.move({ up, framing: undefined })),

@@ -71,6 +71,7 @@ function paint(pixels, planes, [low, high], palette) {
 
 export class PictureView {
   static label = "Picture";
+  static keyOf = (source) => source;
   static suits = (source) => source.columns?.length > 0 && source.count > 0;
 
   canvas = element("canvas", { className: "picture" });

@@ -6,6 +6,7 @@ const rowHeight = 24; // as in style.css
 
 export class TableView {
   static label = "Table";
+  static keyOf = (source) => [source.id, source.columns, source.stride];
   static suits = (source) => source.columns && !source.texture;
 
   body = element("tbody");
