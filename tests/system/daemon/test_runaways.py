@@ -52,7 +52,7 @@ class Device:
 
     def too_long(self):
         """Threads and turns that take many times the limit: on a GPU, some seconds."""
-        return (256 * 4000, 8000) if self.is_cpu else (256 * 8, 20_000_000)
+        return (256 * 1000, 16000) if self.is_cpu else (256 * 8, 20_000_000)
 
 
 @pytest.fixture(scope="module", params=["auto", "always"])
