@@ -10,5 +10,5 @@ add_custom_command(
 add_library(loop_shaders INTERFACE loop_checks.inc)
 target_include_directories(loop_shaders SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR})
 
-target_sources(compile PRIVATE counter.c demote.c edit.c guard.c loop.c work.c)
+target_sources(compile PRIVATE counter.c demote.c edit.c guard.c loop.c unroll.c work.c)
 target_link_libraries(compile PRIVATE loop_shaders)

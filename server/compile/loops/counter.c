@@ -2,7 +2,9 @@
 #include "server/compile/loops/counter.h"
 
 enum {
-    DEEPEST_CONDITION = 6 // of the logical operators around the comparison
+    DEEPEST_CONDITION = 6,    // of the logical operators around the comparison
+    DEEPEST_BOUND = 8,        // of the expression for the bound
+    LARGEST_STRIDE = 1 << 16, // so that many turns' steps cannot overflow
 };
 
 static const struct {
@@ -139,23 +141,6 @@ static struct instruction *only_store(const struct search *search, uint32_t vari
     return store;
 }
 
-// The only branch to a block, other than `except`, or NULL.
-static struct instruction *only_branch_to(const struct loop *loop, uint32_t label,
-                                          const struct instruction *except)
-{
-    struct instruction *found = NULL;
-    for (struct instruction *item = loop->function; item->op != SpvOpFunctionEnd;
-         item = item->next) {
-        if (item != except && instruction_is_branch(item) && instruction_uses(item, label)) {
-            if (found) {
-                return NULL;
-            }
-            found = item;
-        }
-    }
-    return found;
-}
-
 // Whether every turn that comes round runs the instruction, and does so once.
 static bool ends_every_turn(const struct search *search, struct instruction *instruction)
 {
@@ -163,7 +148,7 @@ static bool ends_every_turn(const struct search *search, struct instruction *ins
     const struct instruction *wanted = block_start(instruction);
     const struct instruction *block = block_start(loop->back_edge);
     while (block != wanted && block != loop->header) {
-        struct instruction *branch = only_branch_to(loop, block->id, NULL);
+        struct instruction *branch = loop_only_branch_to(loop, block->id, NULL);
         if (!branch || branch->op != SpvOpBranch) {
             return false;
         }
@@ -296,14 +281,16 @@ bool counter_find(const struct loop_forest *forest, const struct loop *loop,
         return false;
     }
     bool leaves_if_true = leads_out(&search, test->operands[1]);
-    return (leaves_if_true || leads_out(&search, test->operands[2])) &&
-           find_in_condition(&search, test->operands[0], leaves_if_true, 0);
+    bool is_found = (leaves_if_true || leads_out(&search, test->operands[2])) &&
+                    find_in_condition(&search, test->operands[0], leaves_if_true, 0);
+    counter->body = test->operands[leaves_if_true ? 2 : 1];
+    return is_found && loop_owner(forest, counter->body) == loop;
 }
 
 static bool find_first_value(const struct module *module, const struct loop *loop,
                              uint32_t variable, uint32_t *value)
 {
-    const struct instruction *item = only_branch_to(loop, loop->header->id, loop->back_edge);
+    const struct instruction *item = loop_only_branch_to(loop, loop->header->id, loop->back_edge);
     for (; item && item->op != SpvOpLabel; item = item->previous) {
         if (item->op == SpvOpStore && item->operands[0] == variable) {
             return read_constant(module, item->operands[1], value);
@@ -328,4 +315,84 @@ uint64_t counter_count_turns(const struct module *module, const struct loop *loo
         }
     }
     return turns;
+}
+
+uint32_t counter_stride(const struct counter *counter)
+{
+    uint32_t rise = counter->step == SpvOpIAdd ? counter->amount : -counter->amount;
+    uint32_t stride = counter->relation.below ? rise : -rise;
+    bool is_linear = counter->step == SpvOpIAdd || counter->step == SpvOpISub;
+    bool is_ordered = counter->relation.below != counter->relation.above;
+    return is_linear && is_ordered && stride <= LARGEST_STRIDE ? stride : 0;
+}
+
+static const struct instruction *root_of(const struct module *module, uint32_t pointer)
+{
+    const struct instruction *root = module_definition(module, pointer);
+    while (instruction_is_access_chain(root) || root->op == SpvOpCopyObject) {
+        root = module_definition(module, root->operands[0]);
+    }
+    return root;
+}
+
+static bool may_write(const struct search *search, const struct instruction *root, bool by_calls)
+{
+    bool is_inside = false;
+    for (const struct instruction *item = search->loop->header; item->op != SpvOpFunctionEnd;
+         item = item->next) {
+        if (item->op == SpvOpLabel) {
+            is_inside = loop_contains(search->loop, loop_owner(search->forest, item->id));
+        }
+        if (!is_inside || item->op == SpvOpLoad || instruction_is_access_chain(item)) {
+            continue;
+        }
+        for (uint32_t i = 0; i < item->count; i++) {
+            if ((by_calls && item->op == SpvOpFunctionCall) ||
+                (item->is_id[i] && root_of(search->module, item->operands[i]) == root)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool holds_still(const struct search *search, uint32_t pointer)
+{
+    const struct module *module = search->module;
+    const struct instruction *root = root_of(module, pointer);
+    SpvStorageClass storage = module_type_of(module, pointer)->operands[0];
+    if (storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate) {
+        return !may_write(search, root, storage == SpvStorageClassPrivate);
+    }
+    return storage == SpvStorageClassPushConstant || storage == SpvStorageClassInput ||
+           (storage == SpvStorageClassUniform &&
+            module_is_decorated(module, module_pointee(module, root)->id, WHOLE,
+                                SpvDecorationBlock));
+}
+
+// For a value from before the loop's test, where nothing has an effect.
+static bool is_invariant(const struct search *search, uint32_t id, int depth)
+{
+    const struct instruction *value = module_definition(search->module, id);
+    if (!loop_contains(search->loop, loop_owner(search->forest, id))) {
+        return true;
+    }
+    if (depth == DEEPEST_BOUND || !value->type ||
+        (value->op == SpvOpLoad && !holds_still(search, value->operands[0]))) {
+        return false;
+    }
+    // An image from outside the loop can still be written within it.
+    bool is_steady = value->op != SpvOpImageRead;
+    for (uint32_t i = 0; i < value->count && is_steady; i++) {
+        is_steady = !value->is_id[i] || is_invariant(search, value->operands[i], depth + 1);
+    }
+    return is_steady;
+}
+
+bool counter_is_steady(const struct loop_forest *forest, const struct loop *loop,
+                       const struct counter *counter)
+{
+    struct search search = {forest, forest->module, loop};
+    return counter_stride(counter) && loop->back_edge->op == SpvOpBranch &&
+           is_invariant(&search, counter->bound, 0);
 }

@@ -15,6 +15,7 @@ struct counter {
     bool is_negated;       // the loop ends when the comparison is true
     uint32_t value, bound; // the comparison's operands
     struct relation relation;
+    uint32_t body;   // the label that follows the test, if the loop goes on
     SpvOp step;      // each turn ends with: variable = variable `step` amount
     uint32_t amount; // a number, not an id
 };
@@ -28,6 +29,13 @@ bool counter_find(const struct loop_forest *forest, const struct loop *loop,
 // Otherwise UINT64_MAX.
 uint64_t counter_count_turns(const struct module *module, const struct loop *loop,
                              const struct counter *counter, uint64_t most);
+
+// How much nearer to its bound each turn brings the counter. 0 unless that is a small constant.
+uint32_t counter_stride(const struct counter *counter);
+
+// Whether the counter has a stride, and its bound stays the same while the loop runs.
+bool counter_is_steady(const struct loop_forest *forest, const struct loop *loop,
+                       const struct counter *counter);
 
 // The comparison that tests a relation.
 SpvOp relation_opcode(struct relation relation);

@@ -6,6 +6,7 @@
 #include "server/compile/loops/demote.h"
 #include "server/compile/loops/edit.h"
 #include "server/compile/loops/status.h"
+#include "server/compile/loops/unroll.h"
 #include "server/compile/loops/work.h"
 #include "server/compile/passes/passes.h"
 #include "server/spirv/link.h"
@@ -18,12 +19,11 @@ static const uint32_t checks_code[] =
 enum {
     // A kernel whose loops are all short gets no checks if a thread's whole work is less than this.
     SHORT_KERNEL_WORK = 2048,
-    // A turn with less work than this would notice a check in each turn.
-    LIGHT_TURN_WORK = 512,
-    LONGEST_STRIP = 4096,
-    // A light loop with no counter is unrolled up to this much work, and this many turns.
+    // A loop is unrolled up to this much work, and this many turns. More would make its checks
+    // cheaper still, and the driver's compiling slower.
     UNROLLED_WORK = 1024,
-    LONGEST_UNROLLED_STRIP = 32,
+    MOST_UNROLLED_TURNS = 16,
+    LONGEST_PERIOD = 4096, // in turns, between two checks
     // The most that one check adds to a thread's work. The estimate for a turn that has loops in it
     // is an upper bound, and far too high if they are short.
     HIGHEST_CHARGE = LOOP_POLL_WORK / 64,
@@ -36,6 +36,7 @@ enum {
 struct guard {
     struct emitter emitter;
     struct library library;
+    struct unroller unroller;
     bool polls;        // loops look for the engine's request
     bool detects_cut;  // the driver ends long loops by itself
     bool groups_agree; // the kernel has barriers, so a group's threads must leave together
@@ -45,7 +46,8 @@ struct guard {
 struct plan {
     struct loop *loop;
     uint32_t number;
-    bool has_counter;
+    uint32_t unrolled_turns; // 1 if it is not unrolled
+    bool has_steady_counter;
     struct counter counter;
 };
 
@@ -58,55 +60,39 @@ static uint32_t power_of_two_up_to(uint64_t limit)
     return power;
 }
 
-// Returns how many of the kernel's turns one turn of the plan's loop now stands for.
-static uint32_t make_strips(struct guard *guard, const struct plan *plan, uint32_t period)
+static uint32_t choose_unrolled_turns(const struct module *module, const struct loop *loop)
 {
-    struct loop *loop = plan->loop;
     const struct work *turn = &loop->turn;
-    // Threads that work together must stay in step, which a driver need not keep across a pause.
-    if (turn->instructions >= LIGHT_TURN_WORK || turn->has_barrier ||
-        turn->has_subgroup_operation) {
+    // Threads that work together must stay in step, which a driver need not keep across copies.
+    if (turn->has_barrier || turn->has_subgroup_operation || !unroll_is_possible(module, loop)) {
         return 1;
     }
-    if (plan->has_counter) {
-        edit_strip_mine(&guard->emitter, loop, &plan->counter, period);
-        return period;
-    }
-    // The source may have said whether to unroll it.
-    if (loop->declaration->operands[2] != SpvLoopControlMaskNone) {
-        return 1;
-    }
-    uint32_t turns =
-        power_of_two_up_to(smaller(UNROLLED_WORK / turn->instructions, LONGEST_UNROLLED_STRIP));
-    edit_unroll(&guard->emitter, loop, turns);
-    return turns;
+    return power_of_two_up_to(smaller(UNROLLED_WORK / turn->instructions, MOST_UNROLLED_TURNS));
 }
 
-static void guard_loop(struct guard *guard, const struct plan *plan)
+// Counts the turns of a loop, each of which is `step` of the kernel's own, and perhaps checks it.
+static void add_checks(struct guard *guard, struct loop *loop, uint32_t loop_number, uint32_t step,
+                       bool is_checked)
 {
     struct emitter *emitter = &guard->emitter;
-    struct loop *loop = plan->loop;
-    bool is_checked = guard->polls && loop->needs_check;
     if (!is_checked && !guard->detects_cut) {
         return;
     }
-    uint32_t period =
-        power_of_two_up_to(smaller(LOOP_CHECK_WORK / loop->turn.instructions, LONGEST_STRIP));
-    uint32_t strip = is_checked ? make_strips(guard, plan, period) : 1;
-
     uint32_t variable = demote_add_variable(emitter, loop->function, emitter->uint);
-    edit_add_entry(emitter, loop);
+    emitter->place = edit_add_entry(emitter, loop);
     emit_store(emitter, variable, emit_number(emitter, 0));
     emit_before(emitter, loop->back_edge);
     uint32_t turns =
-        emit_uint(emitter, SpvOpIAdd, emit_load(emitter, variable), emit_number(emitter, strip));
+        emit_uint(emitter, SpvOpIAdd, emit_load(emitter, variable), emit_number(emitter, step));
     emit_store(emitter, variable, turns);
 
-    uint32_t number = emit_number(emitter, plan->number);
+    uint32_t number = emit_number(emitter, loop_number);
     if (guard->detects_cut) {
         library_call(&guard->library, "count_turn", IDS(number, turns));
     }
     if (is_checked) {
+        uint32_t period =
+            power_of_two_up_to(smaller(LOOP_CHECK_WORK / loop->turn.instructions, LONGEST_PERIOD));
         // A thread that the driver cuts short would seldom do enough work to poll.
         uint32_t charge = guard->detects_cut
                               ? LOOP_POLL_WORK
@@ -117,6 +103,25 @@ static void guard_loop(struct guard *guard, const struct plan *plan)
             &guard->library, check,
             IDS(number, turns, emit_number(emitter, period), emit_number(emitter, charge)));
         edit_leave_if(emitter, loop, leaves);
+    }
+}
+
+static void guard_loop(struct guard *guard, const struct plan *plan)
+{
+    struct loop *loop = plan->loop;
+    const struct counter *counter = &plan->counter;
+    uint32_t count = plan->unrolled_turns;
+    if (!guard->polls || !loop->needs_check || count == 1) {
+        add_checks(guard, loop, plan->number, 1, guard->polls && loop->needs_check);
+    } else if (plan->has_steady_counter) {
+        struct loop unrolled = unroll_counted_loop(&guard->unroller, loop, counter, count);
+        add_checks(guard, &unrolled, plan->number, count, true);
+        // The old loop takes the last few turns, unless its counter passes the bound by wrapping.
+        bool may_wrap = counter->relation.equal || counter_stride(counter) > 1;
+        add_checks(guard, loop, plan->number, 1, may_wrap);
+    } else {
+        unroll_loop(&guard->unroller, loop, count);
+        add_checks(guard, loop, plan->number, count, true);
     }
 }
 
@@ -192,12 +197,17 @@ static void guard_loops(struct guard *guard, struct compilation *compilation,
 {
     size_t count = forest->loops.count;
     struct plan *plans = arena_allocate(compilation->arena, count, sizeof *plans);
+    guard->unroller =
+        (struct unroller){&guard->emitter, forest,
+                          arena_allocate(compilation->arena, forest->id_count, sizeof(uint32_t))};
     bool counts_barriers = false;
     for (size_t i = 0; i < count; i++) {
         struct loop *loop = forest->loops.items[i];
-        plans[i] = (struct plan){loop, number_loop(compilation, loop)};
-        plans[i].has_counter = counter_find(forest, loop, first_temporary, &plans[i].counter) &&
-                               edit_can_use_counter(&plans[i].counter);
+        plans[i] = (struct plan){loop, number_loop(compilation, loop),
+                                 choose_unrolled_turns(forest->module, loop)};
+        plans[i].has_steady_counter =
+            counter_find(forest, loop, first_temporary, &plans[i].counter) &&
+            counter_is_steady(forest, loop, &plans[i].counter);
         counts_barriers |= loop->needs_check && loop->turn.has_barrier;
     }
     if (guard->polls) {

@@ -48,6 +48,22 @@ bool loop_contains(const struct loop *loop, const struct loop *inner)
     return inner != NULL;
 }
 
+struct instruction *loop_only_branch_to(const struct loop *loop, uint32_t label,
+                                        const struct instruction *except)
+{
+    struct instruction *found = NULL;
+    for (struct instruction *item = loop->function; item->op != SpvOpFunctionEnd;
+         item = item->next) {
+        if (item != except && instruction_is_branch(item) && instruction_uses(item, label)) {
+            if (found) {
+                return NULL;
+            }
+            found = item;
+        }
+    }
+    return found;
+}
+
 struct search {
     struct module *module;
     struct loop *loop;
@@ -65,11 +81,15 @@ static void reach(struct search *search, uint32_t id)
     }
 }
 
-// An inner loop's exit counts as reached even if nothing leads there yet, since its check will.
+// The blocks that an inner construct names count as reached even if nothing leads there: a copy of
+// the construct needs them, and a check makes an inner loop's exit reachable.
 static void follow(struct search *search, struct instruction *item)
 {
-    if (item->op == SpvOpLoopMerge) {
+    if (item->op == SpvOpSelectionMerge) {
         reach(search, item->operands[0]);
+    } else if (item->op == SpvOpLoopMerge && item != search->loop->declaration) {
+        reach(search, item->operands[0]);
+        reach(search, item->operands[1]);
     }
     if (!instruction_is_branch(item)) {
         return;

@@ -44,6 +44,10 @@ static inline uint32_t loop_exit(const struct loop *loop)
     return loop->declaration->operands[0];
 }
 
+// The only branch to a block of the loop's function, other than `except`, or NULL.
+struct instruction *loop_only_branch_to(const struct loop *loop, uint32_t label,
+                                        const struct instruction *except);
+
 // The branch or return that ends the block of an instruction, and the label that starts it.
 struct instruction *block_end(struct instruction *instruction);
 struct instruction *block_start(struct instruction *instruction);

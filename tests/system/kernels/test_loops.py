@@ -12,9 +12,9 @@ from spirv import assemble, glslc
 from steps import Kernel, allocate, fetch
 from wire import INFO, Wire
 
-# Each thread has its own n. They lie on both sides of the lengths that strips can have.
+# Each thread has its own n. They lie around the numbers of turns that are unrolled or checked.
 COUNTS = np.array(
-    [0, 1, 2, 7, 31, 32, 33, 511, 1023, 1024, 1025, 2047, 2048, 2049, 4096, 5003], "u4"
+    [0, 1, 2, 7, 15, 16, 17, 511, 1023, 1024, 1025, 2047, 2048, 2049, 4096, 5003], "u4"
 )
 STEP = "h = h * 31u + uint(i);"
 
@@ -35,6 +35,7 @@ LOOPS = [
     # The bound moves, or the counter does in more than one place.
     f"uint m = n; for (uint i = 0u; i < m; i++) {{ {STEP} m -= h & 1u; }}",
     f"uint m = n / 2u; for (uint i = 0u; i < m; i++) {{ {STEP} m += uint(i % 3u == 0u); }}",
+    f"uint m[2]; m[1] = n; for (uint i = 0u; i < m[1]; i++) {{ {STEP} m[i & 1u] = n - i; }}",
     f"for (uint i = 0u; i < n; i++) {{ {STEP} i += h & 1u; }}",
     # Other ways out, and other ways round.
     f"uint i = 0u; for (; i < 5000u; i++) {{ if (i == n) break; {STEP} }} h += i;",
@@ -53,30 +54,33 @@ LOOPS = [
     f"for (uint j = 0u; j < n / 8u; j++) for (uint i = 0u; i < (j & 7u); i++) {STEP}",
     f"for (int j = 0; j < 3; j++) for (uint i = 0u; i < n; i++) {STEP}",
     f"for (uint j = 0u; j < n; j++) for (uint i = 8u; i > 0u; i >>= 1) {STEP}",
-    "for (uint j = 0u; j < 5u + (n & 1u); j++) h += shape0(n / 2u + j);",
+    "for (uint j = 0u; j < 5u + (n & 1u); j++) h += sum_below(n / 2u + j);",
 ]
 
-SHAPES = "".join(
-    f"uint shape{index}(uint n) {{ uint h = 0u; {loop} return h; }}\n"
-    for index, loop in enumerate(LOOPS)
-)
-CHOICE = "".join(f"if (which == {index}u) h = shape{index}(n);" for index in range(len(LOOPS)))
-GLSL = f"""layout(local_size_x = 16) in;
-layout(binding = 0) buffer Values {{ uint values[]; }};
-layout(push_constant) uniform Push {{ uint which; }};
-{SHAPES}
-void main() {{
-    uint n = values[gl_GlobalInvocationID.x], h = 0u;
-    {CHOICE}
-    values[gl_GlobalInvocationID.x] = h;
-}}"""
-HLSL = f"""RWStructuredBuffer<uint> values; uint which;
-{SHAPES}
-[numthreads(16, 1, 1)] void Main(uint id : SV_DispatchThreadID) {{
-    uint n = values[id], h = 0u;
-    {CHOICE}
-    values[id] = h;
-}}"""
+GLSL = """layout(local_size_x = 16) in;
+layout(binding = 0) buffer Values { uint values[]; };
+layout(push_constant) uniform Push { uint which; };
+FUNCTIONS
+void main() { values[gl_GlobalInvocationID.x] = choose(values[gl_GlobalInvocationID.x]); }"""
+HLSL = """RWStructuredBuffer<uint> values; uint which;
+FUNCTIONS
+[numthreads(16, 1, 1)] void Main(uint id : SV_DispatchThreadID) {
+    values[id] = choose(values[id]);
+}"""
+LOOPS_IN_KERNEL = 3  # lavapipe takes far longer over one large kernel
+
+
+def source_for(loops, language):
+    def function(name, body):
+        return f"uint {name}(uint n) {{ uint h = 0u; {body} return h; }}\n"
+
+    functions = function("sum_below", LOOPS[0])
+    functions += "".join(function(f"shape{i}", loop) for i, loop in enumerate(loops))
+    choices = (f"if (which == {i}u) h = shape{i}(n);" for i in range(len(loops)))
+    functions += function("choose", "".join(choices))
+    source = (HLSL if language == "hlsl" else GLSL).replace("FUNCTIONS", functions)
+    # SPIR-V is optimised, so that values flow through phis.
+    return glslc("#version 450\n" + source, "-O", "-g") if language == "spirv" else source
 
 
 @pytest.fixture(scope="module")
@@ -94,14 +98,13 @@ def run(kernel, wire, values, **parameters):
 
 @pytest.mark.parametrize("language", ["glsl", "hlsl", "spirv"])
 def test_every_shape_of_loop_gives_the_same_values(wires, language):
-    if language == "spirv":  # optimised, so that values flow through phis
-        source = glslc("#version 450\n" + GLSL, "-O", "-g")
-    else:
-        source = GLSL if language == "glsl" else HLSL
-    results = []
-    for wire in wires:
-        kernel = Kernel(wire, source, language)
-        results.append([run(kernel, wire, COUNTS, which=index) for index in range(len(LOOPS))])
+    results = [[], []]
+    for start in range(0, len(LOOPS), LOOPS_IN_KERNEL):
+        loops = LOOPS[start : start + LOOPS_IN_KERNEL]
+        source = source_for(loops, language)
+        for wire, found in zip(wires, results, strict=True):
+            kernel = Kernel(wire, source, language)
+            found += [run(kernel, wire, COUNTS, which=index) for index in range(len(loops))]
     assert results[0][0] == [n * (n - 1) // 2 for n in COUNTS.tolist()]
     assert results[0][1] == [0] + [1] * (len(COUNTS) - 1)
     for loop, checked, plain in zip(LOOPS, *results, strict=True):
