@@ -312,7 +312,8 @@ LANGUAGE = {
     "denormals": (
         (
             "float tiny = asfloat(U + 5); put(asuint(tiny)); put(tiny > 0); put(tiny * 1e30);"
-            "put(asuint((Z - 1e-30) * 1e-10)); put(asuint(tiny + tiny)); put((Z + 2e-38) * 1e38);"
+            "put(asuint(asfloat(U + asuint(-1e-30)) * 1e-10)); put(asuint(tiny + tiny));"
+            "put((Z + 2e-38) * 1e38);"
         ),
         [5, 0, 0, 0x80000000, 0, 2],
     ),
