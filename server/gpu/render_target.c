@@ -13,15 +13,15 @@ struct gpu_render_target {
     VkRect2D area;
 };
 
-static enum status create_attachment(const struct gpu_render_target *pass, struct gpu_image *image,
-                                     VkFormat format, struct error *error)
+static enum status create_attachment(const struct gpu_render_target *render_target,
+                                     struct gpu_image *image, VkFormat format, struct error *error)
 {
     bool is_depth = format == DEPTH_FORMAT;
     const VkImageCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
         .imageType = VK_IMAGE_TYPE_2D,
         .format = format,
-        .extent = {pass->area.extent.width, pass->area.extent.height, 1},
+        .extent = {render_target->area.extent.width, render_target->area.extent.height, 1},
         .mipLevels = 1,
         .arrayLayers = 1,
         .samples = image->gpu->info.samples,
@@ -39,10 +39,10 @@ static enum status create_attachment(const struct gpu_render_target *pass, struc
                        is_depth ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT, error);
 }
 
-static enum status compile(struct gpu_render_target *pass, const VkShaderModule modules[2],
+static enum status compile(struct gpu_render_target *render_target, const VkShaderModule modules[2],
                            VkFormat format, struct error *error)
 {
-    const struct gpu *gpu = pass->pipeline->gpu;
+    const struct gpu *gpu = render_target->pipeline->gpu;
     const VkPipelineShaderStageCreateInfo stages[] = {
         {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, .stage = VK_SHADER_STAGE_VERTEX_BIT,
          modules[0], "main"},
@@ -50,7 +50,8 @@ static enum status compile(struct gpu_render_target *pass, const VkShaderModule 
          modules[1], "main"},
     };
     const VkViewport viewport = {
-        0, 0, (float)pass->area.extent.width, (float)pass->area.extent.height, 0, 1};
+        0, 0, (float)render_target->area.extent.width, (float)render_target->area.extent.height,
+        0, 1};
     const VkPipelineRenderingCreateInfo formats = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
         .colorAttachmentCount = 1,
@@ -68,7 +69,7 @@ static enum status compile(struct gpu_render_target *pass, const VkShaderModule 
         .viewportCount = 1,
         .pViewports = &viewport,
         .scissorCount = 1,
-        .pScissors = &pass->area,
+        .pScissors = &render_target->area,
     };
     const VkPipelineRasterizationStateCreateInfo raster = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .lineWidth = 1};
@@ -99,47 +100,48 @@ static enum status compile(struct gpu_render_target *pass, const VkShaderModule 
         .pMultisampleState = &samples,
         .pDepthStencilState = &depth,
         .pColorBlendState = &opaque,
-        .layout = pass->pipeline->layout,
+        .layout = render_target->pipeline->layout,
     };
     return vulkan_check(vkCreateGraphicsPipelines(gpu->device, gpu->cache, 1, &info, NULL,
-                                                  &pass->pipeline->pipeline),
+                                                  &render_target->pipeline->pipeline),
                         "compile the drawing pipeline", error);
 }
 
 enum status gpu_render_target_create(struct gpu *gpu, const struct gpu_render_target_desc *desc,
                                      struct gpu_render_target **result, struct error *error)
 {
-    struct gpu_render_target *pass = calloc(1, sizeof *pass);
-    if (!pass) {
+    struct gpu_render_target *render_target = calloc(1, sizeof *render_target);
+    if (!render_target) {
         return error_no_memory(error);
     }
-    pass->color = pass->depth = (struct gpu_image){gpu, TEXTURE_2D};
-    pass->area.extent = (VkExtent2D){desc->target.extent[0], desc->target.extent[1]};
+    render_target->color = render_target->depth = (struct gpu_image){gpu, TEXTURE_2D};
+    render_target->area.extent = (VkExtent2D){desc->target.extent[0], desc->target.extent[1]};
     VkFormat format = format_to_vulkan(desc->target.format);
     VkShaderModule modules[2] = {0};
-    if (create_attachment(pass, &pass->color, format, error) ||
-        create_attachment(pass, &pass->depth, DEPTH_FORMAT, error) ||
-        pipeline_prepare(gpu, &desc->vertex, VK_SHADER_STAGE_VERTEX_BIT, &pass->pipeline, error) ||
+    if (create_attachment(render_target, &render_target->color, format, error) ||
+        create_attachment(render_target, &render_target->depth, DEPTH_FORMAT, error) ||
+        pipeline_prepare(gpu, &desc->vertex, VK_SHADER_STAGE_VERTEX_BIT, &render_target->pipeline,
+                         error) ||
         pipeline_load_module(gpu, desc->vertex.code, desc->vertex.code_size, &modules[0], error) ||
         pipeline_load_module(gpu, desc->fragment_code, desc->fragment_code_size, &modules[1],
                              error) ||
-        compile(pass, modules, format, error)) {
-        gpu_render_target_destroy(pass);
+        compile(render_target, modules, format, error)) {
+        gpu_render_target_destroy(render_target);
     } else {
-        *result = pass;
+        *result = render_target;
     }
     vkDestroyShaderModule(gpu->device, modules[0], NULL);
     vkDestroyShaderModule(gpu->device, modules[1], NULL);
     return error->status;
 }
 
-void gpu_render_target_destroy(struct gpu_render_target *pass)
+void gpu_render_target_destroy(struct gpu_render_target *render_target)
 {
-    if (pass) {
-        gpu_pipeline_destroy(pass->pipeline);
-        image_release(&pass->color);
-        image_release(&pass->depth);
-        free(pass);
+    if (render_target) {
+        gpu_pipeline_destroy(render_target->pipeline);
+        image_release(&render_target->color);
+        image_release(&render_target->depth);
+        free(render_target);
     }
 }
 
@@ -173,13 +175,13 @@ static VkImageMemoryBarrier transition(const struct gpu_image *image, VkImageAsp
     };
 }
 
-void gpu_record_draw(struct gpu_queue *queue, const struct gpu_render_target *pass,
+void gpu_record_draw(struct gpu_queue *queue, const struct gpu_render_target *render_target,
                      const struct gpu_image *target, const struct gpu_bound *bindings,
                      const void *push)
 {
     VkRenderingAttachmentInfo color = {
         .sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
-        .imageView = pass->color.view,
+        .imageView = render_target->color.view,
         .imageLayout = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL,
         .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
         .storeOp = VK_ATTACHMENT_STORE_OP_STORE,
@@ -187,41 +189,41 @@ void gpu_record_draw(struct gpu_queue *queue, const struct gpu_render_target *pa
     memcpy(&color.clearValue.color, push, sizeof color.clearValue.color);
     const VkRenderingAttachmentInfo depth = {
         .sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
-        .imageView = pass->depth.view,
+        .imageView = render_target->depth.view,
         .imageLayout = VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
         .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
         .storeOp = VK_ATTACHMENT_STORE_OP_DONT_CARE,
     };
     const VkRenderingInfo rendering = {
         .sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
-        .renderArea = pass->area,
+        .renderArea = render_target->area,
         .layerCount = 1,
         .colorAttachmentCount = 1,
         .pColorAttachments = &color,
         .pDepthAttachment = &depth,
     };
     const VkImageMemoryBarrier before[] = {
-        transition(&pass->color, VK_IMAGE_ASPECT_COLOR_BIT, VK_IMAGE_LAYOUT_UNDEFINED,
+        transition(&render_target->color, VK_IMAGE_ASPECT_COLOR_BIT, VK_IMAGE_LAYOUT_UNDEFINED,
                    color.imageLayout),
-        transition(&pass->depth, VK_IMAGE_ASPECT_DEPTH_BIT, VK_IMAGE_LAYOUT_UNDEFINED,
+        transition(&render_target->depth, VK_IMAGE_ASPECT_DEPTH_BIT, VK_IMAGE_LAYOUT_UNDEFINED,
                    depth.imageLayout),
     };
     full_barrier(queue, before, COUNT_OF(before));
     vkCmdBeginRendering(queue->commands, &rendering);
-    gpu_record_arguments(queue, pass->pipeline, bindings, push);
+    gpu_record_arguments(queue, render_target->pipeline, bindings, push);
     vkCmdDrawIndirect(queue->commands, bindings->span.block->buffer, bindings->span.offset, 1, 0);
     vkCmdEndRendering(queue->commands);
 
     const VkImageMemoryBarrier after =
-        transition(&pass->color, VK_IMAGE_ASPECT_COLOR_BIT, color.imageLayout,
+        transition(&render_target->color, VK_IMAGE_ASPECT_COLOR_BIT, color.imageLayout,
                    VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL);
     full_barrier(queue, &after, 1);
     const VkImageSubresourceLayers layer = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
     const VkImageResolve whole = {
         .srcSubresource = layer,
         .dstSubresource = layer,
-        .extent = {pass->area.extent.width, pass->area.extent.height, 1},
+        .extent = {render_target->area.extent.width, render_target->area.extent.height, 1},
     };
-    vkCmdResolveImage(queue->commands, pass->color.image, after.newLayout, target->image,
+    vkCmdResolveImage(queue->commands, render_target->color.image, after.newLayout, target->image,
                       VK_IMAGE_LAYOUT_GENERAL, 1, &whole);
 }

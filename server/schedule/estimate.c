@@ -95,7 +95,7 @@ void estimate_learn(const struct job *job, size_t first, size_t end, uint64_t na
     nanoseconds -= smaller(nanoseconds, LAUNCH_NS);
     nanoseconds /= job->device->info->is_cpu ? CPU_SLOWNESS : 1;
     for (size_t i = first; i < end; i++) {
-        if (groups_of(&commands[i]) > 0) {
+        if (commands[i].program && groups_of(&commands[i]) > 0) {
             add_timing(&commands[i], (float)nanoseconds * groups_of(&commands[i]) / groups);
         }
     }

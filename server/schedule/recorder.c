@@ -69,7 +69,7 @@ static void record(const struct recorder *recorder, const struct command *comman
         gpu_record_copy_texels(queue, bound, (const struct gpu_box *)payload);
         break;
     case COMMAND_DRAW:
-        gpu_record_draw(queue, use_of(command, 0)->texture->resource.dedicated->render_target,
+        gpu_record_draw(queue, use_resource(use_of(command, 0))->dedicated->render_target,
                         bound[0].image, bound + 1, payload);
         break;
     case COMMAND_DISPATCH:

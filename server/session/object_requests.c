@@ -86,7 +86,7 @@ enum status object_kernel_request(const struct request *request, struct error *e
 
 enum status object_entries_request(const struct request *request, struct error *error)
 {
-    struct source source;
+    struct source source = {0};
     if (read_source(&source, request, error)) {
         return error->status;
     }

@@ -42,7 +42,8 @@ enum status pass_choose_entry(struct compilation *compilation, struct error *err
     string_list names = {0};
     size_t chosen = 0;
     if (entry_list_kernels(&compilation->module, &names, error) ||
-        request_choose_kernel(&compilation->request, compilation->arena, &names, &chosen, error)) {
+        request_choose_kernel(&compilation->request, compilation->arena, &names, &chosen, error) ||
+        !names.items) {
         return error->status;
     }
     // Each name points into its own instruction, which tells it from another stage of that name.

@@ -47,7 +47,7 @@ static void record(VkCommandBuffer commands, const struct pipeline *pipeline,
 // Runs rounds for a time, and returns how long they took.
 static double run(struct device *device, struct load *load, double seconds)
 {
-    size_t stamps[DEPTH_MOST_MAPS];
+    size_t stamps[DEPTH_MOST_MAPS] = {0};
     load->latencies.count = 0;
     double start = clock_seconds();
     do {

@@ -197,7 +197,9 @@ static uint32_t fold_component(struct builder *ir, SpvOp op, uint32_t type,
         float a = (float)numbers[0].real;
         float b = (float)numbers[1].real;
         float whole = b * truncf(a / b);
-        return module_definition(ir->module, type)->operands[0] == 32 ? fold_real(ir, type, a - whole) : 0;
+        return module_definition(ir->module, type)->operands[0] == 32
+                   ? fold_real(ir, type, a - whole)
+                   : 0;
     }
     if (op == SpvOpBitcast) {
         const struct instruction *from =
