@@ -200,8 +200,7 @@ static enum status open_device(struct engine *engine, struct error *error)
         .device = settings->device,
         .validate = settings->validate,
         .import = !settings->no_shared_memory,
-        .graphics = settings->graphics != WHEN_NEVER,
-        .graphics_always = settings->graphics == WHEN_ALWAYS,
+        .graphics = !settings->no_graphics,
         .overlap = settings->overlap != WHEN_NEVER,
         .overlap_always = settings->overlap == WHEN_ALWAYS,
     };

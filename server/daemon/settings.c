@@ -200,8 +200,9 @@ static const struct setting {
     {"overlap", "WHEN", parse_when, AT(overlap), "auto",
      "run independent transfers and kernels side by side: always, never, or auto for where the "
      "device can"},
-    {"graphics", "WHEN", parse_when, AT(graphics), "auto",
-     "open a graphics queue: always, never, or auto for where it does not slow kernels down"},
+    {"no-graphics", NULL, parse_flag, AT(no_graphics), NULL,
+     "open no graphics queue: on NVIDIA, some kernels are faster, but long ones hold up small "
+     "jobs"},
     {"no-shared-memory", NULL, parse_flag, AT(no_shared_memory), NULL,
      "have clients send all their data through the socket"},
     {"validate", NULL, parse_flag, AT(validate), NULL, "run under Vulkan's validation layer"},

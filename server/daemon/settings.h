@@ -36,7 +36,7 @@ struct settings {
     enum when bundling;
     enum when polling;
     enum when overlap;
-    enum when graphics;
+    bool no_graphics;
     bool no_shared_memory;
     bool validate;
 

@@ -10,7 +10,7 @@
 
 enum {
     TABLES = 4, // a batch that finds none free goes without bundles
-    ENTRIES = 16384,
+    ENTRIES = 8192,
     // A table is divided into pages, each a descriptor set as large as the device allows.
     LEAST_PAGE_ENTRIES = 16,
     // Without partial binding every entry of a page is written for each batch, so pages are small.

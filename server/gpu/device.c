@@ -95,8 +95,8 @@ static void describe(struct gpu *gpu)
 
 static enum status open_device(struct gpu *gpu, struct error *error)
 {
-    // A family's queues go to the latency queue and the bulk queue in turn.
-    static const float priorities[] = {1.0F, 0.5F, 1.0F, 0.5F};
+    // The first family's queues go to the latency queue and the bulk queue in turn.
+    static const float priorities[] = {1.0F, 0.5F, 1.0F};
     VkDeviceQueueCreateInfo queues[COUNT_OF(gpu->used_families)];
     for (uint32_t i = 0; i < gpu->used_family_count; i++) {
         queues[i] = (VkDeviceQueueCreateInfo){

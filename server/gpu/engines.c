@@ -73,9 +73,7 @@ enum status engines_choose(struct gpu *gpu, const struct gpu_desc *desc, struct 
     if (home == NO_FAMILY) {
         return error_set(error, STATUS_UNSUPPORTED, "%s has no compute queue", gpu->info.name);
     }
-    bool draws =
-        desc->graphics_always || (desc->graphics && !graphics_slows_kernels(gpu->physical));
-    if (!draws && home != families.general) {
+    if (!desc->graphics && home != families.general) {
         families.general = NO_FAMILY;
     }
     struct queue_address *latency = gpu->engines[GPU_LATENCY];
@@ -92,7 +90,6 @@ enum status engines_choose(struct gpu *gpu, const struct gpu_desc *desc, struct 
     bulk[ENGINE_GENERAL] = families.general == home ? second : general;
     if (desc->overlap && second.family == home) {
         latency[ENGINE_SECOND_COMPUTE] = take(gpu, &families, home, first);
-        bulk[ENGINE_SECOND_COMPUTE] = take(gpu, &families, home, second);
     }
     if (desc->overlap) {
         bulk[ENGINE_UPLOAD] = take(gpu, &families, families.transfer, second);
@@ -103,7 +100,9 @@ enum status engines_choose(struct gpu *gpu, const struct gpu_desc *desc, struct 
     info->has_second_queue = differ(first, second);
     info->overlaps = desc->overlap_always || differ(first, latency[ENGINE_SECOND_COMPUTE]);
     info->has_copy_engines = desc->overlap_always || differ(second, bulk[ENGINE_UPLOAD]);
-    info->samples = families.general != NO_FAMILY && draws ? info->samples : 0;
+    info->has_scarce_group_memory =
+        families.general != NO_FAMILY && graphics_slows_kernels(gpu->physical);
+    info->samples = families.general != NO_FAMILY && desc->graphics ? info->samples : 0;
     gpu->timestamp_bits = families.all[second.family].timestampValidBits;
     return STATUS_OK;
 }

@@ -49,11 +49,12 @@ struct gpu_info {
     char passed_over[512]; // the other devices that were wanted, with what each lacks
     const char *type;
     bool is_cpu;
-    bool can_import;       // gpu_block_import works
-    bool can_export;       // gpu_block_create_exportable does
-    bool has_second_queue; // the latency and bulk queues run side by side
-    bool overlaps;         // the batches of one queue can too
-    bool has_copy_engines; // which GPU_UPLOADS and GPU_DOWNLOADS use
+    bool can_import;              // gpu_block_import works
+    bool can_export;              // gpu_block_create_exportable does
+    bool has_second_queue;        // the latency and bulk queues run side by side
+    bool overlaps;                // the batches of one queue can too
+    bool has_scarce_group_memory; // the groups on one core have some 48 KiB between them
+    bool has_copy_engines;        // which GPU_UPLOADS and GPU_DOWNLOADS use
     uint32_t samples;      // of each pixel of a render target, or 0 if the device cannot draw
     bool has_wide_atomics; // on 64-bit integers in buffers
     struct gpu_matrix_shape matrices;
@@ -82,14 +83,13 @@ struct gpu_info {
 };
 
 struct gpu_desc {
-    const char *device;   // "auto", "cpu", an index, or part of a name
-    bool validate;        // log what the validation layer says, with its synchronisation checks
-    bool import;          // try to use clients' memory in place
-    bool graphics;        // open a graphics queue, unless that would slow kernels down
-    bool graphics_always; // even then
-    bool overlap;         // open the Vulkan queues that let batches run side by side
-    bool overlap_always;  // even if the device has too few, so that they only take turns
-    bool is_spare;        // it is opened beside the daemon's own, for a while
+    const char *device;  // "auto", "cpu", an index, or part of a name
+    bool validate;       // log what the validation layer says, with its synchronisation checks
+    bool import;         // try to use clients' memory in place
+    bool graphics;       // open a graphics queue
+    bool overlap;        // open the Vulkan queues that let batches run side by side
+    bool overlap_always; // even if the device has too few, so that they only take turns
+    bool is_spare;       // it is opened beside the daemon's own, for a while
 };
 
 enum status gpu_create(const struct gpu_desc *desc, struct gpu **result,

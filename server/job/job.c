@@ -183,7 +183,7 @@ static void add_command(struct job *job, struct command command, const struct us
         job->clear_ns += resource->needs_clear ? (double)resource->size * ns_per_byte : 0;
     }
     arrays->commands.items[arrays->commands.count++] = command;
-    job->timed |= command.program != NULL;
+    job->timed |= command.kernel != NULL;
     if (command.kernel) {
         object_retain(command.kernel);
         job->has_loops |= command.kernel->interface.checks_loops;
@@ -201,6 +201,9 @@ void job_fill(struct job *job, struct range to, uint32_t value)
 
 void job_copy(struct job *job, struct range to, struct range from)
 {
+    if (job->error->status) {
+        return;
+    }
     uint64_t slice = from.size && job_crosses_bus(to, from) ? JOB_SLICE_BYTES : from.size;
     for (uint64_t done = 0; done < from.size && !job->error->status; done += slice) {
         uint64_t size = smaller(slice, from.size - done);

@@ -153,7 +153,7 @@ struct job {
     bool bulk;             // it takes the bulk queue, whatever its cost
     bool draws;
     bool wants_time;   // its client asked for the GPU's time
-    bool timed;        // on the bulk queue, timestamps measure it
+    bool timed;        // on the bulk queue, timestamps always measure it
     bool uses_named;   // it uses a resource that has a name
     bool uses_shared;  // it uses memory that a client can write meanwhile
     bool has_suspects; // the quarantine knows one of its kernels

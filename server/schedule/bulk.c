@@ -1,4 +1,6 @@
 // Fills the bulk queue: one job at a time, in parts, each of which is a batch.
+#include <math.h>
+
 #include "server/resource/kernel.h"
 #include "server/schedule/estimate.h"
 #include "server/schedule/private.h"
@@ -10,6 +12,8 @@ enum {
     LONG_JOB_NS = 10000000,
     // Enough for an upload, a kernel and a download of two jobs.
     OVERLAPPING_BATCHES = 6,
+    // Timestamps cost a batch some 15 us, so known built-ins get them only in one job of so many.
+    JOBS_PER_TIMING = 31,
 };
 
 _Static_assert((int)OVERLAPPING_BATCHES <= GPU_QUEUE_DEPTH, "each batch needs a command buffer");
@@ -72,6 +76,7 @@ static struct job *start_job(struct scheduler *scheduler)
         return NULL;
     }
     scheduler->bulk_cost_ns = estimate_job(job, scheduler->estimate_epoch);
+    scheduler->bulk_jobs_started++;
     scheduler->bulk_draws = job->draws;
     scheduler->bulk_overlaps = should_overlap(scheduler, job);
     scheduler->isolating = job->isolated;
@@ -115,7 +120,8 @@ static unsigned plan_part(const struct scheduler *scheduler, struct batch *batch
         split_part_end(job, by_engine, scheduler->is_contended && device->has_second_queue);
     batch->cost_ns = batch->end_command == job->arrays.commands.count ? scheduler->bulk_cost_ns : 0;
     batch->overlaps = scheduler->bulk_overlaps;
-    batch->is_timed = job->timed && !copies;
+    batch->is_timed = !copies && (job->timed || isinf(scheduler->bulk_cost_ns) ||
+                                  scheduler->bulk_jobs_started % JOBS_PER_TIMING == 0);
     return copies | (batch->is_timed ? GPU_TIMED : 0) | (job->draws ? GPU_DRAWS : 0);
 }
 

@@ -69,6 +69,7 @@ struct scheduler {
     bool has_passed_over;    // a job that the latency queue could not take may be waiting
     bool isolating;          // an isolated job has started, and has not ended
     double bulk_cost_ns;     // the estimate for the latest job on the bulk queue
+    uint64_t bulk_jobs_started;
     bool bulk_draws;
     bool bulk_overlaps;
     uint64_t now;    // one reading of the clock, by scheduler_retire, serves all the jobs of a turn

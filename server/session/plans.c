@@ -16,6 +16,7 @@ enum {
     // A client whose runs never repeat gains nothing from a new plan, so once its room is full,
     // only one miss in so many replaces the oldest.
     MISSES_FOR_EVICTION = 16,
+    CACHED_RUNS = 768,
 };
 
 // Where one of a run's changes goes in the job.
@@ -130,6 +131,17 @@ static bool apply_patches(struct plan *plan, const struct change_record *records
     return true;
 }
 
+bool plans_are_worthwhile(struct plans *plans, uint64_t run)
+{
+    if (plans->last_run && run > plans->last_run + 1) {
+        plans->are_cold = run > plans->last_run + CACHED_RUNS;
+    } else if (run % CACHED_RUNS == 0) {
+        plans->are_cold = false; // it may be alone by now
+    }
+    plans->last_run = run;
+    return !plans->are_cold;
+}
+
 struct job *plans_take(struct plans *plans, struct device *device, const struct prepared *prepared,
                        struct run_changes changes)
 {
@@ -156,6 +168,8 @@ struct job *plans_take(struct plans *plans, struct device *device, const struct 
         }
         list_remove(&plan->in_bucket);
         list_remove(&plan->by_age);
+        __builtin_prefetch(plan->job->arrays.commands.items, 1);
+        __builtin_prefetch(plan->job->arrays.uses.items);
         job_reset(plan->job);
         plan->job->is_repeat = is_repeat;
         return plan->job;

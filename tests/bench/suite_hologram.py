@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from suite import MeasureError, Results, Setup, private_daemon
+from suite import MeasureError, Results, Setup
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "client" / "python"))
 
@@ -58,8 +58,5 @@ def run(setup: Setup, results: Results) -> None:
     with results.attempt(f"Kiln: {WORK}"):
         results.record(WORK, "frames/s", "Kiln", frames_per_second(setup, "auto"))
     contender = "Kiln, graphics pipeline"
-    with (
-        private_daemon(setup.build, setup.seconds, "--graphics", "always") as other,
-        results.attempt(f"{contender}: {WORK}"),
-    ):
-        results.record(WORK, "frames/s", contender, frames_per_second(other, "graphics"))
+    with results.attempt(f"{contender}: {WORK}"):
+        results.record(WORK, "frames/s", contender, frames_per_second(setup, "graphics"))

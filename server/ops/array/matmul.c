@@ -101,7 +101,8 @@ static bool choose_cooperative(const struct gpu_info *device, struct product *pr
 {
     uint32_t part_m = PART_FRAGMENTS * device->matrices.m;
     uint32_t part_n = PART_FRAGMENTS * device->matrices.n;
-    struct tiling tiling = {2 * part_m, 2 * part_n, COOPERATIVE_K, part_m, part_n};
+    uint32_t k = device->has_scarce_group_memory ? COOPERATIVE_K / 2 : COOPERATIVE_K;
+    struct tiling tiling = {2 * part_m, 2 * part_n, k, part_m, part_n};
     product->shader = &cooperative;
     product->tiling = tiling;
     product->threads = 2 * 2 * device->subgroup_size;

@@ -15,7 +15,8 @@ enum {
 enum {
     GPU_THREADS = 256,
     GPU_TILE = 6144,
-    NARROW_SUBGROUPS = 8, // in a workgroup, where they have under 16 lanes
+    SCARCE_MEMORY_TILE = 5120, // of which a core still holds two
+    NARROW_SUBGROUPS = 8,      // in a workgroup, where they have under 16 lanes
     NARROW_TILE = 1024,
     GROUP_TILES = 4
 };
@@ -64,7 +65,8 @@ static struct sort plan_sort(struct job *job, struct pairs input, enum word_type
     const struct gpu_info *device = job->device->info;
     uint32_t lanes = device->subgroup_size;
     uint32_t threads = lanes < 16 ? NARROW_SUBGROUPS * lanes : GPU_THREADS;
-    uint32_t tile = lanes < 16 ? NARROW_TILE : GPU_TILE;
+    uint32_t wide_tile = device->has_scarce_group_memory ? SCARCE_MEMORY_TILE : GPU_TILE;
+    uint32_t tile = lanes < 16 ? NARROW_TILE : wide_tile;
     uint64_t count = input.keys.size / WORD_BYTES;
     bool has_values = input.values.size > 0;
     struct sort sort = {

@@ -305,8 +305,8 @@ static enum method choose_method(const struct job *job, const struct argument *a
     }
     if (method == GRAPHICS && !device->samples) {
         error_set(job->error, STATUS_UNSUPPORTED,
-                  "the daemon has no graphics queue on %s: leave 'method' out, or start it with "
-                  "--graphics always",
+                  "the daemon has no graphics queue on %s: leave 'method' out, or start it without "
+                  "--no-graphics",
                   device->name);
     } else if (method == COMPUTE && !device->has_wide_atomics) {
         error_set(job->error, STATUS_UNSUPPORTED,

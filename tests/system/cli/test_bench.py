@@ -221,7 +221,9 @@ def test_wrong_results_fail_a_scene(daemon, neighbour, argument, complaint):
 
 def test_a_new_process_checks_its_result(start, tmp_path):
     daemon = start()
-    Command(daemon, tmp_path)("kernel", "add", "scale", ROOT / "tests" / "bench" / "scale.comp")
+    Command(daemon, tmp_path)(
+        "kernel", "add", "scale", ROOT / "tests" / "bench/programs/scale.comp"
+    )
     assert scene("bench_start", daemon).returncode == 0
     with faulty(daemon, setting("gain", 11)) as stand_in:
         assert "result is wrong" in scene("bench_start", stand_in).stderr

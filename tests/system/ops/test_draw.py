@@ -1,22 +1,15 @@
 """The draw step, held to docs/builtins.md."""
 
-from contextlib import ExitStack, closing
+from contextlib import closing
 from functools import partial
 
 import numpy as np
 import pytest
-from harness import launch
 from protocol import INVALID, OUT_OF_RANGE, UNSUPPORTED, refused
 from steps import Kernel, allocate, fetch
 from wire import RefusedError, Wire
 
 GRID = np.dstack([*np.indices((64, 64))[::-1], np.zeros((64, 64))]).reshape(-1, 3)
-
-
-@pytest.fixture(scope="module")
-def daemon():
-    with ExitStack() as stack:
-        yield launch(stack, "--graphics", "always")
 
 
 def floats(wire, values):
@@ -245,7 +238,7 @@ def test_a_picture_of_several_bands(wire, format):
 
 
 def test_a_daemon_without_graphics_draws_large_cubes_too(wire, start):
-    with closing(Wire(start("--graphics", "never").socket)) as other:
+    with closing(Wire(start("--no-graphics").socket)) as other:
         assert (draw_with("auto", other, GRID[:3]) == draw_with("compute", wire, GRID[:3])).all()
         with refused(UNSUPPORTED, naming=["graphics"]):
             draw_with("graphics", other, GRID[:3])
