@@ -138,7 +138,6 @@ static void serve(struct server *server)
 {
     struct error error = {0};
     if (!crash_check(&error) && !scheduler_retire(&server->scheduler, &error)) {
-        net_flush(&server->net); // so that these clients work while the others' requests are read
         net_process(&server->net);
         stream_advance_all(server);
         scheduler_submit(&server->scheduler, &error);

@@ -105,9 +105,7 @@ enum status run_record_request(const struct request *request, struct error *erro
         return error->status;
     }
     const struct run_changes changes = {given.records, given.record_count};
-    bool is_planned = plans_are_worthwhile(&client->plans, ++client->server->record_runs);
-    struct job *job =
-        is_planned ? plans_take(&client->plans, client->context.device, prepared, changes) : NULL;
+    struct job *job = plans_take(&client->plans, client->context.device, prepared, changes);
     if (job) {
         client->server->planned_runs++;
         job->error = error;
@@ -119,7 +117,7 @@ enum status run_record_request(const struct request *request, struct error *erro
     }
     job = run(request, prepared, run_record_changes(&given, &client->zone, error),
               given.head.deadline_us, error);
-    if (job && is_planned) {
+    if (job) {
         plans_adopt(&client->plans, prepared, changes, job);
     }
     return error->status;

@@ -16,7 +16,6 @@ enum {
     // A client whose runs never repeat gains nothing from a new plan, so once its room is full,
     // only one miss in so many replaces the oldest.
     MISSES_FOR_EVICTION = 16,
-    CACHED_RUNS = 768,
 };
 
 // Where one of a run's changes goes in the job.
@@ -129,17 +128,6 @@ static bool apply_patches(struct plan *plan, const struct change_record *records
     }
     memcpy(plan->records, records, plan->record_count * sizeof *records);
     return true;
-}
-
-bool plans_are_worthwhile(struct plans *plans, uint64_t run)
-{
-    if (plans->last_run && run > plans->last_run + 1) {
-        plans->are_cold = run > plans->last_run + CACHED_RUNS;
-    } else if (run % CACHED_RUNS == 0) {
-        plans->are_cold = false; // it may be alone by now
-    }
-    plans->last_run = run;
-    return !plans->are_cold;
 }
 
 struct job *plans_take(struct plans *plans, struct device *device, const struct prepared *prepared,

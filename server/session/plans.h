@@ -25,13 +25,7 @@ struct plans {
     uint64_t epoch;          // a plan that was made in an earlier one is not run again
     uint64_t resource_epoch; // the device's, as last seen
     uint32_t misses;
-    uint64_t last_run; // the number, among all clients' runs, of this one's latest
-    bool are_cold;
 };
-
-// Notes a run, by its number among all clients'. False if so many others have come between this
-// client's that its plans have left the CPU's cache: expanding a job afresh is then quicker.
-bool plans_are_worthwhile(struct plans *plans, uint64_t run);
 
 // The job of a plan that suits the run, patched and ready to submit; or NULL.
 struct job *plans_take(struct plans *plans, struct device *device, const struct prepared *prepared,

@@ -28,7 +28,6 @@ struct server {
     uint64_t client_count;
     uint64_t clients_ever;
     uint64_t jobs_finished;
-    uint64_t record_runs;
     uint64_t planned_runs; // that reused a plan
     uint64_t compilers_running;
     uint64_t compilations;
