@@ -22,7 +22,8 @@ add_fuzz_target(frame LIBRARIES proto)
 add_fuzz_target(store LIBRARIES engine REPLACES fsync)
 add_fuzz_target(channel LIBRARIES proto)
 add_fuzz_target(ring LIBRARIES engine)
-add_fuzz_target(job SOURCES job_mutator.c LIBRARIES engine REPLACES render_target_require shader_launch)
+add_fuzz_target(job SOURCES job_mutator.c LIBRARIES engine
+                REPLACES render_target_require shader_launch shader_launch_indirect)
 add_fuzz_target(hlsl SOURCES compile.c ${client}/lib/shader/include_scan.c LIBRARIES compile
                 REPLACES target_has)
 add_fuzz_target(spirv SOURCES compile.c LIBRARIES compile REPLACES target_has)

@@ -85,6 +85,16 @@ void launch(struct job *job, struct variant variant, const struct use *uses, con
                                      {groups_x, groups_y, 1}});
 }
 
+void launch_indirect(struct job *job, struct variant variant, const struct use *uses,
+                     const void *push) REPLACES(shader_launch_indirect);
+void launch_indirect(struct job *job, struct variant variant, const struct use *uses,
+                     const void *push)
+{
+    const struct shader *shader = variant.shader;
+    job_launch(job, &(struct launch){NULL, NULL, uses, shader->binding_count + 1, push,
+                                     shader->push_size, .indirect = true});
+}
+
 enum status require_target(struct texture *texture, const struct gpu_render_target_desc *desc,
                            struct waiter *waiter, struct error *error)
     REPLACES(render_target_require);
