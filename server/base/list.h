@@ -9,7 +9,7 @@ struct link {
     struct link *next;
 };
 
-#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names.
 // The body may remove `item`, but no other.

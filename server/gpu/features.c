@@ -3,10 +3,7 @@
 #include "server/gpu/private.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a member designator takes none.
-#define FEATURE(group, name, needed)                                                               \
-    {                                                                                              \
-#name, offsetof(struct features, group.name), needed                                       \
-    }
+#define FEATURE(group, name, needed) {#name, offsetof(struct features, group.name), needed}
 // NOLINTEND(bugprone-macro-parentheses)
 
 static const struct feature {

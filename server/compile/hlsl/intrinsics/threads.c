@@ -163,10 +163,7 @@ static struct hlsl_value emit_assert(const struct intrinsic_call *call)
     return nothing;
 }
 
-#define ATOMIC(name)                                                                               \
-    {                                                                                              \
-        "Interlocked" name, "o*", .emit = emit_atomic, .takes_matrices = true                      \
-    }
+#define ATOMIC(name) {"Interlocked" name, "o*", .emit = emit_atomic, .takes_matrices = true}
 #define WAVE(function, ...) .emit = function, .codes = {__VA_ARGS__}
 #define SUM                                                                                        \
     WAVE(emit_reduction, SpvOpGroupNonUniformFAdd, SpvOpGroupNonUniformIAdd,                       \

@@ -9,8 +9,8 @@
 
 static int compare_tokens(const void *left, const void *right)
 {
-    uintptr_t a = (uintptr_t) * (const struct token *const *)left;
-    uintptr_t b = (uintptr_t) * (const struct token *const *)right;
+    uintptr_t a = (uintptr_t)*(const struct token *const *)left;
+    uintptr_t b = (uintptr_t)*(const struct token *const *)right;
     return (a > b) - (a < b);
 }
 
