@@ -108,9 +108,15 @@ enum status require_target(struct texture *texture, const struct gpu_render_targ
 
 // ---- What must hold of a job that was accepted
 
-static void check_binding(struct range range)
+// Vulkan limits a typed buffer by its elements, and any other by its bytes.
+static void check_binding(const struct use *use)
 {
-    assert(range.offset % info.binding_alignment == 0 && range.size <= info.largest_binding);
+    assert(use->range.offset % info.binding_alignment == 0);
+    if (use->view.format) {
+        assert(use->range.size / texel_size(use->view.format) <= info.typed_elements);
+    } else {
+        assert(use->range.size <= info.largest_binding);
+    }
 }
 
 static void check_texel_copy(const struct use uses[2], const struct gpu_box boxes[2])
@@ -151,7 +157,7 @@ static void check_command(const struct job *job, const struct command *command)
         assert(range.offset <= end && range.size <= end - range.offset);
         bool is_count = command->kind == COMMAND_DISPATCH_INDIRECT && i + 1 == command->use_count;
         if (command->kind >= COMMAND_DISPATCH && !is_count) {
-            check_binding(range);
+            check_binding(&uses[i]);
         }
     }
     if (command->kind == COMMAND_FILL) {
