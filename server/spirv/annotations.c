@@ -23,24 +23,6 @@ const char *module_name(const struct module *module, uint32_t id, uint32_t membe
     return NULL;
 }
 
-void module_rename(struct module *module, uint32_t id, uint32_t member, const char *name)
-{
-    size_t start = member == WHOLE ? 1 : 2;
-    size_t count = start + strlen(name) / sizeof(uint32_t) + 1;
-    struct operand *operands = arena_allocate(module->arena, count, sizeof *operands);
-    operands[0] = ID(id);
-    operands[1] = LITERAL(member == WHOLE ? 0 : member);
-    for (struct instruction *annotation = module->ids.items[id].annotations; annotation;
-         annotation = annotation->next_annotation) {
-        if (member == WHOLE
-                ? annotation->op == SpvOpName
-                : annotation->op == SpvOpMemberName && annotation->operands[1] == member) {
-            module_rewrite(module, annotation, annotation->op, operands, count);
-            memcpy(annotation->operands + start, name, strlen(name) + 1);
-        }
-    }
-}
-
 static struct instruction *find_decoration(const struct module *module, uint32_t id,
                                            uint32_t member, SpvDecoration decoration)
 {

@@ -137,9 +137,6 @@ uint64_t module_length(const struct module *module, const struct instruction *ty
 // NULL if the name is missing or empty.
 const char *module_name(const struct module *module, uint32_t id, uint32_t member);
 
-// Changes a name, if there is one.
-void module_rename(struct module *module, uint32_t id, uint32_t member, const char *name);
-
 bool module_is_decorated(const struct module *module, uint32_t id, uint32_t member,
                          SpvDecoration decoration);
 

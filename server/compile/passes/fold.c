@@ -2,99 +2,11 @@
 //
 // What is not folded here stays for the driver, and is refused only where a size depends on it.
 #include "server/compile/passes/passes.h"
-
-// A component of an operand, zero-extended and sign-extended.
-struct number {
-    uint64_t bits;
-    int64_t with_sign;
-};
+#include "server/spirv/number.h"
 
 static bool is_scalar(const struct instruction *type)
 {
     return type->op == SpvOpTypeBool || type->op == SpvOpTypeInt || type->op == SpvOpTypeFloat;
-}
-
-static bool read_number(const struct module *module, uint32_t id, uint32_t component,
-                        struct number *number)
-{
-    if (!module_constant_bits(module, id, component, &number->bits)) {
-        return false;
-    }
-    const struct instruction *type = module_scalar(module, module_definition(module, id)->type);
-    uint32_t spare = type->op == SpvOpTypeInt ? 64 - type->operands[0] : 0;
-    number->with_sign = (int64_t)(number->bits << spare) >> spare;
-    return true;
-}
-
-// SPIR-V leaves division by zero undefined. It gives 0 here, since a select may yet discard it.
-static uint64_t divide(SpvOp op, struct number a, struct number b)
-{
-    if (b.bits == 0) {
-        return 0;
-    }
-    if (op == SpvOpUDiv || op == SpvOpUMod) {
-        return op == SpvOpUDiv ? a.bits / b.bits : a.bits % b.bits;
-    }
-    if (b.with_sign == -1) {
-        return op == SpvOpSDiv ? -a.bits : 0;
-    }
-    if (op == SpvOpSDiv) {
-        return (uint64_t)(a.with_sign / b.with_sign);
-    }
-    int64_t rest = a.with_sign % b.with_sign;
-    bool takes_divisors_sign = op == SpvOpSMod && rest != 0 && (rest < 0) != (b.with_sign < 0);
-    return (uint64_t)(takes_divisors_sign ? rest + b.with_sign : rest);
-}
-
-static bool apply(SpvOp op, struct number a, struct number b, struct number c, uint64_t *result)
-{
-    // Each of these is safe to work out for any operands, so the table may hold them all.
-    const struct {
-        SpvOp op;
-        uint64_t result;
-    } results[] = {
-        {SpvOpUConvert, a.bits},
-        {SpvOpSConvert, (uint64_t)a.with_sign},
-        {SpvOpSNegate, -a.bits},
-        {SpvOpIAdd, a.bits + b.bits},
-        {SpvOpISub, a.bits - b.bits},
-        {SpvOpIMul, a.bits * b.bits},
-        {SpvOpUDiv, divide(SpvOpUDiv, a, b)},
-        {SpvOpSDiv, divide(SpvOpSDiv, a, b)},
-        {SpvOpUMod, divide(SpvOpUMod, a, b)},
-        {SpvOpSMod, divide(SpvOpSMod, a, b)},
-        {SpvOpSRem, divide(SpvOpSRem, a, b)},
-        {SpvOpShiftLeftLogical, a.bits << b.bits % 64},
-        {SpvOpShiftRightLogical, a.bits >> b.bits % 64},
-        {SpvOpShiftRightArithmetic, (uint64_t)(a.with_sign >> b.bits % 64)},
-        {SpvOpNot, ~a.bits},
-        {SpvOpBitwiseAnd, a.bits & b.bits},
-        {SpvOpBitwiseOr, a.bits | b.bits},
-        {SpvOpBitwiseXor, a.bits ^ b.bits},
-        {SpvOpLogicalNot, !a.bits},
-        {SpvOpLogicalAnd, a.bits && b.bits},
-        {SpvOpLogicalOr, a.bits || b.bits},
-        {SpvOpLogicalEqual, a.bits == b.bits},
-        {SpvOpLogicalNotEqual, a.bits != b.bits},
-        {SpvOpIEqual, a.bits == b.bits},
-        {SpvOpINotEqual, a.bits != b.bits},
-        {SpvOpULessThan, a.bits < b.bits},
-        {SpvOpULessThanEqual, a.bits <= b.bits},
-        {SpvOpUGreaterThan, a.bits > b.bits},
-        {SpvOpUGreaterThanEqual, a.bits >= b.bits},
-        {SpvOpSLessThan, a.with_sign < b.with_sign},
-        {SpvOpSLessThanEqual, a.with_sign <= b.with_sign},
-        {SpvOpSGreaterThan, a.with_sign > b.with_sign},
-        {SpvOpSGreaterThanEqual, a.with_sign >= b.with_sign},
-        {SpvOpSelect, a.bits ? b.bits : c.bits},
-    };
-    for (size_t i = 0; i < COUNT_OF(results); i++) {
-        if (results[i].op == op) {
-            *result = results[i].result;
-            return true;
-        }
-    }
-    return false;
 }
 
 static bool extract(const struct module *module, const uint32_t *operands, uint32_t count,
@@ -139,11 +51,11 @@ static bool evaluate(const struct module *module, const struct instruction *expr
     struct number numbers[3] = {{0}};
     for (uint32_t i = 0; i < count; i++) {
         if (i >= COUNT_OF(numbers) || !expression->is_id[1 + i] ||
-            !read_number(module, operands[i], component, &numbers[i])) {
+            !number_read(module, operands[i], component, &numbers[i])) {
             return false;
         }
     }
-    return apply(op, numbers[0], numbers[1], numbers[2], result);
+    return number_apply(op, numbers, result);
 }
 
 static void fold_expression(struct module *module, struct instruction *expression)

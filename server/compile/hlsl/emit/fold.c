@@ -6,25 +6,14 @@
 
 #include <math.h>
 
-union real_bits {
-    float narrow;
-    double wide;
-    uint64_t bits;
-};
-
 bool fold_read(const struct builder *ir, uint32_t id, uint32_t component, struct number *number)
 {
     const struct instruction *item = module_definition(ir->module, id);
-    if (item->op == SpvOpConstantNull ||
-        !module_constant_bits(ir->module, id, component, &number->bits)) {
+    if (item->op == SpvOpConstantNull || !number_read(ir->module, id, component, number)) {
         return false;
     }
     const struct instruction *type = module_scalar(ir->module, item->type);
-    uint32_t width = type->op == SpvOpTypeBool ? 64 : type->operands[0];
-    union real_bits real = {.bits = number->bits};
-    number->with_sign = (int64_t)(number->bits << (64 - width)) >> (64 - width);
-    number->real = width == 64 ? real.wide : real.narrow;
-    return type->op != SpvOpTypeFloat || width >= 32;
+    return type->op != SpvOpTypeFloat || type->operands[0] >= 32;
 }
 
 uint32_t fold_real(struct builder *ir, uint32_t type, double real)
@@ -38,69 +27,23 @@ uint32_t fold_real(struct builder *ir, uint32_t type, double real)
     return builder_scalar(ir, type, number.bits);
 }
 
-static bool compare(SpvOp op, struct number a, struct number b, uint64_t *result)
+// Comparisons of floats, and their conversions to integers.
+static bool integer_of_reals(SpvOp op, struct number a, struct number b, uint64_t *result)
 {
     const struct {
         SpvOp op;
-        bool result;
+        uint64_t result;
     } results[] = {
-        {SpvOpLogicalNot, !a.bits},
-        {SpvOpLogicalAnd, a.bits && b.bits},
-        {SpvOpLogicalOr, a.bits || b.bits},
-        {SpvOpIEqual, a.bits == b.bits},
-        {SpvOpINotEqual, a.bits != b.bits},
-        {SpvOpULessThan, a.bits < b.bits},
-        {SpvOpULessThanEqual, a.bits <= b.bits},
-        {SpvOpUGreaterThan, a.bits > b.bits},
-        {SpvOpUGreaterThanEqual, a.bits >= b.bits},
-        {SpvOpSLessThan, a.with_sign < b.with_sign},
-        {SpvOpSLessThanEqual, a.with_sign <= b.with_sign},
-        {SpvOpSGreaterThan, a.with_sign > b.with_sign},
-        {SpvOpSGreaterThanEqual, a.with_sign >= b.with_sign},
+        {SpvOpConvertFToU, a.real > 0 && a.real < 0x1p64 ? (uint64_t)a.real : 0},
+        {SpvOpConvertFToS, a.real >= -0x1p63 && a.real < 0x1p63 ? (uint64_t)(int64_t)a.real : 0},
         {SpvOpFOrdEqual, a.real == b.real},
         {SpvOpFUnordNotEqual, a.real != b.real},
         {SpvOpFOrdLessThan, a.real < b.real},
         {SpvOpFOrdLessThanEqual, a.real <= b.real},
         {SpvOpFOrdGreaterThan, a.real > b.real},
         {SpvOpFOrdGreaterThanEqual, a.real >= b.real},
-        {SpvOpIsNan, isnan(a.real)},
-        {SpvOpIsInf, isinf(a.real)},
-    };
-    for (size_t i = 0; i < COUNT_OF(results); i++) {
-        if (results[i].op == op) {
-            *result = results[i].result;
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool apply_integer(SpvOp op, struct number a, struct number b, uint64_t *result)
-{
-    bool may_divide = b.with_sign != 0 && b.with_sign != -1;
-    const struct {
-        SpvOp op;
-        uint64_t result;
-    } results[] = {
-        {SpvOpUConvert, a.bits},
-        {SpvOpSConvert, (uint64_t)a.with_sign},
-        {SpvOpConvertFToU, a.real > 0 && a.real < 0x1p64 ? (uint64_t)a.real : 0},
-        {SpvOpConvertFToS, a.real >= -0x1p63 && a.real < 0x1p63 ? (uint64_t)(int64_t)a.real : 0},
-        {SpvOpSNegate, -a.bits},
-        {SpvOpIAdd, a.bits + b.bits},
-        {SpvOpISub, a.bits - b.bits},
-        {SpvOpIMul, a.bits * b.bits},
-        {SpvOpUDiv, b.bits ? a.bits / b.bits : 0},
-        {SpvOpUMod, b.bits ? a.bits % b.bits : 0},
-        {SpvOpSDiv, may_divide ? (uint64_t)(a.with_sign / b.with_sign) : -a.bits},
-        {SpvOpShiftLeftLogical, a.bits << b.bits % 64},
-        {SpvOpShiftRightLogical, a.bits >> b.bits % 64},
-        {SpvOpShiftRightArithmetic, (uint64_t)(a.with_sign >> b.bits % 64)},
-        {SpvOpNot, ~a.bits},
-        {SpvOpBitwiseAnd, a.bits & b.bits},
-        {SpvOpBitwiseOr, a.bits | b.bits},
-        {SpvOpBitwiseXor, a.bits ^ b.bits},
-        {SpvOpBitCount, (uint64_t)__builtin_popcountll(a.bits)},
+        {SpvOpIsNan, isnan(a.real) != 0},
+        {SpvOpIsInf, isinf(a.real) != 0},
     };
     for (size_t i = 0; i < COUNT_OF(results); i++) {
         if (results[i].op == op) {
@@ -190,9 +133,6 @@ static uint32_t fold_component(struct builder *ir, SpvOp op, uint32_t type,
     if (op == SpvOpExtInst) {
         return call(ir, operands[1].word, type, numbers[0], numbers[1]);
     }
-    if (op == SpvOpSelect) {
-        return builder_scalar(ir, type, numbers[numbers[0].bits ? 1 : 2].bits);
-    }
     if (op == SpvOpFRem) { // rounded at each step, as a device does it
         float a = (float)numbers[0].real;
         float b = (float)numbers[1].real;
@@ -207,8 +147,7 @@ static uint32_t fold_component(struct builder *ir, SpvOp op, uint32_t type,
         bool is_as_wide = from->operands[0] == module_definition(ir->module, type)->operands[0];
         return is_as_wide ? builder_scalar(ir, type, numbers[0].bits) : 0;
     }
-    if (compare(op, numbers[0], numbers[1], &bits) ||
-        apply_integer(op, numbers[0], numbers[1], &bits)) {
+    if (number_apply(op, numbers, &bits) || integer_of_reals(op, numbers[0], numbers[1], &bits)) {
         return builder_scalar(ir, type, bits);
     }
     return apply_real(op, numbers[0], numbers[1], &real) ? fold_real(ir, type, real) : 0;

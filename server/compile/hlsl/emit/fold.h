@@ -3,6 +3,7 @@
 #pragma once
 
 #include "server/compile/hlsl/emit/builder.h"
+#include "server/spirv/number.h"
 
 // The id of the instruction's result, or 0 if that is not known until the kernel runs.
 uint32_t fold_instruction(struct builder *ir, SpvOp op, uint32_t type,
@@ -10,13 +11,6 @@ uint32_t fold_instruction(struct builder *ir, SpvOp op, uint32_t type,
 
 // A constant of a 32- or 64-bit float type.
 uint32_t fold_real(struct builder *ir, uint32_t type, double real);
-
-// One component of a constant, in each form that its type has.
-struct number {
-    uint64_t bits;
-    int64_t with_sign;
-    double real;
-};
 
 // False unless `id` is a constant scalar or vector. Floats of 16 bits are left to the driver.
 bool fold_read(const struct builder *ir, uint32_t id, uint32_t component, struct number *number);
