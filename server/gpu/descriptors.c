@@ -30,7 +30,7 @@ static VkSampler sampler_for(struct gpu_queue *queue, struct gpu_sampler wanted)
             .addressModeU = modes[wanted.wrap[0]],
             .addressModeV = modes[wanted.wrap[1]],
             .addressModeW = modes[wanted.wrap[2]],
-            .anisotropyEnable = wanted.log_anisotropy > 0,
+            .anisotropyEnable = wanted.log_anisotropy > 0 && !queue->gpu->avoids_anisotropy,
             .maxAnisotropy = (float)(1 << wanted.log_anisotropy),
             .maxLod = VK_LOD_CLAMP_NONE,
         };

@@ -90,6 +90,8 @@ static void describe(struct gpu *gpu)
     if (v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) {
         // Lavapipe uses the image's own format, whatever the shader declares.
         info->features[info->feature_count++] = "imageFormatsIgnored";
+        // Its anisotropic filter ignores a shader's gradients in 22.3 and 25.0, and not in 26.1.
+        gpu->avoids_anisotropy = all.properties.driverVersion < VK_MAKE_API_VERSION(0, 26, 1, 0);
     }
 }
 

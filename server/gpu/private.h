@@ -43,6 +43,7 @@ struct gpu {
     uint32_t used_family_count;
     uint32_t timestamp_bits; // on the bulk queue
     double timestamp_ns;
+    bool avoids_anisotropy;
     struct tables *tables; // NULL if the device cannot bundle
     bool in_bundled_level; // of the batch that is being recorded
     bool binds_partly;     // elements of an array that are not used need no descriptor

@@ -1,5 +1,7 @@
 """Mip levels, held to docs/textures.md."""
 
+import re
+
 import kiln
 import numpy as np
 import pytest
@@ -144,10 +146,25 @@ def test_a_bound_level_is_all_that_a_kernel_sees(gpu):
     assert got.tolist() == [1, 1, 1, 0, 0, 1]
 
 
+@pytest.mark.parametrize(("gradient", "level"), [(1, 3), (0.5, 2), (0.25, 1)])
+def test_anisotropy_keeps_the_level_of_equal_gradients(gpu, gradient, level):
+    gradients = f"float2({gradient}, 0), float2(0, {gradient})"
+    source = SAMPLE.replace("float2(1, 0), float2(0, 0.125)", gradients)
+    sample = gpu.kernel(source=source, language="hlsl")
+    got = sample(T=numbered(gpu), How="trilinear_repeat_aniso8", Out=kiln.Out(6), threads=1)["Out"]
+    assert got[5] == pytest.approx(level, abs=0.5)
+
+
 def test_anisotropy_takes_a_finer_level(gpu):
+    mesa = re.match(r"llvmpipe Mesa (\d+)\.(\d+)", gpu.info().driver)
+    if mesa and (int(mesa[1]), int(mesa[2])) < (26, 1):
+        pytest.skip("Kiln filters without anisotropy on this driver")
     sample = gpu.kernel(source=SAMPLE, language="hlsl")
     got = sample(T=numbered(gpu), How="trilinear_repeat_aniso8", Out=kiln.Out(6), threads=1)["Out"]
     assert got[5] < 1.1  # Vulkan leaves the exact level to the device
+
+
+def test_anisotropy_changes_nothing_without_gradients(gpu):
     without_gradients = gpu.kernel(source=SAMPLE.replace("Out[5]", "//"), language="hlsl")
     got = without_gradients(T=numbered(gpu), How="TrilinearClampAniso8", Out=kiln.Out(6), threads=1)
     assert got["Out"][1] == pytest.approx(1.25, abs=0.02)
