@@ -19,6 +19,17 @@ def describe(library: Path) -> str:
     return description
 
 
+def without_later_attributes(description: str) -> str:
+    """Drops what abidw 2.6 writes and 2.2 does not, which abidiff would take for changes."""
+    tree = ElementTree.fromstring(description)
+    for element in tree.iter():
+        element.attrib.pop("hash", None)
+        if element.tag == "enum-decl":  # its underlying type has these too
+            element.attrib.pop("size-in-bits", None)
+            element.attrib.pop("alignment-in-bits", None)
+    return ElementTree.tostring(tree, encoding="unicode")
+
+
 def without_growth(new: str, old: str) -> str:
     """Cuts each struct and enumeration back to as many members as it had.
 
@@ -38,6 +49,7 @@ def without_growth(new: str, old: str) -> str:
 
 def breaks(old: str, new: str) -> str:
     """Gives abidiff's report of all that is not an addition, which is empty if there is nothing."""
+    old, new = without_later_attributes(old), without_later_attributes(new)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "old").write_text(old)
         Path(folder, "new").write_text(without_growth(new, old))

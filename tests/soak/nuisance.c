@@ -108,10 +108,11 @@ static void queue_products(kiln_client *client)
 // It frees nothing, and leaves that to the daemon.
 void nuisance_be(struct board *board, uint32_t number)
 {
-    // Too many groups hold the GPU for the whole time limit, so that comes last, and least often.
+    // The last holds the GPU for the whole time limit. So do the two before it, unless the driver
+    // cuts long loops.
     static void (*const ways[])(kiln_client *) = {
-        loop_for_ever, hoard_memory,   queue_products,       loop_for_ever,
-        hoard_memory,  queue_products, hoard_shared_buffers, dispatch_too_many_groups,
+        hoard_memory,   queue_products, hoard_shared_buffers, hoard_memory,
+        queue_products, loop_for_ever,  loop_for_ever,        dispatch_too_many_groups,
     };
     alarm(board->sizes.patience_s);
     const kiln_connect_desc desc = KILN_DESC(kiln_connect_desc, .address = board->unix_address,

@@ -6,12 +6,14 @@ import subprocess
 
 import pytest
 from harness import BUILD, KILND
+from wire import INFO
 
 
 @pytest.mark.usefixtures("on_cpu")
-def test_nothing_is_wrong_or_left_behind_when_clients_and_engines_are_killed():
+def test_nothing_is_wrong_or_left_behind_when_clients_and_engines_are_killed(wire):
     sizes = {"clients": 16, "writers": 2, "jobs": 4000, "client-kills": 40, "engine-kills": 3}
-    sizes["nuisances"] = 7  # the next would use up the time limit
+    # The next would use up the time limit.
+    sizes["nuisances"] = 7 if wire.call(INFO, {})["device"]["loop_limit"] else 5
     # No test may depend on the machine's speed.
     limits = {"recovery-ms": 120_000, "job-timeout": 120, "patience": 180}
     options = [f"--{name}={value}" for name, value in {**sizes, **limits}.items()]
@@ -30,4 +32,4 @@ def test_nothing_is_wrong_or_left_behind_when_clients_and_engines_are_killed():
     assert int(re.search(r"(\d+) durable updates", done.stdout)[1]) > 0
     assert int(re.search(r"(\d+) frames checked", done.stdout)[1]) > 0
     assert "40 clients killed, 3 engine kills" in done.stdout
-    assert "7 greedy and runaway clients" in done.stdout
+    assert f"{sizes['nuisances']} greedy and runaway clients" in done.stdout
