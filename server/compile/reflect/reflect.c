@@ -3,6 +3,7 @@
 // Resources and parameters have separate namespaces, since a job binds the first and sets the
 // second. So the only member of a uniform block can name both the block and the parameter.
 #include "server/compile/reflect/reflect.h"
+
 #include "proto/protocol.h"
 #include "server/compile/reflect/declaration.h"
 #include "server/compile/reflect/layout.h"

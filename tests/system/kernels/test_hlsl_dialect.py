@@ -112,6 +112,11 @@ DOUBLING = " ".join(["D("] * 40) + "x" + ")" * 40
 FAULTS = {
     "no_numthreads": ("void K() {}", "numthreads"),
     "no_function": ("#pragma kernel Other", "Other"),
+    "no_semicolon": (f"void f(int a, int b) {{ a += b\n b *= 2; }} {BODY}", "';' before 'b'"),
+    "no_semicolon_before_a_declaration": (
+        f"void f(int a) {{ abs(a)\n float b = 2; }} {BODY}",
+        "';' before 'float'",
+    ),
     "unknown_name": (f"int f() {{ for (int i = 0;;) {{}} return missing; }} {BODY}", "missing"),
     "missing_include": ('#include "absent.cginc"', "absent.cginc"),
     "includes_itself": ('#include "a.compute"', "include itself"),

@@ -108,7 +108,9 @@ static struct hlsl_value assign(struct parser *parser, const struct token *op)
     const struct token *end = parser->token;
     parser->token = start;
     struct hlsl_value target = parse_unary(parser);
-    parser_expect(parser, op->text);
+    if (parser->token != op) { // which then belongs to the next statement
+        parser_unexpected(parser, "';'");
+    }
     parser->token = end;
     if (op->text[1]) {
         const char *plain = arena_print(ir->arena, "%.*s", (int)strlen(op->text) - 1, op->text);

@@ -1,5 +1,6 @@
 // Reads tokens, and keeps the names that are in scope.
 #include "server/compile/hlsl/parse/parser.h"
+
 #include "server/compile/hlsl/preprocess/embedded.h"
 
 enum {
