@@ -38,8 +38,8 @@ pack_machine() {
     local project=$ROOT/kiln
     rm -rf "$project"
     mkdir -p "$project/build" "$ROOT"/{dev,proc,sys,tmp}
-    cp -a client examples pyproject.toml tests "$project"
-    cp -a "$FOLDER"/kiln/{bin,lib,tests} "$project/build"
+    cp -a client docs examples pyproject.toml tests "$project"
+    cp -a "$FOLDER"/kiln/{bin,examples,lib,tests} "$project/build"
     cmake --install "$FOLDER/python" --prefix "$project/client/python" --component python
     (($# == 0)) || printf '%s\n' "$@" >"$project/pytest-arguments"
     cp tests/platforms/arm64_init.sh "$ROOT/init"

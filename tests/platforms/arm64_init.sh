@@ -14,6 +14,7 @@ ln -s /proc/self/fd /dev/fd
 ln -s /proc/self/fd/0 /dev/stdin
 ln -s /proc/self/fd/1 /dev/stdout
 ip link set lo up
+echo '127.0.0.1 localhost' >/etc/hosts
 cd /kiln
 
 for program in build/tests/unit_*; do

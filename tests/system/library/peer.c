@@ -212,10 +212,10 @@ static void a_wait_can_be_interrupted(void **state)
     ask_for_buffer(client, count_result, &tally);
 
     // Without the signals' help, so many questions would outlast the test.
-    questions = 5000;
-    signal_every(50);
+    questions = 4000;
+    signal_every(500); // any oftener, and an emulated machine would do nothing else
     assert_ok(client, kiln_dispatch(client, -1));
-    assert_int_equal(questions, 5000);
+    assert_int_equal(questions, 4000);
     assert_status(client, kiln_get_info(client, &(const kiln_info *){NULL}), KILN_OUTCOME_UNKNOWN,
                   "interrupted");
     signal_every(0);
