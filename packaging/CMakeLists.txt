@@ -36,6 +36,8 @@ if(KILN_CLI)
             COMPONENT cli)
     install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples
             DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kiln COMPONENT cli)
+    install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kiln
+            COMPONENT cli)
     # The manual links to the C examples and the header.
     install(DIRECTORY ${PROJECT_SOURCE_DIR}/client/examples ${PROJECT_SOURCE_DIR}/client/include
             DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kiln/client COMPONENT cli

@@ -236,7 +236,7 @@ static void reload(struct supervisor *supervisor)
     send(supervisor->engine.control, &message, sizeof message, MSG_NOSIGNAL);
     log_line("took the limits from %s", settings->config);
     if (unapplied) {
-        log_warning("the setting %s has changed, but is no limit: restart the daemon to apply it",
+        log_warning("the setting %s has changed; only a restart applies settings other than limits",
                     unapplied);
     }
 }

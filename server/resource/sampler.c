@@ -1,10 +1,11 @@
 // Samplers' names.
 #include "server/resource/sampler.h"
-#include "proto/array.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
+
+#include "proto/array.h"
 
 static const char *const wraps[] = {
     [GPU_CLAMP] = "clamp",   [GPU_REPEAT] = "repeat",

@@ -90,7 +90,8 @@ static enum status info_request(const struct request *request, struct error *err
     writer_field_uint(reply, "generation", server->generation);
     writer_field_uint(reply, "memory_used", server->device.memory_used);
     writer_field_uint(reply, "named_memory", named_memory(request->client));
-    writer_field_uint(reply, "memory_limit", server->limits.client_memory);
+    writer_field_uint(reply, "memory_limit",
+                      smaller(server->limits.client_memory, server->limits.owner_memory));
     writer_field_uint(reply, "clients", server->client_count);
     writer_field_uint(reply, "jobs", server->jobs_finished);
     writer_field_uint(reply, "batches", server->scheduler.batches_finished);

@@ -44,6 +44,7 @@ def held(wire):
 def test_an_owners_limit_spans_its_connections_and_names(start, connect):
     daemon = start("--owner-memory", "4M")
     first, second = connect(daemon), connect(daemon)
+    assert first.call(INFO, {})["memory_limit"] == 4 * MIB
     create(first, 1, 3 * MIB)
     with refused(NO_MEMORY, naming="--owner-memory"):
         create(second, 1, 2 * MIB)
