@@ -30,7 +30,7 @@ static const struct command kiln_command = {
                "\n"
                "Exit status: 0 done; 1 the input or the job was refused or failed; 2 wrong\n"
                "usage; 3 no daemon, or not let in.",
-    .example = "kiln depth frame.png -o points.ply",
+    .example = "kiln depth frame.png --camera camera.json -o points.ply",
     .subcommands = commands,
 };
 

@@ -47,6 +47,11 @@ bool interface_ignores(const kiln_interface *interface, const char *name)
     return is_listed(interface->unused, name);
 }
 
+bool interface_resource_is_declared(const kiln_resource *resource)
+{
+    return strcmp(resource->name, "$Globals") != 0;
+}
+
 // Lengthens the error's message, as far as it has room.
 static void append(struct error *error, const char *before, const char *name)
 {
@@ -58,8 +63,10 @@ enum status interface_unknown(const kiln_interface *interface, const char *kind,
                               struct error *error)
 {
     error_set(error, STATUS_NOT_FOUND, "the kernel has no %s '%s'", kind, name);
-    for (size_t i = 0; interface->resources[i]; i++) {
-        append(error, i ? ", " : "; its resources are ", interface->resources[i]->name);
+    for (size_t i = 0, listed = 0; interface->resources[i]; i++) {
+        if (interface_resource_is_declared(interface->resources[i])) {
+            append(error, listed++ ? ", " : "; its resources are ", interface->resources[i]->name);
+        }
     }
     for (size_t i = 0; interface->parameters[i]; i++) {
         append(error, i ? ", " : "; its parameters are ", interface->parameters[i]->name);

@@ -11,6 +11,9 @@ bool interface_is_called(const char *name, const char *const *aliases, const cha
 const kiln_resource *interface_resource(const kiln_interface *interface, const char *name);
 const kiln_field *interface_field(const kiln_field *const *fields, const char *name);
 
+// False for the block in which the HLSL compiler gathers loose globals, which are parameters.
+bool interface_resource_is_declared(const kiln_resource *resource);
+
 // Whether the kernel's file has the name, and the kernel does not use it.
 bool interface_ignores(const kiln_interface *interface, const char *name);
 

@@ -9,14 +9,17 @@ static enum status convert_one(struct invocation *call, const struct depth_setti
     struct error *error = &call->error;
     struct output output;
     struct depth_map map = {0};
+    const struct depth_names names = {settings, &call->operands};
+    char picture[PATH_MAX];
     if (output_plan(&output, settings->output, error) ||
+        (settings->color && depth_names_expand(&names, settings->color, 0, picture, error)) ||
         depth_frame_read_map(settings, path, &map, error) || command_connect(call)) {
         goto done;
     }
     struct depth_converter converter = {{settings, call->client}};
     const struct pose *pose = settings->pose.text ? &settings->pose.pose : NULL;
     if (!depth_frame_take(&converter.frame, &map, path, error) &&
-        !(settings->color && depth_frame_color(&converter.frame, settings->color, error)) &&
+        !(settings->color && depth_frame_color(&converter.frame, picture, error)) &&
         !depth_converter_run(&converter, pose, error) &&
         !depth_converter_check_points(&converter, path, error)) {
         depth_converter_write(&converter, &output, error);
@@ -34,6 +37,12 @@ static enum status run_depth(struct invocation *call)
     }
     if (settings->normals && !settings->is_cloud) {
         return command_misused(call, "--normals needs --intrinsics FX,FY,CX,CY or --camera FILE");
+    }
+    const struct format *format = format_of_path(settings->output);
+    if (!settings->is_cloud && !settings->offset.count &&
+        (format == &format_ply || format == &format_pcd)) {
+        diagnostic_print("with no camera, x and y count pixels; for a cloud in metres, add "
+                         "--camera FILE or --intrinsics FX,FY,CX,CY");
     }
     if (settings->raw.size.axes || call->operands.list.count > 1 ||
         depth_names_are_many(settings->output)) {

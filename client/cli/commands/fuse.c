@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "client/cli/depth/pictures.h"
 #include "client/cli/depth/warnings.h"
 #include "client/cli/depth/workers.h"
 #include "client/cli/formats/ply.h"
@@ -84,6 +85,8 @@ static enum status check_options(struct invocation *call, const struct fuse_sett
          "depth maps need --camera FILE or --intrinsics FX,FY,CX,CY"},
         {(inputs - clouds > 1 || frames->raw.size.axes) && !has_poses,
          "several frames need --poses FILE, or --pose MATRIX if the camera stood still"},
+        {frames->color && pictures_are_among(frames->color, &call->operands),
+         "--color takes one word: a folder, or a pattern such as 'rgb/{name}.jpg'"},
         {settings->poses && frames->pose.text, "give --poses or --pose, not both"},
         {clouds && makes_distances(settings),
          "a mesh is made from depth maps; a PLY's points do not say where they were seen from"},

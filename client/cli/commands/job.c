@@ -11,6 +11,7 @@ static enum status run_job(struct invocation *call)
         !plan_load(&plan, call, call->operands.list.items[0])) {
         runner_run(&plan, &debugger);
     }
+    command_explain_shader(call, call->operands.list.items[0]);
     plan_free(&plan);
     return debugger_close(&debugger);
 }

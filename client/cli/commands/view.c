@@ -34,6 +34,7 @@ static enum status run_view(struct invocation *call)
         scene.rate = job->rate;
         viewer_run(&scene, settings->listen);
     }
+    command_explain_shader(call, call->operands.list.items[0]);
     scene_close(&scene);
     return call->error.status;
 }

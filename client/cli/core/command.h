@@ -56,6 +56,9 @@ enum status command_connect(struct invocation *call);
 // If the recorded failure comes from a restart of the engine, adds that to its message.
 void command_explain_loss(struct invocation *call);
 
+// If a job file or an array could not be read because `path` is a shader, says that instead.
+void command_explain_shader(struct invocation *call, const char *path);
+
 // Whether the daemon is reached over TCP, and so may have other users than this machine.
 bool command_is_remote(const struct invocation *call);
 

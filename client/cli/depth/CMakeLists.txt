@@ -1,2 +1,3 @@
 target_sources(kiln PRIVATE
-    convert.c frame.c map.c paths.c sequence.c settings.c step.c stream.c warnings.c workers.c)
+    convert.c frame.c map.c paths.c pictures.c sequence.c settings.c step.c stream.c warnings.c
+    workers.c)

@@ -2,9 +2,11 @@
 #include "client/cli/depth/settings.h"
 
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/cli/calibration/transform.h"
+#include "client/cli/depth/pictures.h"
 #include "client/cli/depth/warnings.h"
 
 #define NEEDS_CAMERA " needs --intrinsics FX,FY,CX,CY or --camera FILE"
@@ -166,11 +168,35 @@ static enum status read_transform(struct invocation *call, const char *name,
     return STATUS_OK;
 }
 
+static enum status refuse_folders(const struct words *inputs, struct error *error)
+{
+    for (size_t i = 0; i < inputs->list.count; i++) {
+        const char *path = inputs->list.items[i];
+        struct stat about;
+        if (stat(path, &about) == 0 && S_ISDIR(about.st_mode)) {
+            return error_set(error, STATUS_INVALID,
+                             "%s is a folder; name its maps, as in %s%s*.png", path, path,
+                             path[strlen(path) - 1] == '/' ? "" : "/");
+        }
+    }
+    return STATUS_OK;
+}
+
+static enum status resolve_color(struct depth_settings *settings, struct error *error)
+{
+    if (settings->color) {
+        pictures_choose_pattern(settings->color, settings->color_pattern, error);
+        settings->color = settings->color_pattern;
+    }
+    return error_within(error, "--color");
+}
+
 enum status depth_settings_resolve(struct invocation *call, struct depth_settings *settings)
 {
     struct error *error = &call->error;
     settings->is_cloud = is_given(&settings->camera);
-    if (check_options(call, settings) ||
+    if (check_options(call, settings) || refuse_folders(&call->operands, error) ||
+        resolve_color(settings, error) ||
         read_camera(&settings->camera, CAMERA_DEPTH, &settings->calibration, error) ||
         read_camera(&settings->color_camera, CAMERA_COLOR, &settings->color_calibration, error) ||
         read_transform(call, "--pose", &settings->pose) ||

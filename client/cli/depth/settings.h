@@ -1,6 +1,8 @@
 // The settings that say how depth frames become points, which `kiln depth` and `kiln fuse` share.
 #pragma once
 
+#include <limits.h>
+
 #include "client/cli/calibration/camera.h"
 #include "client/cli/depth/step.h"
 #include "client/cli/geometry/pose.h"
@@ -54,6 +56,7 @@ struct depth_settings {
     // Worked out from the options.
     bool is_cloud;
     struct calibration calibration;
+    char color_pattern[PATH_MAX];         // where `color` then points
     struct calibration color_calibration; // none if the pictures are registered to the maps
 };
 

@@ -68,8 +68,8 @@ void warn_of_centre(const struct camera *camera, const char *source, uint64_t wi
     // How far off the image's centre it lies, in halves of the image.
     double off =
         fmax(fabs((2 * x + 1) / (double)width - 1), fabs((2 * y + 1) / (double)height - 1));
-    // A file that states no size may well be for half or twice this one.
-    bool is_doubtful = off > 1 || (source[0] != '-' && !camera->width && off > 0.45);
+    // A file that states no size may well be for another, such as 512x424 in place of 640x480.
+    bool is_doubtful = off > 1 || (source[0] != '-' && !camera->width && off > 0.2);
     if (is_doubtful && !atomic_flag_test_and_set(&warned)) {
         diagnostic_print("the principal point of %s, (%g, %g), lies %s the image of %" PRIu64
                          "x%" PRIu64 "; is the calibration for another size?",

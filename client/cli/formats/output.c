@@ -1,7 +1,5 @@
 // Output files, which are written under a temporary name and then renamed.
 #include "client/cli/formats/output.h"
-#include "client/cli/formats/exr_write.h"
-#include "client/cli/support/diagnostic.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -10,7 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "client/cli/formats/exr_write.h"
 #include "client/cli/formats/ply.h"
+#include "client/cli/support/diagnostic.h"
 
 #define TEMPORARY_NAME ".kiln-XXXXXX"
 

@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/cli/calibration/timed_name.h"
+#include "client/cli/depth/pictures.h"
 #include "client/cli/depth/warnings.h"
 #include "client/cli/support/pattern.h"
 
@@ -204,58 +204,10 @@ static enum status plan_poses(struct recording *recording, struct error *error)
 
 // ---- Pictures
 
-// Lists the files that a pattern has for any name.
-static void list_pictures(const char *pattern, glob_t *found)
-{
-    char escaped[2 * PATH_MAX];
-    char *next = escaped;
-    for (; *pattern; pattern++) {
-        if (strchr("\\*?[", *pattern)) {
-            *next++ = '\\';
-        }
-        *next++ = *pattern;
-    }
-    *next = '\0';
-    char wildcard[PATH_MAX];
-    const struct pattern any = {escaped, .name = text_of("*")};
-    if (pattern_fill(&any, 0, wildcard, &(struct error){0}) == STATUS_OK) {
-        glob(wildcard, 0, NULL, found);
-    }
-}
-
-// A folder stands for its pictures, which have the extension of the first.
-static enum status choose_pattern(struct recording *recording, struct error *error)
-{
-    const char *given = recording->settings->frames.color;
-    char *pattern = recording->picture_pattern;
-    struct stat about;
-    bool is_folder = stat(given, &about) == 0 && S_ISDIR(about.st_mode);
-    size_t length = snprintf(pattern, PATH_MAX, "%s%s", given, is_folder ? "/" NAME_MARK : "");
-    if (length >= PATH_MAX) {
-        return error_set(error, STATUS_INVALID, "its path is too long");
-    }
-    if (!is_folder) {
-        return STATUS_OK;
-    }
-    glob_t files = {0};
-    list_pictures(pattern, &files);
-    size_t first = 0;
-    while (first < files.gl_pathc && !format_names_picture(files.gl_pathv[first])) {
-        first++;
-    }
-    if (first == files.gl_pathc) {
-        error_set(error, STATUS_NOT_FOUND, "the folder %s has no pictures", given);
-    } else {
-        snprintf(pattern + length, PATH_MAX - length, "%s", strrchr(files.gl_pathv[first], '.'));
-    }
-    globfree(&files);
-    return error->status;
-}
-
 static enum status match_timed_pictures(struct recording *recording, struct error *error)
 {
     ARRAY(struct timed_picture) timed = {0};
-    list_pictures(recording->picture_pattern, &recording->pictures);
+    pictures_list(recording->settings->frames.color, &recording->pictures);
     for (size_t i = 0; i < recording->pictures.gl_pathc && !error->status; i++) {
         const char *path = recording->pictures.gl_pathv[i];
         if (!isnan(time_of_name(path))) {
@@ -299,9 +251,8 @@ static uint64_t find_missing_picture(const struct recording *recording, char pat
 static enum status plan_pictures(struct recording *recording, struct error *error)
 {
     char path[PATH_MAX];
-    if (choose_pattern(recording, error) == STATUS_OK &&
-        find_missing_picture(recording, path, error) != UINT64_MAX) {
-        if (strstr(recording->picture_pattern, NAME_MARK) && has_timed_names(recording)) {
+    if (find_missing_picture(recording, path, error) != UINT64_MAX) {
+        if (strstr(recording->settings->frames.color, NAME_MARK) && has_timed_names(recording)) {
             match_timed_pictures(recording, error);
         }
         if (find_missing_picture(recording, path, error) != UINT64_MAX) {
@@ -352,7 +303,8 @@ const char *recording_picture(const struct recording *recording, uint64_t frame,
         return recording->matches.items[frame].picture;
     }
     if (!recording->settings->frames.color ||
-        depth_names_expand(&recording->names, recording->picture_pattern, frame, path, error)) {
+        depth_names_expand(&recording->names, recording->settings->frames.color, frame, path,
+                           error)) {
         return NULL;
     }
     return path;

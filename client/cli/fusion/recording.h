@@ -17,7 +17,6 @@ struct frame_match {
 struct recording {
     const struct fuse_settings *settings;
     struct depth_names names;
-    char picture_pattern[PATH_MAX];
     glob_t pictures;
     ARRAY(struct frame_match) matches; // one for each input, or for each pose of raw frames
 };

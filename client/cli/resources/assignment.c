@@ -67,7 +67,7 @@ static enum status parse_one(struct assignments *all, enum assignment_kind kind,
         values_parse(assignment->text, &assignment->values, error);
     } else if (kind == ASSIGNMENT_IN && assignment->text[0] != '@') {
         parse_input(assignment, error);
-    } else if (kind == ASSIGNMENT_NEW && strpbrk(assignment->text, "xX:")) {
+    } else if (kind == ASSIGNMENT_NEW && strpbrk(assignment->text, "xX:,")) {
         texture_parse(assignment->text, &assignment->texture, error);
     } else if (kind == ASSIGNMENT_NEW || kind == ASSIGNMENT_COUNTER) {
         uint64_t most = kind == ASSIGNMENT_NEW ? INT64_MAX : UINT32_MAX;

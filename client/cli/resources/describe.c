@@ -1,10 +1,11 @@
 // Shows a kernel's interface, to people and to programs.
 #include "client/cli/resources/describe.h"
-#include "client/cli/core/report.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/cli/array/interface.h"
+#include "client/cli/core/report.h"
 #include "proto/texel.h"
 
 enum {
@@ -33,12 +34,6 @@ static const char *const counters[] = {
 static const char *texture_name(const kiln_resource *resource)
 {
     return resource->texture ? texture_kind_name((enum texture_kind)resource->texture) : NULL;
-}
-
-// The block in which HLSL gathers loose globals is the compiler's. Its members are parameters.
-static bool is_declared(const kiln_resource *resource)
-{
-    return strcmp(resource->name, "$Globals") != 0;
 }
 
 // Such as "float32", "float32 x3", "float32 4x4" or "int32 x2 [8]". Returns `text`.
@@ -139,7 +134,7 @@ void describe_print(const kiln_interface *interface)
                "STRIDE");
     }
     for (const kiln_resource *const *each = interface->resources; *each; each++) {
-        if (is_declared(*each)) {
+        if (interface_resource_is_declared(*each)) {
             print_resource(*each, width);
         }
     }
@@ -193,7 +188,8 @@ static json_t *resources_json(const kiln_resource *const *resources)
 {
     json_t *list = json_array();
     for (; list && *resources; resources++) {
-        if (is_declared(*resources) && json_array_append_new(list, resource_json(*resources))) {
+        if (interface_resource_is_declared(*resources) &&
+            json_array_append_new(list, resource_json(*resources))) {
             json_decref(list);
             return NULL;
         }

@@ -263,3 +263,15 @@ def test_unlikely_geometry_is_pointed_out(kiln, options, named):
     done = kiln.attempt("depth", kiln.put("d.npy", WALL), *options, "-o", "p.npy")
     assert done.returncode == 0
     assert named in done.stderr if named else not done.stderr
+
+
+@pytest.mark.parametrize(("centre", "is_doubtful"), [((30, 25), False), ((24.3, 20.8), True)])
+def test_a_calibration_that_states_no_size_is_doubted_by_its_centre(kiln, centre, is_doubtful):
+    camera = kiln.put("k.txt", "37 0 {}\n0 37 {}\n0 0 1\n".format(*centre))
+    done = kiln.attempt("depth", kiln.put("d.npy", WALL), "--camera", camera, "-o", "p.npy")
+    assert (done.returncode, "for another size" in done.stderr) == (0, is_doubtful)
+
+
+def test_a_ply_without_a_camera_is_pointed_out(kiln):
+    done = kiln.attempt("depth", kiln.put("d.npy", WALL), "-o", "p.ply")
+    assert (done.returncode, "--camera" in done.stderr) == (0, True)

@@ -57,6 +57,16 @@ def test_files_of_many_sizes_with_their_own_colours(kiln):
         np.testing.assert_array_equal(got["green"], stored[stored != 0] % 251)
 
 
+@pytest.mark.parametrize("count", [1, 3])
+def test_colours_from_a_folder(kiln, count):
+    names = [kiln.put(f"in/{i}.npy", FRAMES[i]) for i in range(count)]
+    for i in range(count):
+        kiln.put(f"rgb/{i}.ppm", b"P6 7 5 255\n" + bytes([i + 1] * 105))
+    kiln("depth", *names, *CLOUD, "--color", "rgb", "-o", "0.npy" if count == 1 else "{name}.npy")
+    for i in range(count):
+        assert set(kiln.take(f"{i}.npy")["green"]) == {i + 1}
+
+
 def test_a_bad_file_leaves_exactly_those_before_it(kiln):
     names = [kiln.put(f"{i:02}.npy", stored) for i, stored in enumerate(FRAMES)]
     kiln.put("05.npy", b"\0")
@@ -71,6 +81,7 @@ def test_a_bad_file_leaves_exactly_those_before_it(kiln):
         ("a/d.npy b/d.npy -o {name}.ply", 1, "both be written"),
         ("a/d.npy a/e.npy -o b/../a", 1, "replace an input"),
         ("a/d.npy absent.npy -o {name}.ply", 1, "absent.npy"),
+        ("a/ -o out/", 1, "as in a/*.png"),
         ("a/d.npy a/e.npy -o all.ply", 2, "{name}"),
         ("f.bin --raw 7x5:u16 -o f.bin", 1, "replace an input"),
         ("f.bin --raw 7x5:u16 -o {name}.ply", 2, "{frame}"),

@@ -233,6 +233,8 @@ def test_clouds_are_joined_thinned_and_rid_of_outliers(kiln):
         ("A c.ply --mesh m.ply", 2, "depth maps"),
         ("A --cloud m.ply --mesh m.ply", 1, "both"),
         ("A --cloud c.ply --color {name}.jpg", 1, "cannot open 00.jpg"),
+        ("A --cloud c.ply --pose p.txt --color rgb/0.jpg rgb/1.jpg", 2, "one word"),
+        ("depth --cloud c.ply", 1, "as in depth/*.png"),
         ("A --cloud c.ply --max-depth 0.1", 1, "no input has a point"),
         ("A --mesh m.ply --voxel 0.05 --min-weight 2", 1, "no surface"),
         ("A --cloud c.ply --outliers 1e-4,1", 1, "none of the"),

@@ -438,3 +438,8 @@ def test_a_closed_pipe_stops_the_job_quietly(kiln):
         assert process.stdout.readline() == "1\n"
         process.stdout.close()
         assert process.wait(60) == 0
+
+
+@pytest.mark.parametrize("command", ["job", "view"])
+def test_a_shader_is_not_taken_for_a_job(kiln, command):
+    assert "kiln run" in kiln.refuses(command, kiln.put("Blur.compute", "#pragma kernel Blur\n"))
