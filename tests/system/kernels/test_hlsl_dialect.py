@@ -107,6 +107,13 @@ void count(inout int n) {{ n++; }}
     assert result(kiln, kiln.put("a.hlsl", source)) == 1
 
 
+@pytest.mark.parametrize(("modifier", "warns"), [("", True), ("uniform", False)])
+def test_an_argument_with_no_semantic_is_a_parameter(kiln, modifier, warns):
+    kiln.put("a.compute", f"{STORE}{ONE_THREAD} void K({modifier} uint id) {{ o[0] = id; }}")
+    assert result(kiln, "a.compute", "--set=id=7") == 7
+    assert ("no semantic" in kiln.attempt("inspect", "a.compute").stderr) == warns
+
+
 BODY = f"{ONE_THREAD} void K() {{}}"
 DOUBLING = " ".join(["D("] * 40) + "x" + ")" * 40
 FAULTS = {
@@ -124,6 +131,9 @@ FAULTS = {
     "open_if": ("#if 1", "#endif"),
     "open_comment": ("/* on and on", "comment"),
     "open_bracket": ("void f() {", "never closed"),
+    "open_parenthesis": ("void f() { int a = (1 + 2;\n}", "'(' is never closed"),
+    "stray_parenthesis": ("void f() { int a = 1 + 2);\n}", "')' closes no"),
+    "commas_in_a_for": (f"void f() {{ for (int i = 0, i < 3, i++) {{}} }}\n{BODY}", "before ')'"),
     "not_ascii": (f"float\u00a0x; {BODY}", "0xc2"),
     "macro_explosion": (DOUBLING, "tokens"),
     "import": (f"import other; {BODY}", "'import'"),

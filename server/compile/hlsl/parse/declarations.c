@@ -39,6 +39,9 @@ struct attributes parse_attributes(struct parser *parser)
 static void skip_past(struct parser *parser, const char *last)
 {
     while (!parser_accept(parser, last)) {
+        if (token_in(parser->token, ") ] }")) {
+            parser_unexpected(parser, arena_print(parser->arena, "'%s'", last));
+        }
         parser_skip(parser);
     }
 }

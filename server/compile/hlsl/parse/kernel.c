@@ -170,10 +170,16 @@ static value_list make_arguments(const struct entry *entry)
         if (parameter.modifiers & MODIFIER_OUT) {
             builder_fail(ir, "a kernel has no outputs but its resources");
         }
+        bool is_input = has_semantic(parameter.type, parameter.semantic) || !parameter.name;
+        if (!is_input && !(parameter.modifiers & MODIFIER_UNIFORM)) {
+            builder_warn(ir, arena_print(ir->arena,
+                                         "'%s' has no semantic such as SV_DispatchThreadID, so it "
+                                         "is a parameter, and the same in every thread",
+                                         parameter.name->text));
+        }
         *arena_push(ir->arena, &arguments) =
-            has_semantic(parameter.type, parameter.semantic) || !parameter.name
-                ? input(entry, parameter.type, parameter.semantic)
-                : place_load(ir, uniform_declare(parser, parameter));
+            is_input ? input(entry, parameter.type, parameter.semantic)
+                     : place_load(ir, uniform_declare(parser, parameter));
     }
     return arguments;
 }

@@ -65,7 +65,8 @@ enum modifier {
     MODIFIER_PRECISE = 1 << 6,
     MODIFIER_ROW_MAJOR = 1 << 7,
     MODIFIER_COLUMN_MAJOR = 1 << 8,
-    MODIFIER_TYPEDEF = 1 << 9
+    MODIFIER_TYPEDEF = 1 << 9,
+    MODIFIER_UNIFORM = 1 << 10
 };
 
 // One name that a declaration introduces, with all that is said of it.

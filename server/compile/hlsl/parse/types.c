@@ -19,11 +19,12 @@ static const struct {
     {"row_major", MODIFIER_ROW_MAJOR},
     {"column_major", MODIFIER_COLUMN_MAJOR},
     {"typedef", MODIFIER_TYPEDEF},
+    {"uniform", MODIFIER_UNIFORM},
 };
 
 // What changes nothing in a kernel. A texture's format decides whether it is normalised.
 #define IGNORED_MODIFIERS                                                                          \
-    "uniform extern shared volatile inline export unorm snorm linear centroid nointerpolation "    \
+    "extern shared volatile inline export unorm snorm linear centroid nointerpolation "            \
     "noperspective sample point line triangle lineadj triangleadj"
 
 unsigned parse_modifiers(struct parser *parser)

@@ -48,8 +48,12 @@ enum status syntax_pair_brackets(struct token *list, struct arena *arena, struct
             *arena_push(arena, &open) = token;
         } else if (depth_change(token) < 0) {
             char wanted = OPENERS[strcspn(CLOSERS, token->text)];
-            if (open.count == 0 || open.items[--open.count]->text[0] != wanted) {
+            const struct token *opener = open.count ? open.items[--open.count] : NULL;
+            if (!opener || (opener->text[0] == '{' && wanted != '{')) {
                 return token_error(token, error, "this '%s' closes no '%c'", token->text, wanted);
+            }
+            if (opener->text[0] != wanted) {
+                return token_error(opener, error, "this '%s' is never closed", opener->text);
             }
             open.items[open.count]->closer = token;
         }
