@@ -1,6 +1,7 @@
 // The numbers of a parameter, as people type them.
 #include "client/cli/array/values.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -38,6 +39,7 @@ static const char *take_number(const char *text, kiln_type type, union number *n
 
 static bool take_all(const char *text, struct values *values)
 {
+    assert(values->numbers.items);
     values->numbers.count = 0;
     do {
         text = take_number(text, values->type, &values->numbers.items[values->numbers.count++]);

@@ -178,7 +178,7 @@ enum status model_from_array(const struct ndarray *array, struct model *model, s
     }
     model->count = count;
     for (int i = 0; i < MODEL_ATTRIBUTES; i++) {
-        if (sources[i].found) {
+        if (model->attributes[i]) {
             gather(&sources[i], array->data, stride, i, model);
         }
     }

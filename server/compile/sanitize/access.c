@@ -54,8 +54,9 @@ bool access_read(const struct state *state, struct instruction *instruction,
     if (op == SpvOpImageRead || op == SpvOpImageFetch || op == SpvOpImageWrite) {
         access->image = instruction;
     }
-    access->place = graph_place(&state->graph, instruction->operands[0]);
-    access->memory = state->facts[access->place.variable->id].memory;
+    const struct place place = graph_place(&state->graph, instruction->operands[0]);
+    access->place = place;
+    access->memory = state->facts[place.variable->id].memory;
     access->axes = access->image ? count_axes(image_type(state, access)) : 0;
     return true;
 }
