@@ -29,7 +29,7 @@ if(KILN_WERROR)
 endif()
 if(KILN_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
-                        -fno-omit-frame-pointer)
+                        -fno-omit-frame-pointer -UNDEBUG)
     add_link_options(-fsanitize=address,undefined)
 endif()
 
