@@ -317,13 +317,24 @@ uint64_t counter_count_turns(const struct module *module, const struct loop *loo
     return turns;
 }
 
-uint32_t counter_stride(const struct counter *counter)
+// How much nearer to its bound each turn brings the counter, or 0 if that is not a constant.
+static int32_t approach(const struct counter *counter)
 {
     uint32_t rise = counter->step == SpvOpIAdd ? counter->amount : -counter->amount;
-    uint32_t stride = counter->relation.below ? rise : -rise;
     bool is_linear = counter->step == SpvOpIAdd || counter->step == SpvOpISub;
     bool is_ordered = counter->relation.below != counter->relation.above;
-    return is_linear && is_ordered && stride <= LARGEST_STRIDE ? stride : 0;
+    return is_linear && is_ordered ? (int32_t)(counter->relation.below ? rise : -rise) : 0;
+}
+
+uint32_t counter_stride(const struct counter *counter)
+{
+    int32_t stride = approach(counter);
+    return stride > 0 && stride <= LARGEST_STRIDE ? (uint32_t)stride : 0;
+}
+
+bool counter_must_wrap(const struct counter *counter)
+{
+    return approach(counter) < 0;
 }
 
 static const struct instruction *root_of(const struct module *module, uint32_t pointer)

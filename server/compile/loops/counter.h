@@ -33,6 +33,9 @@ uint64_t counter_count_turns(const struct module *module, const struct loop *loo
 // How much nearer to its bound each turn brings the counter. 0 unless that is a small constant.
 uint32_t counter_stride(const struct counter *counter);
 
+// Whether the counter steps away from its bound, which it then passes only by wrapping around.
+bool counter_must_wrap(const struct counter *counter);
+
 // Whether the counter has a stride, and its bound stays the same while the loop runs.
 bool counter_is_steady(const struct loop_forest *forest, const struct loop *loop,
                        const struct counter *counter);

@@ -66,6 +66,13 @@ void edit_leave_if(struct emitter *emitter, struct loop *loop, uint32_t conditio
                    OPERANDS(ID(goes_on), ID(loop->header->id), ID(loop_exit(loop))));
 }
 
+void edit_forbid_unrolling(struct module *module, const struct loop *loop)
+{
+    module_rewrite(module, loop->declaration, SpvOpLoopMerge,
+                   OPERANDS(ID(loop_exit(loop)), ID(loop->declaration->operands[MERGE_CONTINUE]),
+                            LITERAL(SpvLoopControlDontUnrollMask)));
+}
+
 void edit_return_if_unreachable(struct emitter *emitter)
 {
     struct module *module = emitter->module;

@@ -16,6 +16,9 @@ void edit_add_exit(struct emitter *emitter, struct loop *loop);
 // Makes the loop end after a turn if a condition holds, which was emitted before its back edge.
 void edit_leave_if(struct emitter *emitter, struct loop *loop, uint32_t condition);
 
+// Replaces the loop's hints with one that the driver is not to unroll it.
+void edit_forbid_unrolling(struct module *module, const struct loop *loop);
+
 // A loop that is stopped may lead to code that could not be reached before. This makes it return.
 void edit_return_if_unreachable(struct emitter *emitter);
 

@@ -221,6 +221,18 @@ static void guard_loops(struct guard *guard, struct compilation *compilation,
     }
 }
 
+// Mesa miscounts the turns of a loop whose counter wraps around, and unrolls it that many times.
+static void keep_wrapping_loops_rolled(const struct loop_forest *forest, uint32_t first_temporary)
+{
+    for (size_t i = 0; i < forest->loops.count; i++) {
+        struct loop *loop = forest->loops.items[i];
+        struct counter counter;
+        if (counter_find(forest, loop, first_temporary, &counter) && counter_must_wrap(&counter)) {
+            edit_forbid_unrolling(forest->module, loop);
+        }
+    }
+}
+
 static void warn_of_no_checks(struct compilation *compilation)
 {
     if (compilation->target.loop_checks != WHEN_NEVER) {
@@ -248,6 +260,7 @@ enum status pass_guard_loops(struct compilation *compilation, struct error *erro
     uint32_t first_temporary = (uint32_t)module->ids.count;
     demote_loop_values(&guard.emitter, &forest);
     forest = loop_forest_find(module);
+    keep_wrapping_loops_rolled(&forest, first_temporary);
     struct work work = work_measure(
         &forest, module_definition(module, compilation->entry->operands[1]), first_temporary);
     if (work.instructions < SHORT_KERNEL_WORK) {

@@ -3,6 +3,11 @@
 
 #include "server/spirv/module.h"
 
+// The operand of an OpLoopMerge that names the continue target.
+enum {
+    MERGE_CONTINUE = 1
+};
+
 // What a function does, or one turn of a loop, with all that it calls.
 struct work {
     uint64_t instructions; // roughly. A loop that is checked counts up to its first check

@@ -4,10 +4,6 @@
 #include "server/compile/loops/demote.h"
 #include "server/compile/loops/edit.h"
 
-enum {
-    MERGE_CONTINUE = 1
-};
-
 // The next block at the top level of the loop, past any construct that this one opens. 0 if the
 // block forks in another way than out of the loop.
 static uint32_t next_at_top_level(const struct loop *loop, const struct instruction *end)
@@ -107,9 +103,8 @@ static struct loop copy_turn(struct unroller *unroller, const struct loop *loop,
 static struct loop join_turns(struct module *module, struct loop first,
                               struct instruction *back_edge, uint32_t continue_target)
 {
-    module_rewrite(module, first.declaration, SpvOpLoopMerge,
-                   OPERANDS(ID(loop_exit(&first)), ID(continue_target),
-                            LITERAL(SpvLoopControlDontUnrollMask)));
+    first.declaration->operands[MERGE_CONTINUE] = continue_target;
+    edit_forbid_unrolling(module, &first);
     first.back_edge = back_edge;
     return first;
 }

@@ -111,6 +111,19 @@ def test_every_shape_of_loop_gives_the_same_values(wires, language):
         assert checked == plain, loop
 
 
+@pytest.mark.parametrize("language", ["glsl", "hlsl"])
+def test_a_constant_counter_that_wraps_takes_the_right_turns(wires, language):
+    turns = {
+        "for (uint i = 0u - 10u; i > 100u; i += 7u) h++;": 2,
+        "for (uint i = 0u - 100u; i > 100u; i += 7u) h++;": 15,
+        "for (uint i = 9u; i < 0u - 101u; i -= 7u) h++;": 2,
+    }
+    for wire in wires:
+        kernel = Kernel(wire, source_for(list(turns), language), language)
+        for index, (loop, count) in enumerate(turns.items()):
+            assert run(kernel, wire, COUNTS, which=index) == [count] * len(COUNTS), loop
+
+
 # One block is the whole loop. Its phis swap, and a value and a pointer from it are used after it.
 ESCAPES = """OpCapability Shader
 OpMemoryModel Logical GLSL450
