@@ -71,7 +71,7 @@ static void show_kernel(struct inspection *inspection, const kiln_interface *int
     describe_print(interface);
     fflush(stdout);
     for (const char *const *warning = interface->warnings; *warning; warning++) {
-        diagnostic_print("warning: %s", *warning);
+        diagnostic_print_kernel_warning("", *warning);
     }
 }
 

@@ -167,7 +167,7 @@ static enum status dispatch(struct invocation *call, struct run *run)
 {
     const kiln_interface *interface = kiln_kernel_interface(run->kernel);
     for (const char *const *warning = interface->warnings; *warning; warning++) {
-        diagnostic_print("warning: %s", *warning);
+        diagnostic_print_kernel_warning("", *warning);
     }
     double start = clock_seconds();
     kiln_job *job = kiln_job_create(call->client);

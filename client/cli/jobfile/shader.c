@@ -224,7 +224,8 @@ kiln_kernel *shaders_kernel(struct plan *plan, const struct node *node)
     const kiln_interface *interface = kiln_kernel_interface(found->kernel);
     for (const char *const *warning = interface->warnings; *warning; warning++) {
         if (is_news(plan, *warning)) {
-            diagnostic_print("warning: %s.%s: %s", shader->node->key, found->name, *warning);
+            const char *label = plan_print(plan, "%s.%s: ", shader->node->key, found->name);
+            diagnostic_print_kernel_warning(label ? label : "", *warning);
         }
     }
     return found->kernel;

@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 void diagnostic_print(const char *format, ...)
 {
@@ -12,4 +13,12 @@ void diagnostic_print(const char *format, ...)
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     va_end(arguments);
+}
+
+void diagnostic_print_kernel_warning(const char *label, const char *warning)
+{
+    // One that names its line has the word after that, as compilers write it.
+    const char *word = strstr(warning, ": warning: ");
+    diagnostic_print("warning: %s%.*s%s", label, word ? (int)(word - warning) : 0, warning,
+                     word ? word + strlen(": warning") : warning);
 }

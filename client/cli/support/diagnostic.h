@@ -5,3 +5,6 @@
 
 // Prints "kiln: " and a line to standard error.
 void diagnostic_print(const char *format, ...) PRINTF_LIKE(1);
+
+// Prints one of a kernel's warnings, after a label that may be empty.
+void diagnostic_print_kernel_warning(const char *label, const char *warning);

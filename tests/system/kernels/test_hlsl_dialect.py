@@ -114,6 +114,23 @@ def test_an_argument_with_no_semantic_is_a_parameter(kiln, modifier, warns):
     assert ("no semantic" in kiln.attempt("inspect", "a.compute").stderr) == warns
 
 
+@pytest.mark.parametrize(
+    ("body", "warns"),
+    [
+        ("if (x > 0) return 1;", True),
+        ("switch (x) { case 1: return 1; }", True),
+        ("if (x > 0) return 1; else return 0;", False),
+        ("switch (x) { case 1: return 1; default: return 0; }", False),
+        ("for (;;) if (x++ == 0) return 0;", False),
+    ],
+)
+def test_a_function_that_may_end_without_a_return_warns(kiln, body, warns):
+    kernel = f"{STORE}{ONE_THREAD} void K(uint id : SV_GroupID) {{ o[0] = f(id); }}"
+    assert result(kiln, kiln.put("a.compute", f"int f(int x) {{ {body} }}\n{kernel}")) == 0
+    warning = "kiln: warning: a.compute:1: 'f' may end without a return, and then gives 0\n"
+    assert kiln.attempt("inspect", "a.compute").stderr == warning * warns
+
+
 BODY = f"{ONE_THREAD} void K() {{}}"
 DOUBLING = " ".join(["D("] * 40) + "x" + ")" * 40
 FAULTS = {

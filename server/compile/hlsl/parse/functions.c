@@ -125,6 +125,11 @@ static struct instance *compile(struct parser *parser, const struct call *call, 
         frame.object = call->arguments[call->count - 1].inside;
     }
     parse_block(parser);
+    if (function->result.kind != TYPE_VOID && !ir->routine->is_unreachable) {
+        ir->at = function->name;
+        builder_warn(ir, arena_print(ir->arena, "'%s' may end without a return, and then gives 0",
+                                     function->name->text));
+    }
     end_routine(ir, function->result);
     function->is_compiling = false;
 
