@@ -113,8 +113,9 @@ static enum status reader_open(struct reader *reader, int store, const char *nam
 {
     *reader = (struct reader){name, open_stream(store, name, O_RDONLY, "rb")};
     if (!reader->stream) {
-        return error_errno(error, errno == ENOENT && !size ? STATUS_NOT_FOUND : STATUS_STORAGE,
-                           "cannot open '%s' in the state folder", name);
+        enum status status = errno == ENOENT && !size ? STATUS_NOT_FOUND : STATUS_STORAGE;
+        error_errno(error, status, "cannot open '%s' in the state folder", name);
+        return status;
     }
     return read_header(reader, size, error);
 }

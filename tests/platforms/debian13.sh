@@ -6,8 +6,10 @@ cd "$(dirname "$0")/../.."
 
 readonly ROOT=$PWD/build/debian13 PROJECT=/home/dev/kiln
 
+# systemd-analyze, which the tests run, needs /run/systemd.
 enter() {
-    systemd-nspawn --quiet --directory "$ROOT" --register=no --keep-unit --as-pid2 --pipe "$@"
+    systemd-nspawn --quiet --directory "$ROOT" --register=no --keep-unit --as-pid2 --pipe \
+        --tmpfs /run/systemd "$@"
 }
 
 if [[ ! -d $ROOT/home/dev ]]; then
