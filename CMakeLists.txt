@@ -24,6 +24,8 @@ find_package(PkgConfig REQUIRED)
 add_compile_definitions(_GNU_SOURCE KILN_RELEASE="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes -Wno-missing-field-initializers)
+# On arm64, a multiply and an add would otherwise be fused, and shaders' constants fold differently.
+add_compile_options(-ffp-contract=off)
 if(KILN_WERROR)
     add_compile_options(-Werror)
 endif()
