@@ -1,4 +1,4 @@
-// Makes folders.
+// Finds and makes folders.
 #include "proto/folder.h"
 
 #include <errno.h>
@@ -6,6 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+
+bool folder_exists(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+}
 
 bool folder_make(const char *path, mode_t mode)
 {

@@ -52,17 +52,6 @@ static bool differ(struct queue_address a, struct queue_address b)
     return a.family != b.family || a.index != b.index;
 }
 
-// While a device has a graphics queue, even an idle one, NVIDIA's driver leaves the kernels of all
-// its queues less than half of each core's shared memory. Fewer groups then run at once.
-static bool graphics_slows_kernels(VkPhysicalDevice physical)
-{
-    VkPhysicalDeviceDriverProperties driver = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
-    VkPhysicalDeviceProperties2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &driver};
-    vkGetPhysicalDeviceProperties2(physical, &all);
-    return driver.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
-}
-
 // Kernels run on a compute-only family where there is one: on an H100, those that use much shared
 // memory run up to 1.7 times as fast there as on the general family.
 enum status engines_choose(struct gpu *gpu, const struct gpu_desc *desc, struct error *error)
@@ -100,8 +89,10 @@ enum status engines_choose(struct gpu *gpu, const struct gpu_desc *desc, struct 
     info->has_second_queue = differ(first, second);
     info->overlaps = desc->overlap_always || differ(first, latency[ENGINE_SECOND_COMPUTE]);
     info->has_copy_engines = desc->overlap_always || differ(second, bulk[ENGINE_UPLOAD]);
+    // While a device has a graphics queue, even an idle one, NVIDIA's driver leaves the kernels of
+    // all its queues less than half of each core's shared memory. Fewer groups then run at once.
     info->has_scarce_group_memory =
-        families.general != NO_FAMILY && graphics_slows_kernels(gpu->physical);
+        families.general != NO_FAMILY && gpu->driver == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
     info->samples = families.general != NO_FAMILY && desc->graphics ? info->samples : 0;
     gpu->timestamp_bits = families.all[second.family].timestampValidBits;
     return STATUS_OK;

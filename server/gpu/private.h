@@ -34,6 +34,7 @@ struct gpu {
     VkInstance instance;
     VkDebugUtilsMessengerEXT messenger;
     VkPhysicalDevice physical;
+    VkDriverId driver;
     VkPhysicalDeviceMemoryProperties memory;
     VkDevice device;
     VkPipelineCache cache;

@@ -13,6 +13,7 @@ sys.path.append(str(Path(__file__).resolve().parents[2] / "client" / "python"))
 
 SIDE, WIDTH, HEIGHT = 512, 1920, 1080
 WORK = f"hologram of {SIDE}x{SIDE} cubes at {WIDTH}x{HEIGHT}, read back"
+METHODS = {"Kiln": "auto", "Kiln, graphics pipeline": "graphics"}
 CHECKED = np.s_[::30, ::30]  # the pixels that are checked in every frame
 
 
@@ -55,8 +56,6 @@ def frames_per_second(setup: Setup, method: str) -> float:
 
 
 def run(setup: Setup, results: Results) -> None:
-    with results.attempt(f"Kiln: {WORK}"):
-        results.record(WORK, "frames/s", "Kiln", frames_per_second(setup, "auto"))
-    contender = "Kiln, graphics pipeline"
-    with results.attempt(f"{contender}: {WORK}"):
-        results.record(WORK, "frames/s", contender, frames_per_second(setup, "graphics"))
+    for contender, method in METHODS.items():
+        with results.attempt(f"{contender}: {WORK}"):
+            results.record(WORK, "frames/s", contender, frames_per_second(setup, method))

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "client/cli/support/pattern.h"
+#include "proto/folder.h"
 
 enum {
     FRAME_DIGITS = 6
@@ -17,9 +18,7 @@ enum {
 // follows the name.
 static bool is_folder(const char *path)
 {
-    struct stat about;
-    return path[strlen(path) - 1] == '/' ||
-           (!format_of_path(path) && stat(path, &about) == 0 && S_ISDIR(about.st_mode));
+    return path[strlen(path) - 1] == '/' || (!format_of_path(path) && folder_exists(path));
 }
 
 static bool has_marks(const char *path)

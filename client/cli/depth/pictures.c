@@ -2,10 +2,10 @@
 #include "client/cli/depth/pictures.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "client/cli/formats/format.h"
 #include "client/cli/support/pattern.h"
+#include "proto/folder.h"
 
 void pictures_list(const char *pattern, glob_t *found)
 {
@@ -27,8 +27,7 @@ void pictures_list(const char *pattern, glob_t *found)
 
 enum status pictures_choose_pattern(const char *given, char pattern[PATH_MAX], struct error *error)
 {
-    struct stat about;
-    bool is_folder = stat(given, &about) == 0 && S_ISDIR(about.st_mode);
+    bool is_folder = folder_exists(given);
     size_t length = snprintf(pattern, PATH_MAX, "%s%s", given, is_folder ? "/" NAME_MARK : "");
     if (length >= PATH_MAX) {
         return error_set(error, STATUS_INVALID, "its path is too long");

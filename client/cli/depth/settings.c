@@ -2,12 +2,12 @@
 #include "client/cli/depth/settings.h"
 
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/cli/calibration/transform.h"
 #include "client/cli/depth/pictures.h"
 #include "client/cli/depth/warnings.h"
+#include "proto/folder.h"
 
 #define NEEDS_CAMERA " needs --intrinsics FX,FY,CX,CY or --camera FILE"
 
@@ -172,8 +172,7 @@ static enum status refuse_folders(const struct words *inputs, struct error *erro
 {
     for (size_t i = 0; i < inputs->list.count; i++) {
         const char *path = inputs->list.items[i];
-        struct stat about;
-        if (stat(path, &about) == 0 && S_ISDIR(about.st_mode)) {
+        if (folder_exists(path)) {
             return error_set(error, STATUS_INVALID,
                              "%s is a folder; name its maps, as in %s%s*.png", path, path,
                              path[strlen(path) - 1] == '/' ? "" : "/");

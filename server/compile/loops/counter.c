@@ -1,6 +1,8 @@
 // Recognises a loop that steps an integer by a constant, and first of all compares it with a bound.
 #include "server/compile/loops/counter.h"
 
+#include "server/spirv/flow.h"
+
 enum {
     DEEPEST_CONDITION = 6,    // of the logical operators around the comparison
     DEEPEST_BOUND = 8,        // of the expression for the bound
@@ -129,7 +131,7 @@ static struct instruction *only_store(const struct search *search, uint32_t vari
     for (struct instruction *item = search->loop->function; item->op != SpvOpFunctionEnd;
          item = item->next) {
         if (item->op == SpvOpLabel) {
-            is_inside = loop_contains(search->loop, loop_owner(search->forest, item->id));
+            is_inside = loop_defines(search->forest, search->loop, item->id);
         } else if (item->op == SpvOpLoad || !instruction_uses(item, variable)) {
             continue;
         } else if (item->op != SpvOpStore || (is_inside && store)) {
@@ -340,7 +342,7 @@ bool counter_must_wrap(const struct counter *counter)
 static const struct instruction *root_of(const struct module *module, uint32_t pointer)
 {
     const struct instruction *root = module_definition(module, pointer);
-    while (instruction_is_access_chain(root) || root->op == SpvOpCopyObject) {
+    while (flow_passes_through(module, root)) {
         root = module_definition(module, root->operands[0]);
     }
     return root;
@@ -352,7 +354,7 @@ static bool may_write(const struct search *search, const struct instruction *roo
     for (const struct instruction *item = search->loop->header; item->op != SpvOpFunctionEnd;
          item = item->next) {
         if (item->op == SpvOpLabel) {
-            is_inside = loop_contains(search->loop, loop_owner(search->forest, item->id));
+            is_inside = loop_defines(search->forest, search->loop, item->id);
         }
         if (!is_inside || item->op == SpvOpLoad || instruction_is_access_chain(item)) {
             continue;
@@ -385,7 +387,7 @@ static bool holds_still(const struct search *search, uint32_t pointer)
 static bool is_invariant(const struct search *search, uint32_t id, int depth)
 {
     const struct instruction *value = module_definition(search->module, id);
-    if (!loop_contains(search->loop, loop_owner(search->forest, id))) {
+    if (!loop_defines(search->forest, search->loop, id)) {
         return true;
     }
     if (depth == DEEPEST_BOUND || !value->type ||

@@ -46,6 +46,7 @@ struct guard {
 struct plan {
     struct loop *loop;
     uint32_t number;
+    bool is_checked;
     uint32_t unrolled_turns; // 1 if it is not unrolled
     bool has_steady_counter;
     struct counter counter;
@@ -111,8 +112,8 @@ static void guard_loop(struct guard *guard, const struct plan *plan)
     struct loop *loop = plan->loop;
     const struct counter *counter = &plan->counter;
     uint32_t count = plan->unrolled_turns;
-    if (!guard->polls || !loop->needs_check || count == 1) {
-        add_checks(guard, loop, plan->number, 1, guard->polls && loop->needs_check);
+    if (count == 1) {
+        add_checks(guard, loop, plan->number, 1, plan->is_checked);
     } else if (plan->has_steady_counter) {
         struct loop unrolled = unroll_counted_loop(&guard->unroller, loop, counter, count);
         add_checks(guard, &unrolled, plan->number, count, true);
@@ -203,9 +204,11 @@ static void guard_loops(struct guard *guard, struct compilation *compilation,
     bool counts_barriers = false;
     for (size_t i = 0; i < count; i++) {
         struct loop *loop = forest->loops.items[i];
-        plans[i] = (struct plan){loop, number_loop(compilation, loop),
-                                 choose_unrolled_turns(forest->module, loop)};
+        bool is_checked = guard->polls && loop->needs_check;
+        plans[i] = (struct plan){loop, number_loop(compilation, loop), is_checked,
+                                 is_checked ? choose_unrolled_turns(forest->module, loop) : 1};
         plans[i].has_steady_counter =
+            plans[i].unrolled_turns > 1 &&
             counter_find(forest, loop, first_temporary, &plans[i].counter) &&
             counter_is_steady(forest, loop, &plans[i].counter);
         counts_barriers |= loop->needs_check && loop->turn.has_barrier;

@@ -48,6 +48,11 @@ bool loop_contains(const struct loop *loop, const struct loop *inner)
     return inner != NULL;
 }
 
+bool loop_defines(const struct loop_forest *forest, const struct loop *loop, uint32_t id)
+{
+    return loop_contains(loop, loop_owner(forest, id));
+}
+
 struct instruction *loop_only_branch_to(const struct loop *loop, uint32_t label,
                                         const struct instruction *except)
 {

@@ -43,6 +43,9 @@ struct loop *loop_owner(const struct loop_forest *forest, uint32_t id);
 // Whether `inner`, which may be NULL, is `loop` or lies within it.
 bool loop_contains(const struct loop *loop, const struct loop *inner);
 
+// Whether a label or a result lies within the loop, at any depth.
+bool loop_defines(const struct loop_forest *forest, const struct loop *loop, uint32_t id);
+
 // The label of the block that follows the loop.
 static inline uint32_t loop_exit(const struct loop *loop)
 {

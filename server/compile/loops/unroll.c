@@ -43,7 +43,7 @@ bool unroll_is_possible(const struct module *module, const struct loop *loop)
 
 static uint32_t copy_of(const struct unroller *unroller, const struct loop *loop, uint32_t id)
 {
-    return loop_contains(loop, loop_owner(unroller->forest, id)) ? unroller->copies[id] : id;
+    return loop_defines(unroller->forest, loop, id) ? unroller->copies[id] : id;
 }
 
 static struct instruction *copy_instruction(struct unroller *unroller,
@@ -77,7 +77,7 @@ static struct loop copy_turn(struct unroller *unroller, const struct loop *loop,
     bool is_inside = false;
     for (struct instruction *item = loop->header; item->op != SpvOpFunctionEnd; item = item->next) {
         if (item->op == SpvOpLabel) {
-            is_inside = loop_contains(loop, loop_owner(unroller->forest, item->id));
+            is_inside = loop_defines(unroller->forest, loop, item->id);
         }
         if (is_inside && item->op != SpvOpNop) {
             struct instruction *copy = copy_instruction(unroller, item);

@@ -25,7 +25,7 @@ from protocol import INVALID, OUT_OF_RANGE, refused
 from steps import allocate, fetch, prepare
 from wire import RUN, Wire
 
-# Tiles are powers of two, or three times one. Their sizes depend on the device.
+# The sizes that tiles may have, which depend on the device.
 TILES = [4, 32, 256, 1024, 2048, 3072, 4096, 5120, 6144, 8192, 12288, 16384, 32768]
 SIZES = [0, 1, 2, *(tile + extra for tile in TILES for extra in (-1, 0, 1)), 100_003, 300_002]
 SEVERAL_TILES = 70_001
