@@ -1,6 +1,7 @@
 // C = A B from float16, summed in float32 on cooperative matrices. Each subgroup keeps a part of
 // its group's tile, as fragments of the shape that the device multiplies. The next slices wait in
-// registers while these are multiplied.
+// registers while these are multiplied, and replace them as soon as their last fragments are
+// loaded.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #extension GL_KHR_shader_subgroup_basic : require
@@ -46,6 +47,7 @@ uvec4 b_fetched[B_FETCHES];
 
 void fetch(uvec2 corner, uint k)
 {
+    k = k < a.columns ? k : 0; // slices past the end are never multiplied
     unrolled_for (uint i = 0; i < A_FETCHES; i++) {
         uint vector = i * THREADS + gl_LocalInvocationID.x;
         a_fetched[i] =
@@ -102,26 +104,31 @@ void main()
     fetch(corner, 0);
     store_slices();
     barrier();
+    fetch(corner, TILE_K);
     for (uint k = 0; k < a.columns; k += TILE_K) {
-        fetch(corner, k + TILE_K < a.columns ? k + TILE_K : k); // the last fetch is never used
         unrolled_for (uint step = 0; step < TILE_K; step += FRAGMENT_K) {
             MatrixA left[FRAGMENTS_M];
+            MatrixB right[FRAGMENTS_N];
             unrolled_for (uint i = 0; i < FRAGMENTS_M; i++) {
                 left[i] = load_a(slices[(part.y + i * FRAGMENT_M) * A_STRIDE + step / 8], ROW_MAJOR,
                                  A_STRIDE, SHARED_READ, gl_ScopeWorkgroup);
             }
             unrolled_for (uint j = 0; j < FRAGMENTS_N; j++) {
-                MatrixB right =
-                    load_b(slices[B_START + step * B_STRIDE + (part.x + j * FRAGMENT_N) / 8],
-                           ROW_MAJOR, B_STRIDE, SHARED_READ, gl_ScopeWorkgroup);
-                unrolled_for (uint i = 0; i < FRAGMENTS_M; i++) {
+                right[j] = load_b(slices[B_START + step * B_STRIDE + (part.x + j * FRAGMENT_N) / 8],
+                                  ROW_MAJOR, B_STRIDE, SHARED_READ, gl_ScopeWorkgroup);
+            }
+            if (step == TILE_K - FRAGMENT_K) {
+                barrier();
+                store_slices();
+                fetch(corner, k + 2 * TILE_K);
+            }
+            unrolled_for (uint i = 0; i < FRAGMENTS_M; i++) {
+                unrolled_for (uint j = 0; j < FRAGMENTS_N; j++) {
                     sums[i * FRAGMENTS_N + j] =
-                        multiply_add(left[i], right, sums[i * FRAGMENTS_N + j]);
+                        multiply_add(left[i], right[j], sums[i * FRAGMENTS_N + j]);
                 }
             }
         }
-        barrier();
-        store_slices();
         barrier();
     }
 

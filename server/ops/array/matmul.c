@@ -49,9 +49,12 @@ enum {
     // The most loop iterations that a thread runs for each step along K, for drivers that limit
     // them.
     ITERATIONS_PER_STEP = 30,
-    // The cooperative kernel's tile is 2x2 subgroups, each with this many fragments along a side.
+    // The cooperative kernel's tile, in subgroups, and each one's fragments along a side. These
+    // are the fastest found on an H100.
+    SUBGROUPS_M = 2,
+    SUBGROUPS_N = 4,
     PART_FRAGMENTS = 4,
-    COOPERATIVE_K = 64,
+    COOPERATIVE_K = 32,
     MAX_BLOCK_BYTES = 1 << 30,
 };
 
@@ -101,14 +104,16 @@ static bool choose_cooperative(const struct gpu_info *device, struct product *pr
 {
     uint32_t part_m = PART_FRAGMENTS * device->matrices.m;
     uint32_t part_n = PART_FRAGMENTS * device->matrices.n;
-    uint32_t k = device->has_scarce_group_memory ? COOPERATIVE_K / 2 : COOPERATIVE_K;
-    struct tiling tiling = {2 * part_m, 2 * part_n, k, part_m, part_n};
+    struct tiling tiling = {SUBGROUPS_M * part_m, SUBGROUPS_N * part_n, COOPERATIVE_K, part_m,
+                            part_n};
     product->shader = &cooperative;
     product->tiling = tiling;
-    product->threads = 2 * 2 * device->subgroup_size;
+    product->threads = SUBGROUPS_M * SUBGROUPS_N * device->subgroup_size;
     // Each row of a slice is padded by eight halves.
     uint32_t halves = tiling.m * (tiling.k + 8) + tiling.k * (tiling.n + 8);
-    return part_m > 0 && 2 * halves <= device->group_memory;
+    bool fetches_evenly = tiling.m * tiling.k / 8 % product->threads == 0;
+    return part_m > 0 && 2 * halves <= device->group_memory && fetches_evenly &&
+           product->threads <= device->group_threads;
 }
 
 static void choose_blocks(const struct device *device, struct product *product)
