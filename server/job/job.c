@@ -43,7 +43,7 @@ struct job *job_create(struct context *context, struct waiter *waiter, struct er
         error_no_memory(error);
         return NULL;
     }
-    memset(job, 0, offsetof(struct job, areas));
+    memset(job, 0, offsetof(struct job, arrays));
     list_init(&job->link);
     job->device = device;
     job->context = context;
@@ -358,7 +358,8 @@ static enum status take_memory(struct job *job)
     }
     job->has_memory = true;
     // A step writes its scratch before reading it, unless the client changes the input meanwhile.
-    job->clears_scratch = scratch > 0 && job->uses_shared;
+    // A plan's later runs can find nothing there but what its earlier ones wrote.
+    job->areas[JOB_SCRATCH].resource.needs_clear = scratch > 0 && job->uses_shared;
     return STATUS_OK;
 }
 
@@ -377,9 +378,6 @@ enum status job_allocate(struct job *job)
         return job->error->status;
     }
     account_charge_job(job->context->account, job->bytes);
-    if (job->clears_scratch) {
-        job->areas[JOB_SCRATCH].resource.needs_clear = true;
-    }
     if (job->has_new_uniforms) {
         job->has_new_uniforms = false;
         memcpy(gpu_span_data(job->areas[JOB_UNIFORMS].slot.span), job->arrays.uniforms.items,

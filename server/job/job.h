@@ -147,7 +147,6 @@ struct job {
     bool is_stopped;    // through those checks, so it will fail
     bool is_repeat;     // it has run before with just these values
     bool replies_with_record;
-    bool clears_scratch;
     bool has_memory;       // its areas have theirs
     bool has_new_uniforms; // they have yet to be copied to their area
     bool bulk;             // it takes the bulk queue, whatever its cost
@@ -171,7 +170,6 @@ struct job {
     uint64_t scratch_used;
 
     // These are not cleared from one job to the next, and the arrays keep their memory.
-    struct buffer areas[JOB_AREAS];
     struct job_arrays {
         ARRAY(struct command) commands;
         ARRAY(struct use) uses;
@@ -181,6 +179,7 @@ struct job {
         ARRAY(uint32_t) payloads;
         ARRAY(uint8_t) uniforms;
     } arrays;
+    struct buffer areas[JOB_AREAS];
 };
 
 struct launch {

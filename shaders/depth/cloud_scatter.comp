@@ -36,6 +36,10 @@ layout(binding = 5) readonly buffer Rays
 {
     vec2 rays[];
 };
+layout(binding = 6) writeonly buffer Count
+{
+    uint point_count; // an empty binding, which drops the write, if it is not wanted
+};
 
 layout(push_constant) uniform Push
 {
@@ -48,6 +52,7 @@ layout(push_constant) uniform Push
     uint window_first;
     uint window_count;
     uint has_colors;
+    uint last_tile;
 };
 
 shared float packed_points[3 * TILE_PIXELS];
@@ -115,6 +120,9 @@ uint first_word(uint start)
 
 void main()
 {
+    if (gl_GlobalInvocationID.x == 0) {
+        point_count = tile_ends[last_tile];
+    }
     load_tile(pixel_count);
     uvec4 depths = vectors[0];
     vectors[0] = min(depths, 1);

@@ -23,13 +23,14 @@ struct push {
     uint32_t window_first;
     uint32_t window_count;
     uint32_t has_colors;
+    uint32_t last_tile;
 };
 
 static const uint32_t code[] =
 #include "cloud_scatter.inc"
     ;
 
-static const struct shader shader = {code, sizeof code, 6, sizeof(struct push),
+static const struct shader shader = {code, sizeof code, 7, sizeof(struct push),
                                      .uses_subgroups = true};
 
 enum {
@@ -50,7 +51,8 @@ static const struct argument_rule rules[] = {
 struct scatter {
     struct range ends;    // how many points there are, up to the end of each tile
     struct range vectors; // the points or the normals
-    struct range colors;  // may be empty
+    struct range colors;  // this and the next may be empty
+    struct range count;
     bool normals;
 };
 
@@ -61,7 +63,8 @@ static void scatter(struct job *job, const struct depth_frame *frame, struct sca
         {THREADS, job->device->info->subgroup_size, 1, false,
          true, [HAS_RAYS_CONSTANT] = frame->rays.size > 0, [NORMALS_CONSTANT] = to.normals}};
     struct push push = {frame->pose, .width = frame->source.run.width,
-                        .has_colors = to.colors.size > 0};
+                        .has_colors = to.colors.size > 0,
+                        .last_tile = to.ends.size / WORD_BYTES - 1};
     memcpy(push.focal_length, frame->lens.focal_length, sizeof push.focal_length);
     memcpy(push.centre, frame->lens.centre, sizeof push.centre);
     const struct chunk plan =
@@ -77,6 +80,7 @@ static void scatter(struct job *job, const struct depth_frame *frame, struct sca
                 {to.colors},
                 {to.colors},
                 {frame->rays},
+                {chunk.first ? job_scratch(job, 0) : to.count, true},
             };
             if (push.has_colors) {
                 uses[3] = (struct use){chunk_range(&chunk, frame->colors, WORD_BYTES)};
@@ -110,11 +114,17 @@ static void expand(struct job *job, const struct argument *arguments)
     depth_frame_prepare(job, &frame);
     struct range ends = job_scratch(job, frame.counts.size);
     scan_words(job, (struct scan){0}, frame.counts, ends);
-    scatter(job, &frame, (struct scatter){ends, points, colors});
+    // A copy after the last pass would cost a tenth of a camera's frame, so that pass writes the
+    // count if it can bind it.
+    const struct range none = job_scratch(job, 0);
+    bool binds_count = count.offset % job->device->info->binding_alignment == 0;
+    scatter(job, &frame, (struct scatter){ends, points, colors, binds_count ? count : none});
     if (normals.size) {
-        scatter(job, &frame, (struct scatter){ends, normals, job_scratch(job, 0), .normals = true});
+        scatter(job, &frame, (struct scatter){ends, normals, none, none, .normals = true});
     }
-    job_copy(job, count, range_part(ends, ends.size - WORD_BYTES, WORD_BYTES));
+    if (!binds_count) {
+        job_copy(job, count, range_part(ends, ends.size - WORD_BYTES, WORD_BYTES));
+    }
 }
 
 const struct builtin builtin_cloud = {"cloud", rules, COUNT_OF(rules), expand};

@@ -22,7 +22,7 @@ def cloud(wire, stored, colors=None, **options):
     """Returns the points, the counts of holes and the colours, having checked what lies beyond."""
     outputs = {
         "points": Guarded(wire, "u4", 3 * stored.size),
-        "count": Guarded(wire, "u4", 1, GUARD + 4),
+        "count": Guarded(wire, "u4", 1, GUARD + 4 * (stored.size % 2)),  # bound, or copied to
         "dropped": Guarded(wire, "u4", 5, GUARD + 8),
     }
     if colors is not None:
