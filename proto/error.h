@@ -42,6 +42,13 @@ struct error {
     char message[1024];
 };
 
+// For paths that run for every job, where `= {0}` would spend its time on the unused message.
+static inline void error_init(struct error *error)
+{
+    error->status = STATUS_OK;
+    error->message[0] = '\0';
+}
+
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 const char *status_name(enum status status);

@@ -18,3 +18,11 @@ file(GLOB sources CONFIGURE_DEPENDS daemon/*.c)
 add_executable(kilnd ${sources})
 target_link_libraries(kilnd PRIVATE engine compile PkgConfig::SERVICE)
 install(TARGETS kilnd)
+
+# A small job passes through some forty short functions in as many files, and inlining them saves a
+# fifth of its cost. The objects keep their machine code too, for tests that replace functions.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT KILN_SANITIZE)
+    target_compile_options(engine PRIVATE -flto -ffat-lto-objects)
+    target_link_options(engine INTERFACE $<IF:$<STREQUAL:$<TARGET_PROPERTY:NAME>,kilnd>,-flto=auto,-fno-lto>)
+    target_compile_options(kilnd PRIVATE -flto)
+endif()

@@ -10,6 +10,7 @@
 
 #include "server/base/control.h"
 #include "server/base/log.h"
+#include "server/daemon/affinity.h"
 #include "server/daemon/crash.h"
 #include "server/monitor/monitor.h"
 #include "server/named/object_store.h"
@@ -37,6 +38,7 @@ struct engine {
     struct server server;
     struct accept *accept;
     struct monitor monitor;
+    struct affinity affinity;
     uv_prepare_t turn;
     uv_idle_t spin;
     uv_timer_t trim;
@@ -136,7 +138,8 @@ static void on_spin(uv_idle_t *spin)
 
 static void serve(struct server *server)
 {
-    struct error error = {0};
+    struct error error;
+    error_init(&error);
     if (!crash_check(&error) && !scheduler_retire(&server->scheduler, &error)) {
         net_process(&server->net);
         stream_advance_all(server);
@@ -173,6 +176,7 @@ static void on_turn(uv_prepare_t *turn)
         serve(server);
     } while (net_is_all_shared(&server->net) && server->scheduler.now < end &&
              scheduler_is_polling(&server->scheduler));
+    affinity_tend(&engine->affinity, &server->scheduler);
     tend_timers(engine);
     if (may_sleep(server)) {
         uv_idle_stop(&engine->spin);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "server/base/arithmetic.h"
+#include "server/base/log.h"
 #include "server/gpu/private.h"
 
 static const char *type_name(VkPhysicalDeviceType type)
@@ -63,6 +64,18 @@ static void copy_limits(struct gpu_info *info, const VkPhysicalDeviceLimits *lim
     info->typed_elements = limits->maxTexelBufferElements;
 }
 
+static void find_pci_address(struct gpu *gpu)
+{
+    VkPhysicalDevicePCIBusInfoPropertiesEXT pci = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT};
+    VkPhysicalDeviceProperties2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &pci};
+    if (selection_has_extension(gpu->physical, VK_EXT_PCI_BUS_INFO_EXTENSION_NAME)) {
+        vkGetPhysicalDeviceProperties2(gpu->physical, &all);
+        snprintf(gpu->info.pci_address, sizeof gpu->info.pci_address, "%04x:%02x:%02x.%x",
+                 pci.pciDomain, pci.pciBus, pci.pciDevice, pci.pciFunction);
+    }
+}
+
 static void describe(struct gpu *gpu)
 {
     VkPhysicalDeviceVulkan13Properties v13 = {
@@ -93,6 +106,8 @@ static void describe(struct gpu *gpu)
         info->features[info->feature_count++] = "imageFormatsIgnored";
         // Its anisotropic filter ignores a shader's gradients in 22.3 and 25.0, and not in 26.1.
         gpu->avoids_anisotropy = all.properties.driverVersion < VK_MAKE_API_VERSION(0, 26, 1, 0);
+        gpu->miscompiles_loops =
+            VK_API_VERSION_MAJOR(all.properties.driverVersion) >= 26 && info->subgroup_size > 4;
     }
 }
 
@@ -137,18 +152,43 @@ static enum status open_device(struct gpu *gpu, struct error *error)
     return can_bundle ? tables_create(gpu, error) : STATUS_OK;
 }
 
+static enum status find_device(struct gpu *gpu, const struct gpu_desc *desc, struct error *error)
+{
+    *gpu = (struct gpu){.is_spare = desc->is_spare};
+    if (!instance_create(gpu, desc->validate, error) &&
+        !selection_choose(gpu, desc->device, error)) {
+        describe(gpu);
+        find_pci_address(gpu);
+    }
+    return error->status;
+}
+
+// Lavapipe 26 gives wrong values for some nested loops unless its vectors are 128 bits wide. It
+// reads their width from the environment when it is loaded.
+static enum status avoid_wide_vectors(struct gpu *gpu, const struct gpu_desc *desc,
+                                      struct error *error)
+{
+    if (!gpu->miscompiles_loops || desc->is_spare) {
+        return STATUS_OK;
+    }
+    gpu->is_spare = true; // so that a sanitized build saves its one check for leaks
+    instance_destroy(gpu);
+    setenv("LP_NATIVE_VECTOR_WIDTH", "128", false);
+    if (!find_device(gpu, desc, error) && gpu->miscompiles_loops) {
+        log_warning("%s gives wrong values for some loops: set LP_NATIVE_VECTOR_WIDTH=128",
+                    gpu->info.driver);
+    }
+    return error->status;
+}
+
 enum status gpu_create(const struct gpu_desc *desc, struct gpu **result, struct error *error)
 {
     struct gpu *gpu = calloc(1, sizeof *gpu);
     if (!gpu) {
         return error_no_memory(error);
     }
-    gpu->is_spare = desc->is_spare;
-    if (instance_create(gpu, desc->validate, error) || selection_choose(gpu, desc->device, error)) {
-        goto fail;
-    }
-    describe(gpu);
-    if (engines_choose(gpu, desc, error) || open_device(gpu, error)) {
+    if (find_device(gpu, desc, error) || avoid_wide_vectors(gpu, desc, error) ||
+        engines_choose(gpu, desc, error) || open_device(gpu, error)) {
         goto fail;
     }
     gpu->info.can_import = desc->import && memory_can_import(gpu);

@@ -77,8 +77,9 @@ enum status engines_choose(struct gpu *gpu, const struct gpu_desc *desc, struct 
     }
     latency[ENGINE_GENERAL] = general;
     bulk[ENGINE_GENERAL] = families.general == home ? second : general;
+    // A compute queue of its own would take 5 MiB on an H100.
     if (desc->overlap && second.family == home) {
-        latency[ENGINE_SECOND_COMPUTE] = take(gpu, &families, home, first);
+        latency[ENGINE_SECOND_COMPUTE] = second;
     }
     if (desc->overlap) {
         bulk[ENGINE_UPLOAD] = take(gpu, &families, families.transfer, second);

@@ -47,6 +47,7 @@ struct gpu_info {
     char name[256];
     char driver[512];
     char passed_over[512]; // the other devices that were wanted, with what each lacks
+    char pci_address[32];  // as Linux names it, or empty
     const char *type;
     bool is_cpu;
     bool can_import;              // gpu_block_import works
@@ -87,7 +88,7 @@ struct gpu_desc {
     bool validate;       // log what the validation layer says, with its synchronisation checks
     bool import;         // try to use clients' memory in place
     bool graphics;       // open a graphics queue
-    bool overlap;        // open the Vulkan queues that let batches run side by side
+    bool overlap;        // use the Vulkan queues that let batches run side by side
     bool overlap_always; // even if the device has too few, so that they only take turns
     bool is_spare;       // it is opened beside the daemon's own, for a while
 };
@@ -299,6 +300,7 @@ enum gpu_batch_flags {
 struct gpu_order {
     uint32_t follows; // bit n stands for the batch that is n + 1 before it on its queue
     const struct gpu_queue *other; // all that this has been given so far; may be NULL
+    bool may_borrow; // the bulk queue is idle, so a latency batch may use its Vulkan queue
 };
 
 #define GPU_FOLLOWS_ALL UINT32_MAX

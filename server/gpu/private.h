@@ -12,8 +12,8 @@
 // side. On a device that has too few, they share.
 enum engine {
     ENGINE_COMPUTE,
-    ENGINE_SECOND_COMPUTE,
-    ENGINE_GENERAL, // it can draw
+    ENGINE_SECOND_COMPUTE, // the latency queue borrows the bulk queue's first
+    ENGINE_GENERAL,        // it can draw
     ENGINE_UPLOAD,
     ENGINE_DOWNLOAD,
     ENGINES
@@ -45,6 +45,7 @@ struct gpu {
     uint32_t timestamp_bits; // on the bulk queue
     double timestamp_ns;
     bool avoids_anisotropy;
+    bool miscompiles_loops;
     struct tables *tables; // NULL if the device cannot bundle
     bool in_bundled_level; // of the batch that is being recorded
     bool binds_partly;     // elements of an array that are not used need no descriptor

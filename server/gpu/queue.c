@@ -251,10 +251,12 @@ static void add_waits(struct waits *waits, const struct gpu_queue *queue, uint32
 }
 
 // A batch changes to the other compute engine only to run beside the last one.
-static enum engine choose_compute_engine(struct gpu_queue *queue, uint32_t follows)
+static enum engine choose_compute_engine(struct gpu_queue *queue, struct gpu_order order)
 {
-    if (queue->last_computed > queue->finished &&
-        !is_followed(queue, follows, queue->last_computed)) {
+    if (!order.may_borrow) {
+        queue->last_compute = ENGINE_COMPUTE;
+    } else if (queue->last_computed > queue->finished &&
+               !is_followed(queue, order.follows, queue->last_computed)) {
         queue->last_compute =
             queue->last_compute == ENGINE_COMPUTE ? ENGINE_SECOND_COMPUTE : ENGINE_COMPUTE;
     }
@@ -271,7 +273,7 @@ enum status gpu_queue_submit(struct gpu_queue *queue, struct gpu_order order, st
     }
     struct gpu_batch *batch = queue_open_batch(queue);
     if (batch->engine == ENGINE_COMPUTE) {
-        batch->engine = choose_compute_engine(queue, order.follows);
+        batch->engine = choose_compute_engine(queue, order);
     }
     const struct engine_queue *engine = &queue->engines[batch->engine];
     struct waits waits = {0};

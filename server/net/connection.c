@@ -103,12 +103,19 @@ static bool receive(struct connection *connection)
     return received > 0;
 }
 
-// One that is in the queue already keeps its place.
+// One that is in the queue already keeps its place. Its ring is not polled while it waits there, so
+// a turn's cost does not grow with a crowd.
 static void enqueue(struct connection *connection)
 {
     if (!connection->closing && list_is_empty(&connection->ready_link)) {
         list_append(&connection->net->ready, &connection->ready_link);
+        list_remove(&connection->polled_link);
     }
+}
+
+static bool has_open_ring(const struct inbox *inbox)
+{
+    return inbox->ring.is_open || inbox->mailbox.is_open;
 }
 
 static void open_ring(struct connection *connection)
@@ -116,7 +123,6 @@ static void open_ring(struct connection *connection)
     connection->heard_ms = uv_now(connection->net->loop);
     if (connection->shared && !connection->inbox.ring.is_open) {
         inbox_open_ring(&connection->inbox);
-        list_append(&connection->net->polled, &connection->polled_link);
     }
 }
 
@@ -140,7 +146,7 @@ static void poll_ring(struct connection *connection, uint64_t now_ms)
     struct inbox *inbox = &connection->inbox;
     ring_poll(&inbox->ring);
     mailbox_poll(&inbox->mailbox);
-    if (!inbox->ring.is_open && !inbox->mailbox.is_open) {
+    if (!has_open_ring(inbox)) {
         connection->net->socket_used_ms = now_ms;
         close_ring(connection);
     } else if (now_ms > connection->heard_ms + RING_IDLE_MS) {
@@ -176,7 +182,8 @@ static void track_pause(struct connection *connection)
 
 static void process(struct connection *connection)
 {
-    struct error error = {0};
+    struct error error;
+    error_init(&error);
     connection->paused = false;
     while (!connection->closing && !connection->paused) {
         enum inbox_state state = inbox_examine(&connection->inbox, &error);
@@ -190,6 +197,9 @@ static void process(struct connection *connection)
             open_ring(connection);
             break;
         }
+    }
+    if (has_open_ring(&connection->inbox) && !connection->closing) {
+        list_append(&connection->net->polled, &connection->polled_link);
     }
     track_pause(connection);
     watch(connection, connection->events & UV_WRITABLE);

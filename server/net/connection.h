@@ -27,7 +27,7 @@ struct net {
     uv_loop_t *loop;
     size_t frames;      // taken in this turn
     struct link ready;  // those with frames to take, in order of arrival
-    struct link polled; // those with an open ring or mailbox
+    struct link polled; // those with an open ring or mailbox, unless they are ready
     struct link unflushed;
     struct link paused;
     uv_timer_t pause_timer;

@@ -89,6 +89,7 @@ enum status batch_submit(struct scheduler *scheduler, enum gpu_queue_kind which,
     const struct gpu_order order = {
         .follows = predecessors(queue, batch),
         .other = which == GPU_BULK ? scheduler->queues[GPU_LATENCY].gpu : NULL,
+        .may_borrow = which == GPU_LATENCY && !batches_in_flight(scheduler, GPU_BULK),
     };
     queue->submitted++;
     batch->submitted_at = uv_hrtime();

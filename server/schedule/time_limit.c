@@ -168,9 +168,9 @@ void time_limit_end_batch(struct scheduler *scheduler, struct batch *batch, uint
 {
     if (batch->job) {
         end_part(scheduler, part_in(batch, batch->job), now);
-        return;
-    }
-    list_for_each (struct job, job, &batch->jobs, link) {
-        end_part(scheduler, part_in(batch, job), now);
+    } else if (batch->looping_count) {
+        list_for_each (struct job, job, &batch->jobs, link) {
+            end_part(scheduler, part_in(batch, job), now);
+        }
     }
 }

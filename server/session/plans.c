@@ -111,7 +111,7 @@ static bool has_same_shape(const struct plan *plan, const struct change_record *
 static bool apply_patches(struct plan *plan, const struct change_record *records)
 {
     struct error error;
-    error.status = STATUS_OK;
+    error_init(&error);
     for (const struct patch *patch = plan->patches; patch < plan->patches + plan->patch_count;
          patch++) {
         const struct change_record *change = &records[patch->record];

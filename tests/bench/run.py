@@ -10,6 +10,7 @@ from pathlib import Path
 
 import against
 import chart
+import nvidia
 import suite_cloud
 import suite_depth
 import suite_dotnet
@@ -132,6 +133,7 @@ def compare(options: argparse.Namespace) -> int:
     build, results = options.build.resolve(), Results()
     with private_daemon(build, options.seconds) as daemon:
         device = daemon.kiln("info")["device"]
+        nvidia.leave_interrupt_core()
     flags = [f"--seconds={options.seconds}", "--peers=none", *["--brief"] * options.brief]
     try:
         against.run(build, options.against, options.only or list(SUITES), flags, results)
@@ -150,6 +152,7 @@ def main() -> int:
     with private_daemon(options.build.resolve(), options.seconds) as daemon:
         setup = replace(daemon, peers=options.peers, brief=options.brief)
         device = setup.kiln("info")["device"]
+        nvidia.leave_interrupt_core()
         try:
             for name in options.only or SUITES:
                 starts.append(len(results.rows))

@@ -7,7 +7,7 @@
 struct spin {
     bool allowed;
     int64_t typical_wait_ns;
-    uint64_t count; // of the waits that have polled
+    uint64_t count; // of the waits so far
 };
 
 // Polling pays only if the daemon polls too, and has cores left to run on. A daemon that polls on a

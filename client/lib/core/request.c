@@ -227,7 +227,8 @@ void request_complete(struct request *request, kiln_result outcome, const msgpac
     table->connection->deliveries += !request->internal;
 
     table->connection->in_callback = true;
-    struct error error = {0};
+    struct error error;
+    error_init(&error);
     if (refine_status(request, outcome.status, result, &error)) {
         outcome.status = (kiln_status)error.status;
         outcome.message = error.message;

@@ -9,7 +9,7 @@
 
 enum {
     // A program that waits less often than this would not earn back what rings cost to set up.
-    SPINS_BEFORE_RINGS = 16,
+    WAITS_BEFORE_RINGS = 16,
 };
 
 typedef bool condition_fn(const kiln_client *client, const void *context);
@@ -108,7 +108,8 @@ static bool wait_once(kiln_client *client, int64_t deadline)
 {
     int64_t start = clock_now();
     int64_t budget = has_unsent(client) ? 0 : spin_budget(&client->spin);
-    if (budget && ++client->spin.count == SPINS_BEFORE_RINGS) {
+    // A client that sleeps still spares the daemon a system call for each request.
+    if (client->spin.allowed && ++client->spin.count == WAITS_BEFORE_RINGS) {
         offer_rings(client);
     }
     bool has_input =

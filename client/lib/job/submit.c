@@ -29,7 +29,8 @@ kiln_status kiln_job_submit(kiln_job *job, kiln_done_fn *done, void *user)
     if (!job) {
         return KILN_NO_MEMORY;
     }
-    struct error error = {0};
+    struct error error;
+    error_init(&error);
     if (!client_may_queue(job->client, &error)) {
         submit_job(job, done, user, false, &error);
     }

@@ -15,7 +15,7 @@
 #include "proto/memfd.h"
 
 enum {
-    RING_POLLS = 32, // for each reading of the clock
+    RING_POLLS = 8, // for each reading of the clock
     // A thread that has its core to itself polls this long before it first offers the core to
     // others. Offering takes a system call, during which a reply goes unseen.
     PATIENCE_NS = 60000,
@@ -111,6 +111,16 @@ bool link_close_ring(struct link *link)
     return ring_has_unread(&link->in);
 }
 
+// Leaves the core to its other hardware thread for a moment, which may be the daemon's.
+static void relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
 static bool has_input(struct link *link)
 {
     if (!link->in.is_open) {
@@ -122,6 +132,7 @@ static bool has_input(struct link *link)
         if (ring_has_unread(&link->in) || !link->in.is_open) {
             return true;
         }
+        relax();
     }
     return false;
 }

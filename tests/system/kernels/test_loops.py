@@ -124,6 +124,23 @@ def test_a_constant_counter_that_wraps_takes_the_right_turns(wires, language):
             assert run(kernel, wire, COUNTS, which=index) == [count] * len(COUNTS), loop
 
 
+def test_a_nest_that_lavapipe_26_gets_wrong_with_wide_vectors(wires):
+    source = """layout(local_size_x = 32) in;
+        layout(binding = 0) buffer Values { uint values[]; };
+        void main() {
+            uint n = gl_GlobalInvocationID.x, sum = 0;
+            for (uint i = n >> 1; i < 100;) {
+                i--;
+                uint k = n >> 1;
+                if (k > 0) do k >>= 1; while (k > 0);
+                sum += k;
+            }
+            values[n] = sum;
+        }"""
+    for wire in wires:
+        assert run(Kernel(wire, source, "glsl"), wire, np.ones(64, "u4")) == [0] * 64
+
+
 # One block is the whole loop. Its phis swap, and a value and a pointer from it are used after it.
 ESCAPES = """OpCapability Shader
 OpMemoryModel Logical GLSL450

@@ -3,6 +3,7 @@ add_unit_test(pool proto)
 target_sources(unit_pool PRIVATE ${PROJECT_SOURCE_DIR}/server/resource/pool.c) # over a stand-in device
 add_unit_test(account engine)
 add_unit_test(hazards engine)
+add_unit_test(interrupts engine)
 add_unit_test(mailbox engine)
 
 add_unit_test(scheduler engine)
