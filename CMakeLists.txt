@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Kiln VERSION 0.1.0 DESCRIPTION "One GPU, shared by many programs" LANGUAGES C)
+project(Kiln VERSION 0.2.0 DESCRIPTION "One GPU, shared by many programs" LANGUAGES C)
 
 option(KILN_SERVER "Build kilnd, which needs Vulkan and the shader compilers" ON)
 option(KILN_CLI "Build the kiln command" ON)

@@ -107,9 +107,10 @@ static void offer_rings(kiln_client *client)
 static bool wait_once(kiln_client *client, int64_t deadline)
 {
     int64_t start = clock_now();
-    int64_t budget = has_unsent(client) ? 0 : spin_budget(&client->spin);
+    bool is_sending = has_unsent(client);
+    int64_t budget = is_sending ? 0 : spin_budget(&client->spin);
     // A client that sleeps still spares the daemon a system call for each request.
-    if (client->spin.allowed && ++client->spin.count == WAITS_BEFORE_RINGS) {
+    if (client->spin.allowed && !is_sending && ++client->spin.count == WAITS_BEFORE_RINGS) {
         offer_rings(client);
     }
     bool has_input =
