@@ -100,8 +100,7 @@ static void describe(struct gpu *gpu)
     info->subgroup_size = v11.subgroupSize;
     copy_limits(info, &all.properties.limits);
     gpu->timestamp_ns = all.properties.limits.timestampPeriod;
-    gpu->driver = v12.driverID;
-    if (gpu->driver == VK_DRIVER_ID_MESA_LLVMPIPE) {
+    if (v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) {
         // Lavapipe uses the image's own format, whatever the shader declares.
         info->features[info->feature_count++] = "imageFormatsIgnored";
         // Its anisotropic filter ignores a shader's gradients in 22.3 and 25.0, and not in 26.1.

@@ -90,10 +90,6 @@ enum status engines_choose(struct gpu *gpu, const struct gpu_desc *desc, struct 
     info->has_second_queue = differ(first, second);
     info->overlaps = desc->overlap_always || differ(first, latency[ENGINE_SECOND_COMPUTE]);
     info->has_copy_engines = desc->overlap_always || differ(second, bulk[ENGINE_UPLOAD]);
-    // While a device has a graphics queue, even an idle one, NVIDIA's driver leaves the kernels of
-    // all its queues less than half of each core's shared memory. Fewer groups then run at once.
-    info->has_scarce_group_memory =
-        families.general != NO_FAMILY && gpu->driver == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
     info->samples = families.general != NO_FAMILY && desc->graphics ? info->samples : 0;
     gpu->timestamp_bits = families.all[second.family].timestampValidBits;
     return STATUS_OK;

@@ -50,12 +50,11 @@ struct gpu_info {
     char pci_address[32];  // as Linux names it, or empty
     const char *type;
     bool is_cpu;
-    bool can_import;              // gpu_block_import works
-    bool can_export;              // gpu_block_create_exportable does
-    bool has_second_queue;        // the latency and bulk queues run side by side
-    bool overlaps;                // the batches of one queue can too
-    bool has_scarce_group_memory; // the groups on one core have some 48 KiB between them
-    bool has_copy_engines;        // which GPU_UPLOADS and GPU_DOWNLOADS use
+    bool can_import;       // gpu_block_import works
+    bool can_export;       // gpu_block_create_exportable does
+    bool has_second_queue; // the latency and bulk queues run side by side
+    bool overlaps;         // the batches of one queue can too
+    bool has_copy_engines; // which GPU_UPLOADS and GPU_DOWNLOADS use
     uint32_t samples;      // of each pixel of a render target, or 0 if the device cannot draw
     bool has_wide_atomics; // on 64-bit integers in buffers
     struct gpu_matrix_shape matrices;

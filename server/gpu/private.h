@@ -34,7 +34,6 @@ struct gpu {
     VkInstance instance;
     VkDebugUtilsMessengerEXT messenger;
     VkPhysicalDevice physical;
-    VkDriverId driver;
     VkPhysicalDeviceMemoryProperties memory;
     VkDevice device;
     VkPipelineCache cache;

@@ -2,7 +2,8 @@
 //
 // Each subgroup ranks its run of the tile, a key a lane at a time: ballots find the lanes with the
 // same digit, and the first of them bumps the run's count of it. The tile is then sorted in shared
-// memory, so that keys with one digit leave together.
+// memory, so that keys with one digit leave together. It passes through there in parts, which lets
+// more groups share a core.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #extension GL_KHR_memory_scope_semantics : require
@@ -16,11 +17,13 @@ layout(constant_id = 3) const uint LANES = 32;
 layout(constant_id = 4) const uint KEYS = 16; // of one thread
 layout(constant_id = 5) const bool HAS_VALUES = false;
 layout(constant_id = 6) const bool STABLE = true; // if not, the whole group ranks one run
+layout(constant_id = 7) const uint PARTS = 1;
 
 const uint THREADS = gl_WorkGroupSize.x;
 const uint RUN_THREADS = STABLE ? LANES : THREADS;
 const uint RUNS = THREADS / RUN_THREADS;
 const uint TILE = THREADS * KEYS;
+const uint PART = TILE / PARTS;
 
 layout(binding = 1) readonly buffer Table
 {
@@ -40,11 +43,14 @@ layout(binding = 4) writeonly buffer ValueWindow
 };
 
 // This holds three things in turn: each run's count of each digit, then where those keys
-// start in the sorted tile, and then the sorted tile itself.
-shared uint scratch[TILE > RUNS *DIGITS ? TILE : RUNS *DIGITS];
+// start in the sorted tile, and then each part of the sorted tile.
+shared uint scratch[PART > RUNS *DIGITS ? PART : RUNS *DIGITS];
 // For each digit, what to add to a key's index in the sorted tile to get its index in the window.
 shared uint output_offsets[DIGITS];
 shared uint starts[DIGITS];
+
+uint keys[KEYS];
+uint ranks[KEYS]; // in the end, where each key goes in the sorted tile
 
 void sync_lanes()
 {
@@ -116,12 +122,49 @@ void turn_counts_into_starts(uint thread)
     }
 }
 
+// Writes out the part of the sorted tile that begins at `start`.
+void store_part(uint thread, uint start, uint tile_keys)
+{
+    barrier();
+    unrolled_for (uint i = 0; i < KEYS; i++) {
+        if (PARTS == 1 || ranks[i] - start < PART) {
+            scratch[ranks[i] - start] = keys[i];
+        }
+    }
+    barrier();
+    uint targets[KEYS / PARTS];
+    unrolled_for (uint i = 0; i < KEYS / PARTS; i++) {
+        uint key = scratch[i * THREADS + thread];
+        uint place = start + i * THREADS + thread;
+        uint target = output_offsets[digit_of(key)] + place;
+        targets[i] = place < tile_keys ? target : window_count;
+        if (targets[i] < window_count) {
+            key_window[targets[i]] = key;
+        }
+    }
+    if (!HAS_VALUES) {
+        return;
+    }
+
+    barrier();
+    unrolled_for (uint i = 0; i < KEYS; i++) {
+        if (PARTS == 1 || ranks[i] - start < PART) {
+            scratch[ranks[i] - start] = values[gl_WorkGroupID.x * TILE + tile_index(thread, i)];
+        }
+    }
+    barrier();
+    unrolled_for (uint i = 0; i < KEYS / PARTS; i++) {
+        if (targets[i] < window_count) {
+            value_window[targets[i]] = scratch[i * THREADS + thread];
+        }
+    }
+}
+
 void main()
 {
     uint thread = gl_SubgroupID * LANES + gl_SubgroupInvocationID;
     uint first = gl_WorkGroupID.x * TILE;
     uint tile_keys = min(TILE, key_count - first);
-    uint keys[KEYS];
     unrolled_for (uint i = 0; i < KEYS; i++) {
         keys[i] = input_words[first + tile_index(thread, i)]; // past the end this reads zero
     }
@@ -141,7 +184,6 @@ void main()
 
     // To save registers, each word holds a key's slot in its high half and its rank in its low
     // half.
-    uint ranks[KEYS];
     unrolled_for (uint i = 0; i < KEYS; i++) {
         uint digit = digit_of(keys[i]);
         uint slot = thread / RUN_THREADS * DIGITS + digit;
@@ -156,34 +198,7 @@ void main()
     unrolled_for (uint i = 0; i < KEYS; i++) {
         ranks[i] = scratch[ranks[i] >> 16] + (ranks[i] & 0xffff);
     }
-    barrier();
-    unrolled_for (uint i = 0; i < KEYS; i++) {
-        scratch[ranks[i]] = keys[i];
-    }
-    barrier();
-
-    uint targets[KEYS];
-    unrolled_for (uint i = 0; i < KEYS; i++) {
-        uint place = i * THREADS + thread;
-        uint key = scratch[place];
-        uint target = output_offsets[digit_of(key)] + place;
-        targets[i] = place < tile_keys ? target : window_count;
-        if (targets[i] < window_count) {
-            key_window[targets[i]] = key;
-        }
-    }
-    if (!HAS_VALUES) {
-        return;
-    }
-
-    barrier();
-    unrolled_for (uint i = 0; i < KEYS; i++) {
-        scratch[ranks[i]] = values[first + tile_index(thread, i)];
-    }
-    barrier();
-    unrolled_for (uint i = 0; i < KEYS; i++) {
-        if (targets[i] < window_count) {
-            value_window[targets[i]] = scratch[i * THREADS + thread];
-        }
+    unrolled_for (uint part = 0; part < PARTS; part++) {
+        store_part(thread, part * PART, tile_keys);
     }
 }

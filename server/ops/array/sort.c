@@ -7,7 +7,8 @@
 enum {
     DIGIT_BITS = 8,
     DIGITS = 1 << DIGIT_BITS,
-    STABLE_CONSTANT = 6
+    STABLE_CONSTANT = 6,
+    PARTS_CONSTANT = 7,
 };
 
 // A longer tile is written out in longer runs of each digit, but takes more registers and shared
@@ -15,8 +16,8 @@ enum {
 enum {
     GPU_THREADS = 256,
     GPU_TILE = 6144,
-    SCARCE_MEMORY_TILE = 5120, // of which a core still holds two
-    NARROW_SUBGROUPS = 8,      // in a workgroup, where they have under 16 lanes
+    GPU_TILE_PARTS = 2,   // a part is what shared memory holds at once
+    NARROW_SUBGROUPS = 8, // in a workgroup, where they have under 16 lanes
     NARROW_TILE = 1024,
     GROUP_TILES = 4
 };
@@ -65,15 +66,15 @@ static struct sort plan_sort(struct job *job, struct pairs input, enum word_type
     const struct gpu_info *device = job->device->info;
     uint32_t lanes = device->subgroup_size;
     uint32_t threads = lanes < 16 ? NARROW_SUBGROUPS * lanes : GPU_THREADS;
-    uint32_t wide_tile = device->has_scarce_group_memory ? SCARCE_MEMORY_TILE : GPU_TILE;
-    uint32_t tile = lanes < 16 ? NARROW_TILE : wide_tile;
+    uint32_t tile = lanes < 16 ? NARROW_TILE : GPU_TILE;
+    uint32_t parts = lanes < 16 ? 1 : GPU_TILE_PARTS;
     uint64_t count = input.keys.size / WORD_BYTES;
     bool has_values = input.values.size > 0;
     struct sort sort = {
         .count = {&count_shader, {type, descending, tile / 4, GROUP_TILES}},
         .scatter = {&scatter_shader,
                     {type, descending, threads, lanes, tile / threads,
-                     has_values, [STABLE_CONSTANT] = true}},
+                     has_values, [STABLE_CONSTANT] = true, [PARTS_CONSTANT] = parts}},
         .plan = chunk_plan(job, count, (uint64_t)tile * GROUP_TILES, WORD_BYTES),
         .tile = tile,
         .table_width = round_up(divide_up(count, tile), GROUP_TILES),
@@ -81,10 +82,11 @@ static struct sort plan_sort(struct job *job, struct pairs input, enum word_type
     sort.plan.max_count =
         smaller(sort.plan.max_count, device->groups[0] / GROUP_TILES * sort.plan.tile);
     // Equal integers cannot be told apart, so the first pass may leave them in any order, which is
-    // faster. But a tile that is scattered to several windows must be ranked alike for each.
+    // faster on a CPU. But a tile that is scattered to several windows must be ranked alike for
+    // each.
     sort.first_scatter = sort.scatter;
     sort.first_scatter.constants[STABLE_CONSTANT] =
-        has_values || type == WORD_FLOAT32 || count > sort.plan.max_count;
+        !device->is_cpu || has_values || type == WORD_FLOAT32 || count > sort.plan.max_count;
     sort.counts = job_scratch(job, (uint64_t)DIGITS * sort.table_width * WORD_BYTES);
     sort.table = job_scratch(job, sort.counts.size);
     if (!job->error->status && job_check_binding(job, sort.table)) {
