@@ -1,4 +1,4 @@
-"""What the benchmarks ask of NVIDIA's driver: the GPU's memory and interrupts, and a private MPS."""
+"""What the benchmarks ask of NVIDIA's driver: memory in use, interrupts, and a private MPS."""
 
 import os
 import shutil
