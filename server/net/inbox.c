@@ -11,6 +11,7 @@
 #include "proto/socket.h"
 #include "server/base/arithmetic.h"
 #include "server/base/descriptors.h"
+#include "server/net/turn.h"
 
 enum {
     // One read takes hundreds of small requests. More would cost memory for each client, and let a
@@ -186,7 +187,7 @@ ssize_t inbox_receive(struct inbox *inbox, int socket)
     if (inbox->placed) {
         size_t missing = inbox->frame.header.bulk_size - inbox->bulk_received;
         target = inbox->bulk ? inbox->bulk + inbox->bulk_received : target;
-        room = inbox->bulk ? missing : smaller(room, missing);
+        room = smaller(inbox->bulk ? TURN_BULK_BYTES : room, missing);
     }
 
     if (inbox->arrival_count && !inbox_has_unread(inbox)) {

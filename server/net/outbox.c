@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "server/base/arithmetic.h"
+#include "server/net/turn.h"
 
 enum {
     COPY_BYTES = 1024,     // up to this, a copy is cheaper than keeping track of the data
@@ -45,7 +46,8 @@ static size_t gather(const struct outbox *outbox, struct iovec parts[MAX_PARTS])
 {
     size_t count = 0;
     size_t position = outbox->sent;
-    for (size_t i = outbox->attachments_sent; count + 2 <= MAX_PARTS; i++) {
+    size_t room = TURN_BULK_BYTES;
+    for (size_t i = outbox->attachments_sent; room && count + 2 <= MAX_PARTS; i++) {
         size_t end = run_end(outbox, i);
         parts[count++] = (struct iovec){outbox->writer.bytes.items + position, end - position};
         position = end;
@@ -53,7 +55,9 @@ static size_t gather(const struct outbox *outbox, struct iovec parts[MAX_PARTS])
             break;
         }
         const struct attachment *attachment = &outbox->attachments.items[i];
-        parts[count++] = (struct iovec){(void *)attachment->data, attachment->size};
+        size_t size = smaller(attachment->size, room);
+        parts[count++] = (struct iovec){(void *)attachment->data, size};
+        room -= size;
     }
     return count;
 }
