@@ -1,7 +1,7 @@
 // Finds the core that serves a GPU's interrupts, and keeps a polling thread off it.
 //
-// Each batch ends with an interrupt. In a virtual machine, serving one can take 35 us, which is
-// twice what a small job takes, and Linux does not move a thread away for that.
+// Each batch ends with an interrupt. In a virtual machine, serving one can take 30 us, which is
+// more than a small job takes, and Linux does not move a thread away for that.
 #pragma once
 
 #include <sched.h>
