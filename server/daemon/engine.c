@@ -206,6 +206,7 @@ static enum status open_device(struct engine *engine, struct error *error)
         .graphics = !settings->no_graphics,
         .overlap = settings->overlap != WHEN_NEVER,
         .overlap_always = settings->overlap == WHEN_ALWAYS,
+        .state_folder = settings->state_dir,
     };
     if (device_open(&server->device, &desc, server->store, error)) {
         return error->status;

@@ -1,4 +1,5 @@
 // Opens the device, and describes it.
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -167,14 +168,19 @@ static enum status find_device(struct gpu *gpu, const struct gpu_desc *desc, str
 static enum status avoid_wide_vectors(struct gpu *gpu, const struct gpu_desc *desc,
                                       struct error *error)
 {
-    if (!gpu->miscompiles_loops || desc->is_spare) {
-        return STATUS_OK;
+    if (gpu->miscompiles_loops && !getenv("LP_NATIVE_VECTOR_WIDTH")) {
+        gpu->is_spare = true; // so that a sanitized build saves its one check for leaks
+        instance_destroy(gpu);
+        setenv("LP_NATIVE_VECTOR_WIDTH", "128", true);
+        // Mesa's cache does not tell the widths apart, and code for another width crashes.
+        char cache[PATH_MAX];
+        snprintf(cache, sizeof cache, "%s/lavapipe", desc->state_folder);
+        setenv("MESA_SHADER_CACHE_DIR", cache, true);
+        find_device(gpu, desc, error);
     }
-    gpu->is_spare = true; // so that a sanitized build saves its one check for leaks
-    instance_destroy(gpu);
-    setenv("LP_NATIVE_VECTOR_WIDTH", "128", false);
-    if (!find_device(gpu, desc, error) && gpu->miscompiles_loops) {
-        log_warning("%s gives wrong values for some loops: set LP_NATIVE_VECTOR_WIDTH=128",
+    if (gpu->miscompiles_loops && !desc->is_spare) {
+        log_warning("%s gives wrong values for some loops with vectors of over 128 bits; leave "
+                    "LP_NATIVE_VECTOR_WIDTH unset",
                     gpu->info.driver);
     }
     return error->status;

@@ -83,13 +83,14 @@ struct gpu_info {
 };
 
 struct gpu_desc {
-    const char *device;  // "auto", "cpu", an index, or part of a name
-    bool validate;       // log what the validation layer says, with its synchronisation checks
-    bool import;         // try to use clients' memory in place
-    bool graphics;       // open a graphics queue
-    bool overlap;        // use the Vulkan queues that let batches run side by side
-    bool overlap_always; // even if the device has too few, so that they only take turns
-    bool is_spare;       // it is opened beside the daemon's own, for a while
+    const char *device;       // "auto", "cpu", an index, or part of a name
+    bool validate;            // log what the validation layer says, with its synchronisation checks
+    bool import;              // try to use clients' memory in place
+    bool graphics;            // open a graphics queue
+    bool overlap;             // use the Vulkan queues that let batches run side by side
+    bool overlap_always;      // even if the device has too few, so that they only take turns
+    bool is_spare;            // it is opened beside the daemon's own, for a while
+    const char *state_folder; // where a driver may keep files; a spare needs none
 };
 
 enum status gpu_create(const struct gpu_desc *desc, struct gpu **result,
