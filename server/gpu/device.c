@@ -176,7 +176,8 @@ static enum status avoid_wide_vectors(struct gpu *gpu, const struct gpu_desc *de
         char cache[PATH_MAX];
         snprintf(cache, sizeof cache, "%s/lavapipe", desc->state_folder);
         setenv("MESA_SHADER_CACHE_DIR", cache, true);
-        find_device(gpu, desc, error);
+        // Its name changes with the width, so it is not asked for by name again.
+        find_device(gpu, &(struct gpu_desc){"cpu", desc->validate}, error);
     }
     if (gpu->miscompiles_loops && !desc->is_spare) {
         log_warning("%s gives wrong values for some loops with vectors of over 128 bits; leave "

@@ -39,7 +39,8 @@ def test_an_unknown_device_lists_the_known_ones(daemon, tmp_path):
     flags = ["--listen", f"{daemon.address}2", "--state-dir", tmp_path, "--device", "abacus"]
     message = refusal(*flags)
     assert "abacus" in message
-    assert info(daemon)["device"]["name"] in message
+    # The name of lavapipe ends with its vector width, which the daemon may have changed.
+    assert info(daemon)["device"]["name"].partition(",")[0] in message
 
 
 def test_it_takes_nothing_that_is_anothers(daemon, tmp_path):
