@@ -2,7 +2,6 @@
 // and the file's contents. The other files are sound, and must stay readable whatever this one
 // holds.
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,6 +9,7 @@
 #include "server/named/object_store.h"
 #include "server/store/token_table.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/remove_folder.h"
 
 enum {
     HAS_HEADER = 1, // the input is the whole file; otherwise it gets a sound header
@@ -95,12 +95,6 @@ static void read_all(int store)
     token_table_free(tokens);
 }
 
-static int remove_one(const char *path, const struct stat *about, int kind, struct FTW *place)
-{
-    (void)about, (void)kind, (void)place;
-    return remove(path);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char folder[] = "/tmp/kiln-fuzz-XXXXXX";
@@ -119,6 +113,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     put_input(store, names[data[0] % COUNT_OF(names)], data[1], data + 2, size - 2);
     read_all(store);
     close(store);
-    nftw(folder, remove_one, 4, FTW_DEPTH | FTW_PHYS);
+    remove_folder(folder);
     return 0;
 }

@@ -4,7 +4,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
@@ -15,6 +14,7 @@
 #include <unistd.h>
 
 #include "client/cli/support/clock.h"
+#include "tests/remove_folder.h"
 #include "tests/soak/nuisance.h"
 
 enum {
@@ -94,14 +94,6 @@ void daemon_start(struct daemon *daemon, const char *program)
                  "making a token");
 }
 
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place)
-{
-    (void)about;
-    (void)kind;
-    (void)place;
-    return remove(path);
-}
-
 void daemon_stop(struct daemon *daemon)
 {
     kiln_close(daemon->client);
@@ -110,7 +102,7 @@ void daemon_stop(struct daemon *daemon)
         ending) {
         soak_fail("the daemon did not stop cleanly (wait status %d)", ending);
     }
-    nftw(daemon->folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    remove_folder(daemon->folder);
 }
 
 static kiln_info ask(const struct daemon *daemon)

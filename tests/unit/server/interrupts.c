@@ -1,13 +1,13 @@
 // A thread leaves the core that serves a device's interrupts, and follows them when they move.
 #include "server/base/interrupts.h"
 
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "proto/folder.h"
 #include "tests/check.h"
+#include "tests/remove_folder.h"
 
 static const char address[] = "0000:01:00.0";
 static char sysfs[] = "/tmp/kiln-sysfs-XXXXXX";
@@ -82,12 +82,6 @@ static void a_pinned_thread_stays(void **state)
     look_and_expect(&interrupts, &one, CPU_SETSIZE);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
-
 static int set_up(void **state)
 {
     (void)state;
@@ -97,7 +91,7 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
     (void)state;
-    return nftw(sysfs, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    return remove_folder(sysfs);
 }
 
 int main(void)
