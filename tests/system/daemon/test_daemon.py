@@ -35,12 +35,14 @@ def test_it_says_which_device_it_has(daemon):
     assert stat.S_IMODE(daemon.socket.stat().st_mode) == 0o600
 
 
-def test_an_unknown_device_lists_the_known_ones(daemon, tmp_path):
+def test_an_unknown_device_lists_the_known_ones(daemon, tmp_path, monkeypatch):
+    device = info(daemon)["device"]
+    # Lavapipe's name holds its vector width, which the first daemon may have chosen.
+    monkeypatch.setenv("LP_NATIVE_VECTOR_WIDTH", str(32 * device["subgroup_size"]))
     flags = ["--listen", f"{daemon.address}2", "--state-dir", tmp_path, "--device", "abacus"]
     message = refusal(*flags)
     assert "abacus" in message
-    # The name of lavapipe ends with its vector width, which the daemon may have changed.
-    assert info(daemon)["device"]["name"].partition(",")[0] in message
+    assert device["name"] in message
 
 
 def test_it_takes_nothing_that_is_anothers(daemon, tmp_path):
